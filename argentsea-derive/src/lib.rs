@@ -1,0 +1,1 @@
+//! The derive macros of ArgentSea. Use them through the `argentsea` crate.

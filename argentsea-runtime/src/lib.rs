@@ -1,0 +1,1 @@
+//! Actor state in normalized SQL tables, one database per tenant, checked at build time.

@@ -1,0 +1,22 @@
+//! What ArgentSea's schema compiler, derives and runtime must agree on: the catalog format and
+//! the naming and type rules.
+//!
+//! This crate is an implementation detail. Its siblings pin its exact version, and it makes no
+//! promise of stability to anyone else.
+
+mod dialect;
+#[cfg(feature = "format")]
+mod file;
+#[cfg(feature = "format")]
+mod routine;
+mod sql_type;
+
+pub use dialect::{Dialect, Scope};
+#[cfg(feature = "format")]
+pub use file::{CATALOG_ENV, Catalog, CatalogWriter, Entry, FormatError, Space};
+#[cfg(feature = "format")]
+pub use routine::{
+    Column, Command, Location, Mode, Param, QualifiedName, ResultSet, Results, Routine,
+    RoutineKind, SqlType,
+};
+pub use sql_type::{Base, Nullability, Size};

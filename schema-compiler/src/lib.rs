@@ -1,0 +1,1 @@
+//! Compiles SQL scripts into the catalog that the ArgentSea derives check structs against.
