@@ -7,16 +7,20 @@
 mod dialect;
 #[cfg(feature = "format")]
 mod file;
+mod naming;
 #[cfg(feature = "format")]
 mod routine;
 mod sql_type;
+mod type_rules;
 
 pub use dialect::{Dialect, Scope};
 #[cfg(feature = "format")]
 pub use file::{CATALOG_ENV, Catalog, CatalogWriter, Entry, FormatError, Space};
+pub use naming::{join_hashes, name_hash};
 #[cfg(feature = "format")]
 pub use routine::{
     Column, Command, Location, Mode, Param, QualifiedName, ResultSet, Results, Routine,
     RoutineKind, SqlType,
 };
 pub use sql_type::{Base, Nullability, Size};
+pub use type_rules::Family;
