@@ -1,6 +1,8 @@
 //! Actor state in normalized SQL tables, one database per tenant, checked at build time.
 
 mod key;
+#[cfg(all(feature = "testing", unix))]
+pub mod testing;
 
 pub use key::{GrainKey, KeyError, KeyPart, KeyParts, KeySegment, ShardKey};
 

@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Finds PostgreSQL's server and contrib extensions for ./x, and installs them if they are missing.
+
+postgres_cache="${XDG_CACHE_HOME:-$HOME/.cache}/argentsea/postgres"
+
+# Sets ARGENTSEA_PG_BIN, which is where argentsea::testing looks first.
+need_postgres() {
+    if [[ -n ${ARGENTSEA_PG_BIN:-} ]] || find_postgres; then
+        return
+    fi
+    echo "x: installing PostgreSQL" >&2
+    install_postgres
+    find_postgres || fail "PostgreSQL 14 or later, with its contrib extensions, is still missing:" \
+        "install it, or set ARGENTSEA_PG_BIN to the folder that holds its initdb"
+}
+
+find_postgres() {
+    local initdb folder libraries
+    for initdb in "$(command -v initdb)" "$(pg_config --bindir 2>/dev/null)/initdb" \
+        {,"$postgres_cache"}/usr/lib/postgresql/*/bin/initdb /usr/pgsql-*/bin/initdb \
+        {/opt/homebrew,/usr/local,/home/linuxbrew/.linuxbrew}/opt/postgresql*/bin/initdb; do
+        [[ -x $initdb ]] || continue
+        folder=$(dirname "$(realpath "$initdb")")
+        if [[ $initdb == "$postgres_cache"/* ]]; then
+            libraries=$(printf '%s:' "$postgres_cache"/{,usr/}lib/*-linux-*)
+            export LD_LIBRARY_PATH="${libraries%:}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
+        if is_usable_postgres "$folder"; then
+            export ARGENTSEA_PG_BIN="$folder"
+            return
+        fi
+    done
+    return 1
+}
+
+is_usable_postgres() {
+    local version control
+    [[ -x $1/psql ]] && version=$("$1/postgres" --version 2>/dev/null) || return 1
+    [[ $version =~ \)\ ([0-9]+) ]] && version=${BASH_REMATCH[1]} && ((version >= 14)) || return 1
+    # The first pattern is Debian's layout.
+    for control in "$1/../../../../share/postgresql/$version/extension/hstore.control" \
+        "$1"/../share/{.,p*sql*}/extension/hstore.control; do
+        [[ -f $control ]] && return
+    done
+    return 1
+}
+
+install_postgres() {
+    if have brew && ((EUID != 0)); then
+        brew install postgresql@17
+    elif have apt-get && can_be_root; then
+        as_root apt-get update
+        as_root env DEBIAN_FRONTEND=noninteractive \
+            apt-get install --yes --no-install-recommends postgresql
+    elif have apt-get; then
+        unpack_debian_postgres
+    elif have dnf && can_be_root; then
+        as_root dnf install --assumeyes postgresql-server postgresql-contrib
+    fi
+}
+
+can_be_root() {
+    ((EUID == 0)) || { have sudo && { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }; }
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Without root: downloads the packages that apt would install, and unpacks them in the cache.
+unpack_debian_postgres() (
+    mkdir -p "$(dirname "$postgres_cache")"
+    work=$(mktemp -d "$postgres_cache.XXXXXX")
+    trap 'rm -rf "$work"' EXIT
+    mkdir -p "$work"/{lists,archives}/partial
+    apt=(apt-get -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o Debug::NoLocking=1)
+    "${apt[@]}" update
+    server=$(LC_ALL=C apt-cache "${apt[@]:1}" depends postgresql | awk '/Depends: postgresql-[0-9]/ { print $2 }')
+    # The client is fetched even if it is installed, as psql must lie beside the server.
+    "${apt[@]}" install --yes --download-only --no-install-recommends --reinstall \
+        "$server" "${server/-/-client-}"
+    for package in "$work"/archives/*.deb; do
+        dpkg --extract "$package" "$work/root"
+    done
+    rm -rf "$postgres_cache"
+    mv "$work/root" "$postgres_cache"
+)

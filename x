@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# The project's commands. Each does its own set-up. To add one, write a function named
+# command_<name> with a "##" line above it, which is its help.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+
+fail() {
+    printf 'x: %s\n' "$*" >&2
+    exit 1
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+# shellcheck source=scripts/postgres.sh
+source scripts/postgres.sh
+
+need_cargo() {
+    have cargo || PATH="${CARGO_HOME:-$HOME/.cargo}/bin:$PATH"
+    have cargo || fail "Rust is missing: install it from https://rustup.rs"
+}
+
+## Run every test, doctests included. Arguments go to cargo test.
+command_test() {
+    need_cargo
+    need_postgres
+    cargo test --workspace --all-features "$@"
+}
+
+## Run the subscribers example on a throwaway PostgreSQL.
+command_demo() {
+    need_cargo
+    need_postgres
+    cargo run -p subscribers "$@"
+}
+
+## List the commands.
+command_help() {
+    echo "Usage: ./x COMMAND [ARGUMENT...]"
+    awk '/^## / { help = substr($0, 4) }
+         /^command_/ { gsub(/^command_|\(.*/, ""); printf "  %-8s %s\n", $0, help }' x
+}
+
+case "${1:-help}" in
+    help | -h | --help) command_help ;;
+    *)
+        if ! declare -F "command_$1" >/dev/null; then
+            command_help >&2
+            fail "there is no command '$1'"
+        fi
+        "command_$1" "${@:2}"
+        ;;
+esac
