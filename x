@@ -35,6 +35,11 @@ command_demo() {
     cargo run -p subscribers "$@"
 }
 
+## Pass the T-SQL scripts, or the files named, through Microsoft's parser.
+command_tsql() {
+    tools/tsql/run "$@"
+}
+
 ## List the commands.
 command_help() {
     echo "Usage: ./x COMMAND [ARGUMENT...]"
