@@ -1,9 +1,11 @@
 //! Actor state in normalized SQL tables, one database per tenant, checked at build time.
 
+mod config;
 mod key;
 #[cfg(all(feature = "testing", unix))]
 pub mod testing;
 
+pub use config::{Config, ConfigBuilder, ConfigError, Login};
 pub use key::{GrainKey, KeyError, KeyPart, KeyParts, KeySegment, ShardKey};
 
 /// Support for the derives. It changes without notice.

@@ -1,6 +1,6 @@
 //! The `testing` feature's PostgreSQL server.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -142,6 +142,9 @@ fn a_server_keeps_its_settings_and_data_until_it_is_dropped() {
 
     let folder = folder_of(&server);
     let mut session = TcpStream::connect((server.host(), server.port())).unwrap();
+    // Asking for TLS and reading the answer shows that a backend serves the session.
+    session.write_all(&[0, 0, 0, 8, 4, 210, 22, 47]).unwrap();
+    session.read_exact(&mut [0]).unwrap();
     drop(server);
     assert!(!folder.exists());
     // Ends, with or without a reset, only because the server has gone.

@@ -10,15 +10,29 @@ use argentsea_catalog::Scope;
 use super::error::{Context, ServerError};
 use super::psql::MAINTENANCE_DATABASE;
 use super::{Postgres, random_token};
+use crate::{Config, ConfigBuilder};
 
 /// The databases that [`Postgres::cluster`] made. They last as long as their server.
 #[derive(Clone, Debug)]
 pub struct Cluster {
     common: String,
     tenants: BTreeMap<i16, String>,
+    builder: ConfigBuilder,
+    config: Config,
 }
 
 impl Cluster {
+    /// A configuration with the database `Common` and the shard set `Default`, whose default shard
+    /// is the lowest. It has no storage provider yet.
+    pub fn config(&self) -> Config {
+        self.config.clone()
+    }
+
+    /// The same configuration, to layer more settings over. The shards are in ascending order.
+    pub fn config_builder(&self) -> ConfigBuilder {
+        self.builder.clone()
+    }
+
     /// The name of the common database.
     pub fn common(&self) -> &str {
         &self.common
@@ -81,7 +95,37 @@ impl Postgres {
                 .map(|tenant| copy_database(&template, tenant)),
         );
         self.execute(MAINTENANCE_DATABASE, &script)?;
-        Ok(Cluster { common, tenants })
+        let builder = self.configure(&common, &tenants);
+        let config = builder.build().cannot("configure the cluster")?;
+        Ok(Cluster {
+            common,
+            tenants,
+            builder,
+            config,
+        })
+    }
+
+    fn configure(&self, common: &str, tenants: &BTreeMap<i16, String>) -> ConfigBuilder {
+        let shards = tenants
+            .iter()
+            .map(|(id, name)| format!("{{ ShardId = {id}, Database = '{name}' }}"));
+        let shards = Vec::from_iter(shards).join(", ");
+        let builder = Config::builder()
+            .toml(format!(
+                "PgShardSets = [{{ ShardSetName = 'Default', Shards = [{shards}] }}]"
+            ))
+            .set("PgDbConnections:0:DatabaseKey", "Common")
+            .set("PgDbConnections:0:Database", common)
+            .set("PgGlobalSettings:Host", self.host())
+            .set("PgGlobalSettings:Port", self.port())
+            .set("PgGlobalSettings:UserName", self.user())
+            .set("PgGlobalSettings:Password", self.password())
+            // A machine that is running many tests can be slow to accept a connection.
+            .set("PgGlobalSettings:Timeout", 30);
+        match tenants.keys().next() {
+            Some(lowest) => builder.set("PgShardSets:0:DefaultShardId", lowest),
+            None => builder,
+        }
     }
 
     fn template(&self, crate_dir: &Path, scope: Scope) -> Result<String, ServerError> {
@@ -151,4 +195,36 @@ fn read_scripts(folder: &Path) -> io::Result<Vec<Script>> {
     scripts
         .sort_by(|a, b| alphanumeric_sort::compare_str(name(a), name(b)).then(a.path.cmp(&b.path)));
     Ok(scripts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Postgres;
+
+    #[test]
+    fn the_configuration_leads_to_the_clusters_databases() {
+        let server = Postgres::shared().unwrap();
+        let cluster = server
+            .cluster(tempfile::tempdir().unwrap(), &[5, -1])
+            .unwrap();
+        let config = cluster
+            .config()
+            .with_shard_storage("Tenant", "Default")
+            .with_database_storage("Common");
+        config.validate().unwrap();
+        let (common, set) = (&config.databases()[0].write, &config.shard_sets()[0]);
+        assert_eq!(
+            (common.port, &*common.database),
+            (server.port(), cluster.common())
+        );
+        assert_eq!(set.default_shard, Some(-1));
+        let shards = set
+            .shards
+            .iter()
+            .map(|shard| (shard.id, &*shard.read.database));
+        assert_eq!(
+            Vec::from_iter(shards),
+            [(-1, cluster.tenant(-1)), (5, cluster.tenant(5))]
+        );
+    }
 }

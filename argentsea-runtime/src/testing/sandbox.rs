@@ -11,10 +11,13 @@ use super::error::{Context, ServerError};
 use super::programs;
 
 /// Waits until its input is closed, which the system does however the test process ends.
+///
+/// A client that connects during the shutdown and stays silent holds the server for a minute. The
+/// server then ends by itself, so the watchdog does not wait that long.
 const WATCHDOG: &str = r#"
 trap '' HUP INT TERM
 read -r _
-"$1" stop --mode=immediate --pgdata="$2/data"
+"$1" stop --mode=immediate --timeout=5 --pgdata="$2/data"
 rm -rf -- "$2"
 "#;
 

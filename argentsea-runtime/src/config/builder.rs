@@ -1,0 +1,217 @@
+use std::error::Error;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs, io};
+
+use secrecy::{ExposeSecret, SecretString};
+
+use super::error::{ConfigError, Origin, Place, advice};
+use super::formats::{Document, Format, near_miss};
+use super::orleans::Orleans;
+use super::password::{Login, PasswordCallback};
+use super::section::Section;
+use super::tree::{self, Node, Value};
+use super::{Config, databases};
+
+/// Layers the sources of a [`Config`]. A later source overrides an earlier one key by key, and an
+/// array's elements by position. Sources are read by [`build`](Self::build), afresh each time.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct ConfigBuilder {
+    sources: Vec<Source>,
+}
+
+#[derive(Clone, Debug)]
+enum Source {
+    File { path: PathBuf, optional: bool },
+    Text(Format, SecretString),
+    Environment { prefix: String },
+    Key(String, Value),
+}
+
+impl ConfigBuilder {
+    /// Adds a file: TOML if its name ends in `.toml`, otherwise JSON.
+    pub fn file(self, path: impl AsRef<Path>) -> Self {
+        self.with(Source::File {
+            path: path.as_ref().to_owned(),
+            optional: false,
+        })
+    }
+
+    /// Adds a file that need not exist, such as `appsettings.Development.json`.
+    pub fn optional_file(self, path: impl AsRef<Path>) -> Self {
+        self.with(Source::File {
+            path: path.as_ref().to_owned(),
+            optional: true,
+        })
+    }
+
+    /// Adds JSON text, which may have comments and trailing commas.
+    pub fn json(self, text: impl Into<String>) -> Self {
+        self.with(Source::Text(Format::Json, text.into().into()))
+    }
+
+    /// Adds TOML text.
+    pub fn toml(self, text: impl Into<String>) -> Self {
+        self.with(Source::Text(Format::Toml, text.into().into()))
+    }
+
+    /// Adds the environment variables, as in `PgShardSets__0__Shards__1__Password`.
+    pub fn env(self) -> Self {
+        self.env_prefixed("")
+    }
+
+    /// Adds the environment variables whose names start with `prefix`, less that prefix.
+    pub fn env_prefixed(self, prefix: impl Into<String>) -> Self {
+        self.with(Source::Environment {
+            prefix: prefix.into(),
+        })
+    }
+
+    /// Sets one key, such as `PgShardSets:0:Shards:1:Password`. A number in the path is a position
+    /// in an array, not a shard id.
+    pub fn set(self, key: impl Into<String>, value: impl fmt::Display) -> Self {
+        self.with(Source::Key(
+            key.into(),
+            Value::Text(value.to_string().into()),
+        ))
+    }
+
+    /// Gets the password from `callback` for each new connection, for short-lived tokens and vaults.
+    /// It stands in for the `Password` key of `section`, such as `PgGlobalSettings` or
+    /// `PgShardSets:0:Write`, and is inherited as that is.
+    pub fn password_callback<Answer, E>(
+        self,
+        section: &str,
+        callback: impl Fn(Login) -> Answer + Send + Sync + 'static,
+    ) -> Self
+    where
+        Answer: Future<Output = Result<String, E>> + Send + 'static,
+        E: Into<Box<dyn Error + Send + Sync>>,
+    {
+        let callback = Value::Callback(PasswordCallback::new(callback));
+        self.with(Source::Key(format!("{section}:Password"), callback))
+    }
+
+    fn with(mut self, source: Source) -> Self {
+        self.sources.push(source);
+        self
+    }
+
+    /// Reads the sources and checks every key. Nothing is connected to.
+    pub fn build(&self) -> Result<Config, ConfigError> {
+        let mut merged = Merged {
+            root: Node::root(),
+            warnings: Vec::new(),
+            layer: 0,
+        };
+        for source in &self.sources {
+            merged.layer += 1;
+            match source {
+                Source::File { path, optional } => merged.add_file(path, *optional)?,
+                Source::Text(format, text) => {
+                    let name = format!("{format:?}").to_uppercase() + " text";
+                    merged.add_text(*format, text.expose_secret(), &merged.origin(name))?;
+                }
+                Source::Environment { prefix } => merged.add_variables(prefix, env::vars_os())?,
+                Source::Key(key, value) => merged.add_key(key, value.clone())?,
+            }
+        }
+        let config = merged.resolve()?;
+        for warning in config.warnings() {
+            tracing::warn!("{warning}");
+        }
+        Ok(config)
+    }
+}
+
+struct Merged {
+    root: Node,
+    warnings: Vec<String>,
+    layer: usize,
+}
+
+impl Merged {
+    fn origin(&self, source: impl fmt::Display) -> Origin {
+        Origin {
+            source: source.to_string().into(),
+            line: None,
+            layer: self.layer,
+        }
+    }
+
+    fn add_file(&mut self, path: &Path, optional: bool) -> Result<(), ConfigError> {
+        let origin = self.origin(path.display());
+        let bytes = match fs::read(path) {
+            Err(error) if optional && error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            read => read.map_err(|error| origin.error(format_args!("cannot be read: {error}")))?,
+        };
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if malformed {
+            let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+            let origin = Document::new(&text, &origin).origin_at(offset);
+            return Err(origin.error("is not UTF-8: save the file in that encoding"));
+        }
+        let is_toml = path
+            .extension()
+            .is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
+        self.add_text(
+            if is_toml { Format::Toml } else { Format::Json },
+            &text,
+            &origin,
+        )
+    }
+
+    fn add_text(&mut self, format: Format, text: &str, origin: &Origin) -> Result<(), ConfigError> {
+        Document::new(text, origin).merge_into(format, &mut self.root, &mut self.warnings)
+    }
+
+    fn add_variables(&mut self, prefix: &str, variables: env::VarsOs) -> Result<(), ConfigError> {
+        let variables =
+            variables.filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+        let mut variables: Vec<(String, OsString)> = variables.collect();
+        variables.sort();
+        for (name, value) in variables {
+            let key = match name.split_at_checked(prefix.len()) {
+                Some((start, key)) if start.eq_ignore_ascii_case(prefix) => key.replace("__", ":"),
+                _ => continue,
+            };
+            let origin = self.origin(format_args!("environment variable {name}"));
+            if !key.contains(':') {
+                continue;
+            } else if tree::is_ours(&key) {
+                let text = value
+                    .into_string()
+                    .map_err(|_| origin.error("is not UTF-8"))?;
+                self.root
+                    .insert(&mut Vec::new(), &key, Value::Text(text.into()), &origin)?;
+            } else {
+                self.warnings.extend(near_miss(&key, &origin));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_key(&mut self, key: &str, value: Value) -> Result<(), ConfigError> {
+        let origin = self.origin("set in code");
+        if !tree::is_ours(key) {
+            let advice = advice(tree::section_of(key), &Vec::from_iter(tree::our_sections()));
+            return Err(Place::new(&origin, key).error(format_args!("unknown section{advice}")));
+        }
+        self.root
+            .insert(&mut Vec::new(), key, value, &origin)
+            .map(drop)
+    }
+
+    fn resolve(mut self) -> Result<Config, ConfigError> {
+        let root = Section::root(&self.root);
+        let (databases, shard_sets) = databases::read(&root, &mut self.warnings)?;
+        let orleans = Orleans::read(&root, &mut self.warnings)?;
+        Ok(Config {
+            databases,
+            shard_sets,
+            orleans,
+            warnings: self.warnings,
+        })
+    }
+}

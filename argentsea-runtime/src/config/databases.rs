@@ -1,0 +1,179 @@
+//! Databases and shard sets, and the five levels that their endpoints inherit through.
+
+use std::collections::HashMap;
+
+use argentsea_catalog::Dialect;
+
+use super::error::{ConfigError, Place};
+use super::properties::Properties;
+use super::resolved::{DatabaseSettings, EndpointSettings, ShardSetSettings, ShardSettings};
+use super::section::Section;
+
+pub(super) const DEFAULT_SHARD_SET: &str = "Default";
+
+/// A dialect's sections for global settings, single databases and shard sets.
+pub(super) fn section_names(dialect: Dialect) -> [&'static str; 3] {
+    match dialect {
+        Dialect::Postgres => ["PgGlobalSettings", "PgDbConnections", "PgShardSets"],
+        Dialect::SqlServer => ["SqlGlobalSettings", "SqlDbConnections", "SqlShardSets"],
+    }
+}
+
+pub(super) fn read(
+    root: &Section<'_>,
+    warnings: &mut Vec<String>,
+) -> Result<(Vec<DatabaseSettings>, Vec<ShardSetSettings>), ConfigError> {
+    let (mut databases, mut shard_sets) = (Vec::new(), Vec::new());
+    let (mut database_keys, mut set_names) = (Taken::default(), Taken::default());
+    for dialect in Dialect::ALL {
+        let [global, database_list, set_list] = section_names(dialect).map(|name| root.child(name));
+        let mut reader = Reader { dialect, warnings };
+        let global = reader.level(global, &Properties::default())?;
+        for section in elements(database_list)? {
+            let database = reader.database(&section, &global)?;
+            database_keys.claim(&section, "DatabaseKey", &database.key)?;
+            databases.push(database);
+        }
+        for section in elements(set_list)? {
+            let set = reader.shard_set(&section, &global)?;
+            set_names.claim(&section, "ShardSetName", &set.name)?;
+            shard_sets.push(set);
+        }
+    }
+    Ok((databases, shard_sets))
+}
+
+fn elements(list: Option<Section<'_>>) -> Result<Vec<Section<'_>>, ConfigError> {
+    list.map_or(Ok(Vec::new()), |list| list.elements())
+}
+
+/// Names that must be unique, each with the path of the object that has it.
+#[derive(Default)]
+struct Taken(HashMap<String, String>);
+
+impl Taken {
+    fn claim(&mut self, section: &Section<'_>, key: &str, name: &str) -> Result<(), ConfigError> {
+        match self.0.insert(name.to_owned(), section.path.clone()) {
+            Some(first) => Err(section
+                .place_of(key)
+                .error(format_args!("{first} also has the {key} {name}"))),
+            None => Ok(()),
+        }
+    }
+}
+
+struct Reader<'a> {
+    dialect: Dialect,
+    warnings: &'a mut Vec<String>,
+}
+
+impl Reader<'_> {
+    fn properties(
+        &mut self,
+        section: &Section<'_>,
+        own_keys: &[&str],
+    ) -> Result<Properties, ConfigError> {
+        Properties::read(section, self.dialect, own_keys, self.warnings)
+    }
+
+    /// `lower`, overridden by an optional object that holds only properties.
+    fn level(
+        &mut self,
+        section: Option<Section<'_>>,
+        lower: &Properties,
+    ) -> Result<Properties, ConfigError> {
+        match section {
+            Some(section) => Ok(self.properties(&section, &[])?.over(lower)),
+            None => Ok(lower.clone()),
+        }
+    }
+
+    /// The read and write endpoints of a database or shard, which `id_key` names.
+    fn endpoints(
+        &mut self,
+        section: &Section<'_>,
+        id_key: &str,
+        [lower_read, lower_write]: [&Properties; 2],
+    ) -> Result<(EndpointSettings, EndpointSettings), ConfigError> {
+        let own = self.properties(section, &[id_key, "ReadConnection", "WriteConnection"])?;
+        let read = self.level(
+            section.child("ReadConnection"),
+            &own.clone().over(lower_read),
+        )?;
+        let write = self.level(section.child("WriteConnection"), &own.over(lower_write))?;
+        let resolve = |properties: Properties, role| {
+            (properties.into_endpoint(self.dialect))
+                .map_err(|problem| section.error(format_args!("the {role} endpoint {problem}")))
+        };
+        Ok((resolve(read, "read")?, resolve(write, "write")?))
+    }
+
+    fn database(
+        &mut self,
+        section: &Section<'_>,
+        global: &Properties,
+    ) -> Result<DatabaseSettings, ConfigError> {
+        let (read, write) = self.endpoints(section, "DatabaseKey", [global, global])?;
+        let key = section
+            .get("DatabaseKey")?
+            .ok_or_else(|| section.error("has no DatabaseKey"))?;
+        Ok(DatabaseSettings { key, read, write })
+    }
+
+    fn shard_set(
+        &mut self,
+        section: &Section<'_>,
+        global: &Properties,
+    ) -> Result<ShardSetSettings, ConfigError> {
+        let own_keys = ["ShardSetName", "DefaultShardId", "Read", "Write", "Shards"];
+        let set = self.properties(section, &own_keys)?.over(global);
+        let set_read = self.level(section.child("Read"), &set)?;
+        let set_write = self.level(section.child("Write"), &set)?;
+
+        let (mut shards, mut ids) = (Vec::new(), Taken::default());
+        for shard in section
+            .child("Shards")
+            .ok_or_else(|| section.error("has no Shards"))?
+            .elements()?
+        {
+            let (read, write) = self.endpoints(&shard, "ShardId", [&set_read, &set_write])?;
+            let id: i16 = shard.get("ShardId")?.unwrap_or(0);
+            ids.claim(&shard, "ShardId", &id.to_string())?;
+            shards.push(ShardSettings { id, read, write });
+        }
+        shards.sort_by_key(|shard| shard.id);
+        self.warn_of_shared_databases(&section.place(), &shards);
+
+        let named_default: Option<i16> = section.get("DefaultShardId")?;
+        let default_shard = shards
+            .iter()
+            .map(|shard| shard.id)
+            .find(|&id| id == named_default.unwrap_or(0));
+        if let (Some(id), None) = (named_default, default_shard) {
+            return Err(section
+                .place_of("DefaultShardId")
+                .error(format_args!("there is no shard {id}")));
+        }
+        let name = section
+            .get("ShardSetName")?
+            .unwrap_or_else(|| DEFAULT_SHARD_SET.to_owned());
+        Ok(ShardSetSettings {
+            name,
+            dialect: self.dialect,
+            default_shard,
+            shards,
+        })
+    }
+
+    /// Rows do not say which shard they belong to, so two tenants in one database would mix.
+    fn warn_of_shared_databases(&mut self, place: &Place, shards: &[ShardSettings]) {
+        let mut owners = HashMap::new();
+        for ShardSettings { id, write, .. } in shards {
+            let server = (&write.host, write.port, &write.sql_server.instance);
+            if let Some(other) = owners.insert((server, &write.database), id) {
+                let problem = format!("shards {other} and {id} both write to {}", write.database);
+                self.warnings.push(place.remark(problem));
+            }
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Turns an endpoint's inherited properties into its settings. The defaults are here.
+
+use std::time::Duration;
+
+use argentsea_catalog::Dialect;
+
+use super::password::PasswordSource;
+use super::properties::Properties;
+use super::resolved::*;
+use super::value::{Intent, Seconds};
+
+impl Properties {
+    /// The error says what the endpoint lacks, or what in it is at odds.
+    pub fn into_endpoint(self, dialect: Dialect) -> Result<EndpointSettings, String> {
+        let (address_key, database_key, port, connect_timeout, lifetime) = match dialect {
+            Dialect::Postgres => ("Host", "Database", 5432, 2, 3600),
+            Dialect::SqlServer => ("DataSource", "InitialCatalog", 1433, 5, 0),
+        };
+        let missing = |key| format!("has no {key}, here or at a level that it inherits from");
+        let limit = |given: Option<Seconds>, default| given.unwrap_or(Seconds(default)).limit();
+
+        let (retry, breaker, tls) = (self.retry(), self.breaker(), self.tls(dialect)?);
+        let address = self
+            .host
+            .map(|host| host.0)
+            .or(self.data_source.map(|source| source.0));
+        let address = address.ok_or_else(|| missing(address_key))?;
+        let windows_auth = self.windows_auth.unwrap_or(false);
+        let user = self.user.or(windows_auth.then(String::new));
+        let min_pool_size = self.min_pool_size.unwrap_or(0);
+        let max_pool_size = self.max_pool_size.map_or(100, u16::from);
+        if min_pool_size > max_pool_size {
+            return Err(format!(
+                "has a MinPoolSize of {min_pool_size}, above its MaxPoolSize of {max_pool_size}"
+            ));
+        }
+
+        Ok(EndpointSettings {
+            dialect,
+            host: address.host,
+            port: address.port.or(self.port.map(u16::from)).unwrap_or(port),
+            database: self.database.ok_or_else(|| missing(database_key))?,
+            user: user.ok_or_else(|| missing("UserName"))?,
+            password: (self
+                .password
+                .or(self.passfile.map(PasswordSource::Passfile)))
+            .unwrap_or(PasswordSource::None),
+            application_name: self.application_name,
+            connect_timeout: limit(self.connect_timeout, connect_timeout),
+            command_timeout: limit(self.command_timeout, 30),
+            pooling: self.pooling.unwrap_or(true),
+            min_pool_size: min_pool_size.into(),
+            max_pool_size: max_pool_size.into(),
+            max_server_connections: self.max_server_connections.map(|most| most.get().into()),
+            connection_lifetime: limit(self.connection_lifetime, lifetime),
+            idle_lifetime: limit(self.idle_lifetime, 300),
+            retry,
+            breaker,
+            tls,
+            postgres: PostgresSettings {
+                search_path: self.search_path,
+                timezone: self.timezone,
+                options: self.options,
+                keep_alive_query: limit(self.keep_alive, 0),
+                tcp_keep_alive: self.tcp_keep_alive.unwrap_or(false),
+                tcp_keep_alive_time: limit(self.tcp_keep_alive_time, 0),
+                tcp_keep_alive_interval: limit(self.tcp_keep_alive_interval, 0),
+                max_auto_prepare: self.max_auto_prepare.unwrap_or(0).into(),
+                cancellation_timeout: match self.cancellation_timeout.unwrap_or(2000) {
+                    0 => None,
+                    wait => Some(milliseconds(wait.try_into().unwrap_or(0))),
+                },
+            },
+            sql_server: SqlServerSettings {
+                instance: address.instance,
+                windows_auth,
+                read_only_intent: self.intent == Some(Intent::ReadOnly),
+                failover_partner: self.failover_partner.map(|partner| partner.0),
+                multi_subnet_failover: self.multi_subnet_failover.unwrap_or(false),
+                language: self.language,
+                packet_size: self.packet_size.map(u16::from),
+                workstation_id: self.workstation_id,
+            },
+        })
+    }
+
+    fn retry(&self) -> RetrySettings {
+        RetrySettings {
+            count: self.retry_count.unwrap_or(6),
+            interval: milliseconds(self.retry_interval.unwrap_or(250)),
+            lengthening: self.retry_lengthening.unwrap_or(Lengthening::OddNumbers),
+        }
+    }
+
+    fn breaker(&self) -> Option<BreakerSettings> {
+        let failure_count = self.breaker_failure_count.unwrap_or(20);
+        (failure_count > 0).then(|| BreakerSettings {
+            failure_count: failure_count.unsigned_abs(),
+            test_interval: milliseconds(self.breaker_test_interval.unwrap_or(5000)),
+        })
+    }
+
+    fn tls(&self, dialect: Dialect) -> Result<TlsSettings, &'static str> {
+        if self.check_revocation == Some(true) {
+            return Err(
+                "asks for CheckCertificateRevocation, which is not supported, and unsafe to ignore",
+            );
+        }
+        if self.client_certificate_key.is_some() && self.client_certificate.is_none() {
+            return Err("has a ClientCertificateKey but no ClientCertificate");
+        }
+        Ok(TlsSettings {
+            mode: match dialect {
+                Dialect::Postgres => self.ssl_mode.unwrap_or(TlsMode::Prefer),
+                Dialect::SqlServer if self.encrypt == Some(false) => TlsMode::Allow,
+                Dialect::SqlServer if self.trust_server_certificate == Some(true) => {
+                    TlsMode::Require
+                }
+                Dialect::SqlServer => TlsMode::VerifyFull,
+            },
+            root_certificate: self.root_certificate.clone(),
+            client_certificate: self.client_certificate.clone(),
+            client_certificate_key: self.client_certificate_key.clone(),
+        })
+    }
+}
+
+fn milliseconds(count: u32) -> Duration {
+    Duration::from_millis(count.into())
+}

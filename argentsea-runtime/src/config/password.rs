@@ -1,0 +1,152 @@
+//! Where a password comes from. Files and callbacks are asked at each connection, so that a
+//! rotated password takes effect without a restart.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, fs, io, mem};
+
+use futures_util::future::{BoxFuture, FutureExt};
+use secrecy::{ExposeSecret, SecretString};
+
+use super::resolved::EndpointSettings;
+
+type BoxError = Box<dyn Error + Send + Sync>;
+
+/// The connection that a [password callback](crate::ConfigBuilder::password_callback) is asked about.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Login {
+    /// The server's name or address.
+    pub host: String,
+    /// The server's port.
+    pub port: u16,
+    /// The database's name on the server.
+    pub database: String,
+    /// The user who logs in.
+    pub user: String,
+}
+
+#[derive(Clone)]
+pub(crate) struct PasswordCallback(
+    Arc<dyn Fn(Login) -> BoxFuture<'static, Result<String, BoxError>> + Send + Sync>,
+);
+
+impl PasswordCallback {
+    pub(super) fn new<Answer, E>(callback: impl Fn(Login) -> Answer + Send + Sync + 'static) -> Self
+    where
+        Answer: Future<Output = Result<String, E>> + Send + 'static,
+        E: Into<BoxError>,
+    {
+        Self(Arc::new(move |login| {
+            callback(login)
+                .map(|answer| answer.map_err(E::into))
+                .boxed()
+        }))
+    }
+}
+
+impl fmt::Debug for PasswordCallback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum PasswordSource {
+    None,
+    Fixed(SecretString),
+    /// A file that holds the password alone.
+    File(PathBuf),
+    /// A file in the format of `.pgpass`.
+    Passfile(PathBuf),
+    Callback(PasswordCallback),
+}
+
+impl PartialEq for PasswordSource {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::None, Self::None) => true,
+            (Self::Fixed(a), Self::Fixed(b)) => a.expose_secret() == b.expose_secret(),
+            (Self::File(a), Self::File(b)) | (Self::Passfile(a), Self::Passfile(b)) => a == b,
+            (Self::Callback(a), Self::Callback(b)) => Arc::ptr_eq(&a.0, &b.0),
+            _ => false,
+        }
+    }
+}
+
+impl EndpointSettings {
+    /// The password for a new connection, or `None` to log in without one.
+    #[allow(dead_code, reason = "called by the drivers")]
+    pub(crate) async fn fetch_password(&self) -> Result<Option<SecretString>, BoxError> {
+        let login = Login {
+            host: self.host.clone(),
+            port: self.port,
+            database: self.database.clone(),
+            user: self.user.clone(),
+        };
+        Ok(match &self.password {
+            PasswordSource::None => None,
+            PasswordSource::Fixed(password) => Some(password.clone()),
+            PasswordSource::File(path) => Some(
+                read(path)
+                    .await?
+                    .expose_secret()
+                    .trim_end_matches(['\r', '\n'])
+                    .into(),
+            ),
+            PasswordSource::Passfile(path) => look_up(read(path).await?.expose_secret(), &login),
+            PasswordSource::Callback(callback) => Some(callback.0(login).await?.into()),
+        })
+    }
+}
+
+async fn read(path: &Path) -> Result<SecretString, BoxError> {
+    let owned = path.to_owned();
+    let bytes = tokio::task::spawn_blocking(|| fs::read(owned)).await?;
+    let text = bytes.and_then(|bytes| match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.as_ref().into()),
+        _ => Err(io::Error::other("it is not UTF-8")),
+    });
+    Ok(text.map_err(|error| format!("cannot read the password file {}: {error}", path.display()))?)
+}
+
+/// The password on the first line of `host:port:database:user:password` that fits. `*` fits anything.
+fn look_up(passfile: &str, login: &Login) -> Option<SecretString> {
+    let wanted = [
+        &login.host,
+        &login.port.to_string(),
+        &login.database,
+        &login.user,
+    ];
+    passfile
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .find_map(|line| {
+            let mut fields = passfile_fields(line).into_iter();
+            let mut fits = |value| {
+                fields
+                    .next()
+                    .is_some_and(|field| field == "*" || &field == value)
+            };
+            wanted
+                .into_iter()
+                .all(&mut fits)
+                .then(|| fields.next())?
+                .map(SecretString::from)
+        })
+}
+
+fn passfile_fields(line: &str) -> Vec<String> {
+    let (mut fields, mut field) = (Vec::new(), String::new());
+    let mut characters = line.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            ':' => fields.push(mem::take(&mut field)),
+            '\\' => field.push(characters.next().unwrap_or('\\')),
+            _ => field.push(character),
+        }
+    }
+    fields.push(field);
+    fields
+}

@@ -1,0 +1,227 @@
+//! The connection and resilience properties that one level of the hierarchy sets.
+
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+
+use argentsea_catalog::Dialect::{self, Postgres, SqlServer};
+
+use super::address::{DataSource, Host};
+use super::error::ConfigError;
+use super::password::PasswordSource;
+use super::resolved::{Lengthening, TlsMode};
+use super::section::Section;
+use super::tree::Value;
+use super::value::{Intent, Seconds};
+
+/// Declares each property's field, its type and its key in each dialect that has it.
+macro_rules! properties {
+    ($($field:ident: $type:ty = $($($dialect:ident)|+ $key:literal),+;)+) => {
+        #[derive(Clone, Default)]
+        pub(super) struct Properties {
+            pub password: Option<PasswordSource>,
+            $(pub $field: Option<$type>,)+
+        }
+
+        /// Each dialect's keys, with the field that each sets.
+        const KEYS: &[(Dialect, &str, &str)] = &[$($($(($dialect, $key, stringify!($field)),)+)+)+];
+
+        impl Properties {
+            /// Returns whether `key` is a property.
+            fn set(&mut self, dialect: Dialect, key: &Section<'_>) -> Result<bool, ConfigError> {
+                $($(if matches!(dialect, $($dialect)|+) && key.is_named($key) {
+                    self.$field = key.parse()?;
+                    return Ok(true);
+                })+)+
+                Ok(false)
+            }
+
+            /// These properties, with those of `lower` where these are not set.
+            pub fn over(self, lower: &Self) -> Self {
+                Self {
+                    password: self.password.or_else(|| lower.password.clone()),
+                    $($field: self.$field.or_else(|| Clone::clone(&lower.$field)),)+
+                }
+            }
+        }
+    };
+}
+
+properties! {
+    host: Host = Postgres "Host";
+    port: NonZeroU16 = Postgres "Port";
+    data_source: DataSource = SqlServer "DataSource";
+    database: String = Postgres "Database", SqlServer "InitialCatalog";
+    user: String = Postgres | SqlServer "UserName";
+    passfile: PathBuf = Postgres "Passfile";
+    windows_auth: bool = SqlServer "WindowsAuth";
+    application_name: String = Postgres | SqlServer "ApplicationName";
+    connect_timeout: Seconds = Postgres "Timeout", SqlServer "ConnectTimeout";
+    command_timeout: Seconds = Postgres | SqlServer "CommandTimeout";
+    cancellation_timeout: i32 = Postgres "CancellationTimeout";
+
+    pooling: bool = Postgres | SqlServer "Pooling";
+    min_pool_size: u16 = Postgres | SqlServer "MinPoolSize";
+    max_pool_size: NonZeroU16 = Postgres | SqlServer "MaxPoolSize";
+    max_server_connections: NonZeroU16 = Postgres | SqlServer "MaxServerConnections";
+    connection_lifetime: Seconds = Postgres "ConnectionLifetime", SqlServer "LoadBalanceTimeout";
+    idle_lifetime: Seconds = Postgres "ConnectionIdleLifetime";
+
+    retry_count: u32 = Postgres | SqlServer "RetryCount";
+    retry_interval: u32 = Postgres | SqlServer "RetryInterval";
+    retry_lengthening: Lengthening = Postgres | SqlServer "RetryLengthening";
+    breaker_failure_count: i32 = Postgres | SqlServer "CircuitBreakerFailureCount";
+    breaker_test_interval: u32 = Postgres | SqlServer "CircuitBreakerTestInterval";
+
+    ssl_mode: TlsMode = Postgres "SslMode";
+    root_certificate: PathBuf = Postgres "RootCertificate";
+    client_certificate: PathBuf = Postgres "ClientCertificate";
+    client_certificate_key: PathBuf = Postgres "ClientCertificateKey";
+    check_revocation: bool = Postgres "CheckCertificateRevocation";
+    encrypt: bool = SqlServer "Encrypt";
+    trust_server_certificate: bool = SqlServer "TrustServerCertificate";
+
+    search_path: String = Postgres "SearchPath";
+    timezone: String = Postgres "Timezone";
+    options: String = Postgres "Options";
+    keep_alive: Seconds = Postgres "KeepAlive";
+    tcp_keep_alive: bool = Postgres "TcpKeepAlive";
+    tcp_keep_alive_time: Seconds = Postgres "TcpKeepAliveTime";
+    tcp_keep_alive_interval: Seconds = Postgres "TcpKeepAliveInterval";
+    max_auto_prepare: u16 = Postgres "MaxAutoPrepare";
+
+    intent: Intent = SqlServer "ApplicationIntent";
+    failover_partner: DataSource = SqlServer "FailoverPartner";
+    multi_subnet_failover: bool = SqlServer "MultiSubnetFailover";
+    language: String = SqlServer "CurrentLanguage";
+    packet_size: NonZeroU16 = SqlServer "PacketSize";
+    workstation_id: String = SqlServer "WorkstationID";
+}
+
+const PASSWORD_KEYS: [&str; 2] = ["Password", "PasswordFile"];
+
+/// Keys of the .NET drivers that mean nothing to these. Ignoring them weakens no security.
+fn keys_without_effect(dialect: Dialect) -> &'static [&'static str] {
+    match dialect {
+        Postgres => &[
+            "AutoPrepareMinUsages",
+            "ClientEncoding",
+            "ConnectionPruningInterval",
+            "ConvertInfinityDateTime",
+            "Encoding",
+            "Enlist",
+            "IncludeErrorDetails",
+            "IncludeRealm",
+            "InternalCommandTimeout",
+            "KerberosServiceName",
+            "LoadTableComposites",
+            "LogParameters",
+            "Multiplexing",
+            "NoResetOnClose",
+            "PersistSecurityInfo",
+            "ReadBufferSize",
+            "ServerCompatibilityMode",
+            "SocketReceiveBufferSize",
+            "SocketSendBufferSize",
+            "TrustServerCertificate",
+            "WindowsAuth",
+            "WriteBufferSize",
+            "WriteCoalescingBufferThresholdBytes",
+            "WriteCoalescingDelayUs",
+        ],
+        SqlServer => &[
+            "MultipleActiveResultSets",
+            "PersistSecurityInfo",
+            "Replication",
+            "TransactionBinding",
+            "TypeSystemVersion",
+            "UserInstance",
+        ],
+    }
+}
+
+impl Properties {
+    /// Reads an object that may hold `own_keys` beside properties.
+    pub fn read(
+        section: &Section<'_>,
+        dialect: Dialect,
+        own_keys: &[&str],
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, ConfigError> {
+        let mut properties = Self::default();
+        for key in section.members()? {
+            let is_among = |keys: &[&str]| keys.iter().any(|name| key.is_named(name));
+            if is_among(keys_without_effect(dialect)) {
+                warnings.push(key.place().remark("has no effect here"));
+            } else if !(is_among(own_keys)
+                || is_among(&PASSWORD_KEYS)
+                || properties.set(dialect, &key)?)
+            {
+                return Err(unknown_key(&key, dialect, own_keys));
+            }
+        }
+        properties.password = read_password(section)?;
+        Ok(properties)
+    }
+}
+
+/// `Password` and `PasswordFile` are one property. Where one object has both, the later source wins.
+fn read_password(section: &Section<'_>) -> Result<Option<PasswordSource>, ConfigError> {
+    let [password, file] = PASSWORD_KEYS.map(|key| section.child(key));
+    let mut given = Vec::new();
+    if let Some(key) = password {
+        let source = match &key.node.value {
+            Value::Callback(callback) => Some(PasswordSource::Callback(callback.clone())),
+            _ => key
+                .parse::<String>()?
+                .map(|text| PasswordSource::Fixed(text.into())),
+        };
+        given.extend(source.map(|source| (key.node.origin.layer, source)));
+    }
+    if let Some(key) = file {
+        given.extend(
+            key.parse()?
+                .map(|path| (key.node.origin.layer, PasswordSource::File(path))),
+        );
+        if matches!(given[..], [(first, _), (second, _)] if first == second) {
+            return Err(key.error("is given beside Password; keep one of them"));
+        }
+    }
+    Ok(given
+        .into_iter()
+        .max_by_key(|(layer, _)| *layer)
+        .map(|(_, source)| source))
+}
+
+fn unknown_key(key: &Section<'_>, dialect: Dialect, own_keys: &[&str]) -> ConfigError {
+    let ours = KEYS.iter().filter(|(owner, ..)| *owner == dialect);
+    if let Some((other, _, field)) = KEYS.iter().find(|(_, name, _)| key.is_named(name)) {
+        let field = match *field {
+            "host" | "port" => "data_source",
+            "data_source" => "host",
+            "ssl_mode" => "encrypt",
+            "encrypt" => "ssl_mode",
+            field => field,
+        };
+        return key.error(match ours.clone().find(|(.., same)| *same == field) {
+            Some((_, name, _)) => format!("is a key for {other}; for {dialect}, use {name}"),
+            None => format!("is a key for {other}, not for {dialect}"),
+        });
+    }
+    let mut known = [own_keys, &PASSWORD_KEYS, keys_without_effect(dialect)].concat();
+    known.extend(ours.map(|(_, name, _)| *name));
+    // What connection strings, or another level of the hierarchy, call it.
+    let synonyms: [(&[&str], &[&str]); 5] = [
+        (&["Server", "HostName"], &["Host", "DataSource"]),
+        (&["User", "UserId", "Uid"], &["UserName"]),
+        (&["Pwd"], &["Password"]),
+        (&["Read", "ReadConnection"], &["Read", "ReadConnection"]),
+        (&["Write", "WriteConnection"], &["Write", "WriteConnection"]),
+    ];
+    let meant = (synonyms.iter())
+        .filter(|(written, _)| written.iter().any(|name| key.is_named(name)))
+        .find_map(|(_, meant)| meant.iter().find(|name| known.contains(name)));
+    match meant {
+        Some(name) => key.error(format_args!("unknown key; did you mean {name}?")),
+        None => key.unknown_key(&known),
+    }
+}

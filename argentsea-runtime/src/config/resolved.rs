@@ -1,0 +1,184 @@
+//! The configuration after inheritance and defaults, as the rest of the runtime reads it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use argentsea_catalog::Dialect;
+
+use super::password::PasswordSource;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct DatabaseSettings {
+    pub key: String,
+    pub read: EndpointSettings,
+    pub write: EndpointSettings,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ShardSetSettings {
+    pub name: String,
+    pub dialect: Dialect,
+    /// One of `shards`. `None` if no default is named and there is no shard 0.
+    pub default_shard: Option<i16>,
+    /// In ascending order of id.
+    pub shards: Vec<ShardSettings>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ShardSettings {
+    pub id: i16,
+    pub read: EndpointSettings,
+    pub write: EndpointSettings,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct StorageSettings {
+    pub name: String,
+    pub target: StorageTarget,
+    pub validate_keys: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum StorageTarget {
+    Database(String),
+    ShardSet(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ClusterSettings {
+    pub cluster_id: String,
+    pub service_id: String,
+    /// Holds membership. It is known to exist only if the configuration names it.
+    pub database_key: String,
+    /// Holds reminders, journals and jobs. It is known to exist only if the configuration names it.
+    pub shard_set: String,
+    pub gateway_list_query: Option<String>,
+    pub gateway_refresh_interval: Duration,
+}
+
+/// One way into one database. A duration of `None` means no limit, or off.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct EndpointSettings {
+    pub dialect: Dialect,
+    /// A name, an address without brackets or, on PostgreSQL, the folder of a Unix socket.
+    pub host: String,
+    pub port: u16,
+    pub database: String,
+    /// Empty only with Windows authentication.
+    pub user: String,
+    /// Ask [`EndpointSettings::fetch_password`] for each new connection.
+    pub password: PasswordSource,
+    pub application_name: Option<String>,
+    pub connect_timeout: Option<Duration>,
+    pub command_timeout: Option<Duration>,
+    pub pooling: bool,
+    pub min_pool_size: usize,
+    /// At least 1, and at least `min_pool_size`.
+    pub max_pool_size: usize,
+    /// At least 1. Endpoints on one server may disagree.
+    pub max_server_connections: Option<usize>,
+    pub connection_lifetime: Option<Duration>,
+    pub idle_lifetime: Option<Duration>,
+    pub retry: RetrySettings,
+    pub breaker: Option<BreakerSettings>,
+    pub tls: TlsSettings,
+    /// Holds its defaults on SQL Server.
+    pub postgres: PostgresSettings,
+    /// Holds its defaults on PostgreSQL.
+    pub sql_server: SqlServerSettings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct RetrySettings {
+    /// Retries after the first attempt.
+    pub count: u32,
+    pub interval: Duration,
+    pub lengthening: Lengthening,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Lengthening {
+    Linear,
+    /// `Lengthening`, or `Fibonacci`, in a configuration.
+    OddNumbers,
+    HalfSquare,
+    /// `Squaring` in a configuration.
+    Doubling,
+}
+
+impl RetrySettings {
+    /// The delay, before jitter, ahead of retry number `retry`, counted from 1.
+    #[allow(dead_code, reason = "called by the retry loop")]
+    pub fn delay(&self, retry: u32) -> Duration {
+        self.interval.saturating_mul(match self.lengthening {
+            Lengthening::Linear => retry,
+            Lengthening::OddNumbers => retry.saturating_mul(2).saturating_sub(1),
+            Lengthening::HalfSquare => retry.saturating_mul(retry) / 2,
+            Lengthening::Doubling => 2_u32.saturating_pow(retry.saturating_sub(1)),
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct BreakerSettings {
+    /// At least 1.
+    pub failure_count: u32,
+    pub test_interval: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TlsSettings {
+    pub mode: TlsMode,
+    pub root_certificate: Option<PathBuf>,
+    pub client_certificate: Option<PathBuf>,
+    /// Without it, the key is in the certificate's file.
+    pub client_certificate_key: Option<PathBuf>,
+}
+
+/// Ordered from the weakest. On SQL Server it is `Allow` without `Encrypt`, `Require` with
+/// `TrustServerCertificate`, and otherwise `VerifyFull`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum TlsMode {
+    Disable,
+    Allow,
+    Prefer,
+    Require,
+    VerifyCa,
+    VerifyFull,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct PostgresSettings {
+    pub search_path: Option<String>,
+    pub timezone: Option<String>,
+    /// Command-line options for the server's session, as libpq takes them.
+    pub options: Option<String>,
+    pub keep_alive_query: Option<Duration>,
+    pub tcp_keep_alive: bool,
+    pub tcp_keep_alive_time: Option<Duration>,
+    pub tcp_keep_alive_interval: Option<Duration>,
+    /// Above 0, statements are prepared under names.
+    pub max_auto_prepare: usize,
+    /// How long to wait for the server to confirm a cancellation.
+    pub cancellation_timeout: Option<Duration>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct SqlServerSettings {
+    /// A named instance, whose port is to be asked of the server. `None` if a port is given.
+    pub instance: Option<String>,
+    pub windows_auth: bool,
+    pub read_only_intent: bool,
+    pub failover_partner: Option<Address>,
+    pub multi_subnet_failover: bool,
+    pub language: Option<String>,
+    pub packet_size: Option<u16>,
+    pub workstation_id: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Address {
+    pub host: String,
+    pub port: Option<u16>,
+    pub instance: Option<String>,
+}

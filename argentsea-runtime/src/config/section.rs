@@ -1,0 +1,118 @@
+//! Typed reading of the merged tree, with each key's path at hand for messages.
+
+use std::fmt;
+
+use secrecy::ExposeSecret;
+
+use super::error::{ConfigError, Place, advice};
+use super::tree::{Node, Value};
+use super::value::Setting;
+
+pub(super) struct Section<'a> {
+    pub node: &'a Node,
+    pub path: String,
+}
+
+impl<'a> Section<'a> {
+    pub fn root(node: &'a Node) -> Self {
+        Self {
+            node,
+            path: String::new(),
+        }
+    }
+
+    pub fn name(&self) -> &'a str {
+        &self.node.name
+    }
+
+    pub fn place(&self) -> Place {
+        Place::new(&self.node.origin, &self.path)
+    }
+
+    pub fn error(&self, problem: impl fmt::Display) -> ConfigError {
+        self.place().error(problem)
+    }
+
+    fn below(&self, node: &'a Node) -> Option<Self> {
+        let separator = if self.path.is_empty() { "" } else { ":" };
+        let path = format!("{}{separator}{}", self.path, node.name);
+        (!matches!(node.value, Value::Null)).then_some(Self { node, path })
+    }
+
+    pub fn child(&self, key: &str) -> Option<Self> {
+        self.below(self.node.children.get(&key.to_lowercase())?)
+    }
+
+    /// The keys of an object.
+    pub fn members(&self) -> Result<Vec<Self>, ConfigError> {
+        match self.node.value {
+            Value::Container => Ok(self
+                .node
+                .children
+                .values()
+                .filter_map(|node| self.below(node))
+                .collect()),
+            _ => Err(self.error("must hold keys, not a value")),
+        }
+    }
+
+    /// The elements of an array, in order. Positions may be missing.
+    pub fn elements(&self) -> Result<Vec<Self>, ConfigError> {
+        let is_position = |name: &str| {
+            name.parse::<usize>()
+                .is_ok_and(|position| position.to_string() == name)
+        };
+        let mut elements = self.members().map_err(|_| self.error("must be an array"))?;
+        if let Some(stray) = elements.iter().find(|element| !is_position(element.name())) {
+            return Err(stray.error(format_args!(
+                "{} is an array, so a position such as 0 is expected here",
+                self.name()
+            )));
+        }
+        elements.sort_by_key(|element| (element.name().len(), element.name()));
+        Ok(elements)
+    }
+
+    pub fn is_named(&self, key: &str) -> bool {
+        self.name().eq_ignore_ascii_case(key)
+    }
+
+    pub fn unknown_key(&self, known: &[&str]) -> ConfigError {
+        self.error(format_args!("unknown key{}", advice(self.name(), known)))
+    }
+
+    /// Refuses any key but `known`.
+    pub fn allow_only(&self, known: &[&str]) -> Result<(), ConfigError> {
+        let members = self.members()?;
+        match members
+            .iter()
+            .find(|member| !known.iter().any(|key| member.is_named(key)))
+        {
+            Some(member) => Err(member.unknown_key(known)),
+            None => Ok(()),
+        }
+    }
+
+    /// This key's value. Empty text leaves it unset, as an environment variable cannot be null.
+    pub fn parse<T: Setting>(&self) -> Result<Option<T>, ConfigError> {
+        match &self.node.value {
+            Value::Text(text) if text.expose_secret().trim().is_empty() => Ok(None),
+            Value::Text(text) => match T::parse(text.expose_secret()) {
+                Ok(value) => Ok(Some(value)),
+                Err(expected) => Err(self.error(format_args!("must be {expected}"))),
+            },
+            _ => Err(self.error("must be a single value")),
+        }
+    }
+
+    /// The value of a key below this one.
+    pub fn get<T: Setting>(&self, key: &str) -> Result<Option<T>, ConfigError> {
+        self.child(key).map_or(Ok(None), |child| child.parse())
+    }
+
+    /// Where a key below this one is, or else where it is missing.
+    pub fn place_of(&self, key: &str) -> Place {
+        self.child(key)
+            .map_or_else(|| self.place(), |child| child.place())
+    }
+}
