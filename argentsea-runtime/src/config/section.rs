@@ -97,6 +97,10 @@ impl<'a> Section<'a> {
     pub fn parse<T: Setting>(&self) -> Result<Option<T>, ConfigError> {
         match &self.node.value {
             Value::Text(text) if text.expose_secret().trim().is_empty() => Ok(None),
+            // Protocols and paths end a string there.
+            Value::Text(text) if text.expose_secret().contains('\0') => {
+                Err(self.error("must not hold a NUL character"))
+            }
             Value::Text(text) => match T::parse(text.expose_secret()) {
                 Ok(value) => Ok(Some(value)),
                 Err(expected) => Err(self.error(format_args!("must be {expected}"))),

@@ -59,6 +59,11 @@ fn a_mistaken_key_is_named_with_its_path_and_its_cure() {
             "1.5",
             "must be a whole number of seconds, 0 or more",
         ),
+        (
+            "PgGlobalSettings:UserName",
+            "app\0",
+            "must not hold a NUL character",
+        ),
         ("PgGlobalSettings:Pooling", "yes", "must be true or false"),
         ("PgGlobalSettings:SslMode", "2", "or VerifyFull"),
         (
