@@ -1,0 +1,61 @@
+//! The `build.rs` step.
+
+use std::env;
+use std::fs;
+use std::path::PathBuf;
+
+use argentsea_catalog::CATALOG_ENV;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::project::Project;
+
+/// Compiles the crate's SQL scripts, so that the derives can check structs against them.
+///
+/// It replays the scripts that ArgentSea ships and then those in `sql/postgres` and
+/// `sql/sqlserver`, whichever exist. A script that cannot be read fails the build, with its file
+/// and line. Cargo runs it again when a script changes.
+pub fn build() {
+    run(folder("CARGO_MANIFEST_DIR").and_then(|root| Project::load(&root)));
+}
+
+/// Compiles the shipped scripts alone, for the runtime's own calls.
+#[doc(hidden)]
+pub fn build_shipped() {
+    println!("cargo::rerun-if-changed=build.rs");
+    run(Ok(Project::shipped()));
+}
+
+fn run(project: Result<Project>) {
+    if let Err(error) = project.and_then(|project| write_catalog(&project)) {
+        report("error", &error);
+    }
+}
+
+fn write_catalog(project: &Project) -> Result<()> {
+    for path in &project.watched {
+        println!("cargo::rerun-if-changed={}", path.display());
+    }
+    let mut warnings = Vec::new();
+    let bytes = project.catalog(&mut warnings);
+    for warning in &warnings {
+        report("warning", warning);
+    }
+    let path = folder("OUT_DIR")?.join("argentsea.catalog");
+    fs::write(&path, bytes?)
+        .map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", path.display())))?;
+    println!("cargo::rustc-env={CATALOG_ENV}={}", path.display());
+    Ok(())
+}
+
+fn folder(variable: &str) -> Result<PathBuf> {
+    env::var_os(variable).map(PathBuf::from).ok_or_else(|| {
+        Diagnostic::new(format!("{variable} is not set")).help("call this from a crate's build.rs")
+    })
+}
+
+/// Cargo reads one line for each instruction.
+fn report(severity: &str, diagnostic: &Diagnostic) {
+    for line in diagnostic.to_string().lines() {
+        println!("cargo::{severity}={line}");
+    }
+}

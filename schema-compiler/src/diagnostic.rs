@@ -1,0 +1,112 @@
+use std::fmt;
+use std::ops::Range;
+
+use argentsea_catalog::Location;
+
+use crate::syntax::Source;
+
+/// The characters of a long line that an excerpt shows on each side of the fault's start.
+const CONTEXT: usize = 80;
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// An error or a warning about a script. It displays as several lines, without a severity.
+#[derive(Clone, Debug)]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    message: String,
+    excerpt: Option<Excerpt>,
+    help: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Excerpt {
+    at: Location,
+    before: String,
+    marked: String,
+    after: String,
+}
+
+impl Diagnostic {
+    /// A fault with no place in a script.
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            message: message.into(),
+            excerpt: None,
+            help: None,
+        }))
+    }
+
+    /// A fault that underlines bytes of `source`, as far as the end of their first line.
+    pub(crate) fn at(source: &Source, span: Range<usize>, message: impl Into<String>) -> Self {
+        let text = source.text();
+        let before = text.get(..span.start).unwrap_or_default();
+        let before: Vec<char> = visible(before.chars().rev()).collect();
+        let rest: String = visible(text.get(span.start..).unwrap_or_default().chars()).collect();
+        let width = visible(text.get(span.clone()).unwrap_or_default().chars()).count();
+        let mut diagnostic = Self::new(message);
+        diagnostic.0.excerpt = Some(Excerpt {
+            at: source.location(span.start),
+            before: before.into_iter().rev().collect(),
+            marked: rest.chars().take(width).collect(),
+            after: rest.chars().skip(width).collect(),
+        });
+        diagnostic
+    }
+
+    /// Adds what to do about it.
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Puts what was being done before the message.
+    pub(crate) fn context(mut self, context: impl fmt::Display) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+
+    /// The place and the message on one line.
+    pub(crate) fn summary(&self) -> String {
+        match &self.0.excerpt {
+            Some(excerpt) => format!("{}: {}", excerpt.at, self.0.message),
+            None => self.0.message.clone(),
+        }
+    }
+}
+
+/// The characters up to a line break, with nothing that would move a terminal's cursor.
+fn visible(text: impl Iterator<Item = char>) -> impl Iterator<Item = char> {
+    text.take_while(|c| !matches!(c, '\n' | '\r'))
+        .take(CONTEXT)
+        .map(|c| if c.is_control() { ' ' } else { c })
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)?;
+        let mut gutter = String::from(" ");
+        if let Some(excerpt) = &self.0.excerpt {
+            let Excerpt {
+                at,
+                before,
+                marked,
+                after,
+            } = excerpt;
+            gutter = " ".repeat(at.line.to_string().len());
+            let indent = " ".repeat(before.chars().count());
+            let carets = "^".repeat(marked.chars().count().max(1));
+            write!(f, "\n{gutter}--> {at}")?;
+            write!(f, "\n{} | {before}{marked}{}", at.line, after.trim_end())?;
+            write!(f, "\n{gutter} | {indent}{carets}")?;
+        }
+        match &self.0.help {
+            Some(help) => write!(f, "\n{gutter} = help: {help}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Diagnostic {}

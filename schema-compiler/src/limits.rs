@@ -1,0 +1,22 @@
+//! The limits that the manual states. Input past one is refused.
+
+/// The bytes of one script, also once its variables are filled in.
+pub const SCRIPT_BYTES: usize = 256 << 20;
+
+/// Parentheses within parentheses, and blocks within blocks.
+pub const NESTING: usize = 128;
+
+/// Code within a string within code, such as a `DO` block that runs `EXECUTE`.
+pub const QUOTED_CODE: usize = 8;
+
+/// Views on views, domains on domains and tables that inherit from tables.
+pub const LAYERS: usize = 32;
+
+/// The columns of a table, view or type. PostgreSQL's own limit, and above SQL Server's.
+pub const COLUMNS: usize = 1600;
+
+/// The arguments of a PostgreSQL routine. The server's own limit.
+pub const POSTGRES_ARGUMENTS: usize = 100;
+
+/// The parameters of a SQL Server routine. The server's own limit.
+pub const SQLSERVER_PARAMETERS: usize = 2100;

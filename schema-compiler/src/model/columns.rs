@@ -1,0 +1,108 @@
+//! The columns of tables, views and types.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use argentsea_catalog::{Column, Nullability};
+
+use super::{Database, Definition, Field, ObjectId, Query};
+use crate::{infer, limits};
+
+/// The columns of [`Definition::Derived`] objects, kept until the database changes.
+#[derive(Debug, Default)]
+pub(super) struct Inferred {
+    known: HashMap<ObjectId, Result<Vec<Field>, String>>,
+    depth: usize,
+}
+
+impl Inferred {
+    pub(super) fn forget(&mut self) {
+        if !self.known.is_empty() {
+            self.known = HashMap::new();
+        }
+    }
+}
+
+impl Database {
+    /// The columns of a table, a view, a composite type or a table type, or why they are unknown.
+    pub fn fields(&self, id: ObjectId) -> Result<Cow<'_, [Field]>, String> {
+        let object = self.object(id).ok_or("the table was dropped")?;
+        let query = match &object.definition {
+            Definition::Derived(query) => query,
+            Definition::Unreadable(reason) => return Err(reason.clone()),
+            other => {
+                let fields = other.fields().map(|fields| Cow::Borrowed(&fields[..]));
+                return fields.ok_or_else(|| format!("`{}` has no columns", object.name));
+            }
+        };
+        let named = format!("`{}` ({})", object.name, object.at);
+        {
+            let mut inferred = self.inferred.borrow_mut();
+            if let Some(known) = inferred.known.get(&id) {
+                return known.clone().map(Cow::Owned);
+            }
+            if inferred.depth == limits::LAYERS {
+                return Err(format!(
+                    "views nest deeper than {} at {named}",
+                    limits::LAYERS
+                ));
+            }
+            inferred.depth += 1;
+            inferred
+                .known
+                .insert(id, Err(format!("{named} is defined by itself")));
+        }
+        let fields = self
+            .query_fields(query)
+            .map_err(|reason| format!("the columns of {named} are unknown: {reason}"));
+        let mut inferred = self.inferred.borrow_mut();
+        inferred.depth -= 1;
+        inferred.known.insert(id, fields.clone());
+        fields.map(Cow::Owned)
+    }
+
+    /// The columns that `SELECT *` gives. Each `line` is one of the object's own file.
+    pub fn columns(&self, id: ObjectId) -> Result<Vec<Column>, String> {
+        let fields = self.fields(id)?;
+        Ok(fields
+            .iter()
+            .filter(|field| !field.hidden)
+            .map(|field| self.column(field))
+            .collect())
+    }
+
+    pub fn column(&self, field: &Field) -> Column {
+        Column {
+            name: Some(field.name.clone()),
+            ty: self.sql_type(&field.ty),
+            nullability: match field.nullability {
+                Nullability::Nullable if self.forbids_null(&field.ty) => Nullability::NotNull,
+                declared => declared,
+            },
+            has_default: field.has_default,
+            line: field.line,
+        }
+    }
+
+    /// Infers the columns of a query, and names them.
+    pub fn query_fields(&self, query: &Query) -> Result<Vec<Field>, String> {
+        let columns = infer::query_columns(self, query)?;
+        if columns.len() > limits::COLUMNS {
+            return Err(format!("there are more than {} columns", limits::COLUMNS));
+        }
+        let mut names = query.names.iter().cloned();
+        let field = |column: Column| {
+            let name = names
+                .next()
+                .or(column.name)
+                .unwrap_or_else(|| "?column?".into());
+            Field::new(
+                name,
+                self.type_ref(column.ty),
+                column.nullability,
+                column.line,
+            )
+        };
+        Ok(columns.into_iter().map(field).collect())
+    }
+}

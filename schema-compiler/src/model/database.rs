@@ -1,0 +1,312 @@
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use argentsea_catalog::{Dialect, QualifiedName};
+
+use super::columns::Inferred;
+use super::{Definition, Object, ObjectId, RoutineDef, RoutineId};
+use crate::limits;
+use crate::syntax::Name;
+
+/// The schemas in which a name without one is looked up, in order.
+pub type SearchPath = Rc<[String]>;
+
+/// SQL Server lets a type share its name with a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Namespace {
+    Relations,
+    Types,
+}
+
+/// The members of a schema, by [`Database::key`].
+#[derive(Debug, Default)]
+struct Schema {
+    objects: [HashMap<String, ObjectId>; 2],
+    routines: HashMap<String, Vec<RoutineId>>,
+}
+
+/// Every schema, table, view, type and routine. Each look-up is a hash for each schema tried.
+#[derive(Debug)]
+pub struct Database {
+    pub dialect: Dialect,
+    /// The search path with which a session starts.
+    pub search_path: SearchPath,
+    schemas: HashMap<String, Schema>,
+    objects: Vec<Option<Object>>,
+    routines: Vec<Option<RoutineDef>>,
+    pub(super) inferred: RefCell<Inferred>,
+}
+
+impl Database {
+    /// An empty database. An empty `search_path` stands for the server's default.
+    pub fn new(dialect: Dialect, search_path: &[String]) -> Self {
+        let default = match dialect {
+            Dialect::Postgres => "public",
+            Dialect::SqlServer => "dbo",
+        };
+        let mut database = Self {
+            dialect,
+            search_path: match search_path {
+                [] => Rc::new([default.to_owned()]),
+                given => given.into(),
+            },
+            schemas: HashMap::new(),
+            objects: Vec::new(),
+            routines: Vec::new(),
+            inferred: RefCell::default(),
+        };
+        database.add_schema(default);
+        for schema in search_path {
+            database.add_schema(schema);
+        }
+        database
+    }
+
+    /// The form in which two stored identifiers are equal if the server takes them for one.
+    pub fn key<'a>(&self, identifier: &'a str) -> Cow<'a, str> {
+        match self.dialect {
+            Dialect::Postgres => Cow::Borrowed(identifier),
+            Dialect::SqlServer => Cow::Owned(identifier.to_lowercase()),
+        }
+    }
+
+    /// Whether the server takes two stored identifiers for one.
+    pub fn same(&self, a: &str, b: &str) -> bool {
+        match self.dialect {
+            Dialect::SqlServer if a.is_ascii() && b.is_ascii() => a.eq_ignore_ascii_case(b),
+            _ => self.key(a) == self.key(b),
+        }
+    }
+
+    pub fn has_schema(&self, name: &str) -> bool {
+        self.schemas.contains_key(&*self.key(name))
+    }
+
+    /// The schemas in which to look for a name, in order.
+    fn candidates<'a>(
+        &'a self,
+        name: &'a Name,
+        path: &'a [String],
+    ) -> impl Iterator<Item = &'a Schema> {
+        let schemas = match &name.schema {
+            Some(schema) => std::slice::from_ref(schema),
+            None => path,
+        };
+        schemas
+            .iter()
+            .filter_map(|schema| self.schemas.get(&*self.key(schema)))
+    }
+
+    /// Finds exactly what the name stands for, in the first schema that has it.
+    pub fn find(&self, namespaces: &[Namespace], name: &Name, path: &[String]) -> Option<ObjectId> {
+        let key = self.key(&name.name);
+        self.candidates(name, path).find_map(|schema| {
+            let member = |&space: &Namespace| schema.objects[space as usize].get(&*key);
+            namespaces.iter().find_map(member).copied()
+        })
+    }
+
+    /// Finds a table or a view, through any synonym.
+    pub fn find_relation(&self, name: &Name, path: &[String]) -> Option<ObjectId> {
+        self.find(
+            &[Namespace::Relations],
+            self.behind_synonyms(name, path),
+            path,
+        )
+    }
+
+    /// Finds a type. On PostgreSQL each table and view is also one.
+    pub fn find_type(&self, name: &Name, path: &[String]) -> Option<ObjectId> {
+        match self.dialect {
+            Dialect::Postgres => self.find(&[Namespace::Types, Namespace::Relations], name, path),
+            Dialect::SqlServer => self.find(&[Namespace::Types], name, path),
+        }
+    }
+
+    /// Finds the routines of a name, in the order of the search path.
+    pub fn find_routines(&self, name: &Name, path: &[String]) -> Vec<RoutineId> {
+        let name = self.behind_synonyms(name, path);
+        let key = self.key(&name.name);
+        let overloads = self
+            .candidates(name, path)
+            .filter_map(|schema| schema.routines.get(&*key));
+        overloads.flatten().copied().collect()
+    }
+
+    fn behind_synonyms<'a>(&'a self, mut name: &'a Name, path: &[String]) -> &'a Name {
+        for _ in 0..limits::LAYERS {
+            match self
+                .find(&[Namespace::Relations], name, path)
+                .and_then(|id| self.definition(id))
+            {
+                Some(Definition::Synonym(target)) => name = target,
+                _ => break,
+            }
+        }
+        name
+    }
+
+    /// An object, unless it was dropped.
+    pub fn object(&self, id: ObjectId) -> Option<&Object> {
+        self.objects.get(id.0)?.as_ref()
+    }
+
+    pub fn definition(&self, id: ObjectId) -> Option<&Definition> {
+        self.object(id).map(|object| &object.definition)
+    }
+
+    /// A routine, unless it was dropped.
+    pub fn routine(&self, id: RoutineId) -> Option<&RoutineDef> {
+        self.routines.get(id.0)?.as_ref()
+    }
+
+    /// Every table, view and type, in the order of creation.
+    pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
+        let slots = self.objects.iter().enumerate();
+        slots.filter_map(|(index, slot)| Some((ObjectId(index), slot.as_ref()?)))
+    }
+
+    /// Every routine, in the order of creation.
+    pub fn routines(&self) -> impl Iterator<Item = (RoutineId, &RoutineDef)> {
+        let slots = self.routines.iter().enumerate();
+        slots.filter_map(|(index, slot)| Some((RoutineId(index), slot.as_ref()?)))
+    }
+}
+
+/// Changes, which only a replay makes.
+impl Database {
+    pub fn add_schema(&mut self, name: &str) {
+        self.schemas.entry(self.key(name).into_owned()).or_default();
+    }
+
+    /// Forgets a schema and gives its members, which the caller must move or remove.
+    pub fn remove_schema(&mut self, name: &str) -> (Vec<ObjectId>, Vec<RoutineId>) {
+        let schema = self.schemas.remove(&*self.key(name)).unwrap_or_default();
+        let objects = schema.objects.into_iter().flat_map(HashMap::into_values);
+        (
+            objects.collect(),
+            schema.routines.into_values().flatten().collect(),
+        )
+    }
+
+    /// A name's schema, which is made if need be, and its key there.
+    fn home(&mut self, name: &QualifiedName) -> (&mut Schema, String) {
+        self.inferred.get_mut().forget();
+        let schema = self
+            .key(name.schema.as_deref().unwrap_or_default())
+            .into_owned();
+        let key = self.key(&name.name).into_owned();
+        (self.schemas.entry(schema).or_default(), key)
+    }
+
+    /// The name's schema if it still exists, and its key there.
+    fn former_home(&mut self, name: &QualifiedName) -> Option<(&mut Schema, String)> {
+        self.has_schema(name.schema.as_deref()?)
+            .then(|| self.home(name))
+    }
+
+    /// Adds an object. One of the same name is replaced, and its id is kept.
+    pub fn put_object(&mut self, object: Object) -> ObjectId {
+        let fresh = ObjectId(self.objects.len());
+        let (schema, key) = self.home(&object.name);
+        let members = &mut schema.objects[object.definition.namespace() as usize];
+        let id = *members.entry(key).or_insert(fresh);
+        if id == fresh {
+            self.objects.push(None);
+        }
+        self.objects[id.0] = Some(object);
+        id
+    }
+
+    /// A definition to change, within its namespace.
+    pub fn definition_mut(&mut self, id: ObjectId) -> Option<&mut Definition> {
+        self.inferred.get_mut().forget();
+        Some(&mut self.objects.get_mut(id.0)?.as_mut()?.definition)
+    }
+
+    pub fn remove_object(&mut self, id: ObjectId) -> Option<Object> {
+        self.inferred.get_mut().forget();
+        let object = self.objects.get_mut(id.0)?.take()?;
+        if let Some((schema, key)) = self.former_home(&object.name) {
+            schema.objects[object.definition.namespace() as usize].remove(&key);
+        }
+        Some(object)
+    }
+
+    /// Changes an object's name or schema. One that had the new name is dropped.
+    pub fn rename_object(&mut self, id: ObjectId, change: impl FnOnce(&mut QualifiedName)) {
+        let Some(mut object) = self.remove_object(id) else {
+            return;
+        };
+        change(&mut object.name);
+        let (schema, key) = self.home(&object.name);
+        let members = &mut schema.objects[object.definition.namespace() as usize];
+        if let Some(displaced) = members.insert(key, id) {
+            self.objects[displaced.0] = None;
+        }
+        self.objects[id.0] = Some(object);
+    }
+
+    /// The routine that `routine` would replace: one of its name and, on PostgreSQL, input types.
+    pub fn replaced_by(&self, routine: &RoutineDef) -> Option<RoutineId> {
+        let schema = self
+            .schemas
+            .get(&*self.key(routine.name.schema.as_deref()?))?;
+        let overloads = schema.routines.get(&*self.key(&routine.name.name))?;
+        overloads.iter().copied().find(|&id| {
+            self.dialect == Dialect::SqlServer
+                || self.routine(id).is_some_and(|other| {
+                    self.same_types(
+                        other.inputs().map(|p| &p.ty),
+                        routine.inputs().map(|p| &p.ty),
+                    )
+                })
+        })
+    }
+
+    /// Adds a routine, or replaces one and keeps its id.
+    pub fn put_routine(&mut self, routine: RoutineDef) -> RoutineId {
+        let id = self.replaced_by(&routine).unwrap_or_else(|| {
+            self.routines.push(None);
+            RoutineId(self.routines.len() - 1)
+        });
+        self.place_routine(id, routine);
+        id
+    }
+
+    fn place_routine(&mut self, id: RoutineId, routine: RoutineDef) {
+        let (schema, key) = self.home(&routine.name);
+        let overloads = schema.routines.entry(key).or_default();
+        if !overloads.contains(&id) {
+            overloads.push(id);
+        }
+        self.routines[id.0] = Some(routine);
+    }
+
+    pub fn remove_routine(&mut self, id: RoutineId) -> Option<RoutineDef> {
+        self.inferred.get_mut().forget();
+        let routine = self.routines.get_mut(id.0)?.take()?;
+        if let Some((schema, key)) = self.former_home(&routine.name) {
+            schema
+                .routines
+                .entry(key)
+                .or_default()
+                .retain(|&other| other != id);
+        }
+        Some(routine)
+    }
+
+    /// Changes a routine, its name included. One that it comes to equal is dropped.
+    pub fn change_routine(&mut self, id: RoutineId, change: impl FnOnce(&mut RoutineDef)) {
+        let Some(mut routine) = self.remove_routine(id) else {
+            return;
+        };
+        change(&mut routine);
+        if let Some(displaced) = self.replaced_by(&routine) {
+            self.remove_routine(displaced);
+        }
+        self.place_routine(id, routine);
+    }
+}

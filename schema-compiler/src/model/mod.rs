@@ -1,0 +1,14 @@
+//! A database as its scripts leave it.
+
+mod builtin;
+mod columns;
+mod database;
+mod object;
+mod resolve;
+mod routine;
+mod type_ref;
+
+pub use database::{Database, Namespace, SearchPath};
+pub use object::{Definition, Field, Object, ObjectId, Query, Table};
+pub use routine::{ParamDef, Returns, RoutineDef, RoutineId};
+pub use type_ref::{Target, TypeRef};

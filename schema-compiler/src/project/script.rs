@@ -1,0 +1,72 @@
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::rc::Rc;
+
+use argentsea_catalog::{Dialect, Scope};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits;
+use crate::syntax::Source;
+
+/// The text of a script or a statement file.
+#[derive(Clone, Debug)]
+pub struct Script {
+    /// The path as messages show it.
+    pub name: String,
+    /// The decoded text.
+    pub text: String,
+    /// Whether ArgentSea ships it.
+    pub shipped: bool,
+    /// Whether the file has bytes that could not be decoded. `text` has U+FFFD in their place, so
+    /// it must not be run.
+    pub undecodable: bool,
+}
+
+impl Script {
+    pub(crate) fn shipped(dialect: Dialect, scope: Scope) -> Option<Self> {
+        let (file, text) = match (dialect, scope) {
+            (Dialect::Postgres, Scope::Common) => ("common.psql", argentsea_sql::POSTGRES_COMMON),
+            (Dialect::Postgres, Scope::Tenant) => ("tenant.psql", argentsea_sql::POSTGRES_TENANT),
+            (Dialect::SqlServer, _) => return None,
+        };
+        Some(Self {
+            name: format!("argentsea-sql/{file}"),
+            text: text.to_owned(),
+            shipped: true,
+            undecodable: false,
+        })
+    }
+
+    /// Reads a file in UTF-8, or in the encoding of its byte order mark.
+    pub fn read(path: &Path, name: String) -> Result<Self> {
+        let unreadable = |error| Diagnostic::new(format!("cannot read {name}: {error}"));
+        let file = File::open(path).map_err(unreadable)?;
+        let limit = limits::SCRIPT_BYTES as u64;
+        let mut bytes = Vec::new();
+        let size = file.metadata().map_err(unreadable)?.len();
+        if size > limit
+            || file
+                .take(limit + 1)
+                .read_to_end(&mut bytes)
+                .map_err(unreadable)? as u64
+                > limit
+        {
+            return Err(
+                Diagnostic::new(format!("{name} is larger than {} MiB", limit >> 20))
+                    .help("keep bulk data out of the scripts, as `pg_dump --schema-only` does"),
+            );
+        }
+        let (text, _, undecodable) = encoding_rs::UTF_8.decode(&bytes);
+        Ok(Self {
+            text: text.into_owned(),
+            name,
+            shipped: false,
+            undecodable,
+        })
+    }
+
+    pub(crate) fn source(&self, dialect: Dialect) -> Rc<Source> {
+        Source::new(&self.name, dialect, &self.text)
+    }
+}

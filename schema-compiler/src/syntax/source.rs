@@ -1,0 +1,110 @@
+use std::ops::Range;
+use std::rc::Rc;
+
+use argentsea_catalog::{Dialect, Location};
+
+use super::{Cursor, Lexer, Token};
+use crate::diagnostic::{Diagnostic, Result};
+
+/// The text of a file, or of a string in a file once its escapes are undone.
+#[derive(Debug)]
+pub struct Source {
+    /// The path as messages show it.
+    pub file: String,
+    pub dialect: Dialect,
+    text: String,
+    first_line: u32,
+    /// The offset just past each line break.
+    line_ends: Vec<usize>,
+}
+
+impl Source {
+    /// A whole file.
+    pub fn new(file: impl Into<String>, dialect: Dialect, text: impl Into<String>) -> Rc<Self> {
+        let at = Location {
+            file: file.into(),
+            line: 1,
+        };
+        Self::starting_at(at, dialect, text.into())
+    }
+
+    /// Text whose first line is at `at`.
+    pub fn starting_at(at: Location, dialect: Dialect, text: String) -> Rc<Self> {
+        // A carriage return is a line break of its own only in a file with no line feed.
+        let line_break = if text.contains('\n') { '\n' } else { '\r' };
+        let line_ends = text.match_indices(line_break).map(|(i, _)| i + 1).collect();
+        Rc::new(Self {
+            file: at.file,
+            dialect,
+            text,
+            first_line: at.line,
+            line_ends,
+        })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The line of the file on which a byte offset lies.
+    pub fn line(&self, offset: usize) -> u32 {
+        let breaks = self.line_ends.partition_point(|&end| end <= offset);
+        self.first_line.saturating_add(breaks as u32)
+    }
+
+    pub fn location(&self, offset: usize) -> Location {
+        Location {
+            file: self.file.clone(),
+            line: self.line(offset),
+        }
+    }
+}
+
+/// A stretch of a [`Source`], kept to be read later. Cloning it copies no text.
+#[derive(Clone, Debug)]
+pub struct Fragment {
+    pub source: Rc<Source>,
+    pub span: Range<usize>,
+}
+
+impl Fragment {
+    pub fn whole(source: Rc<Source>) -> Self {
+        let span = 0..source.text.len();
+        Self { source, span }
+    }
+
+    /// The text, with its comments.
+    pub fn text(&self) -> &str {
+        self.source.text.get(self.span.clone()).unwrap_or_default()
+    }
+
+    /// Where the text starts.
+    pub fn location(&self) -> Location {
+        self.source.location(self.span.start)
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::at(&self.source, self.span.clone(), message)
+    }
+
+    /// Splits the text into tokens, whose offsets are those of the source.
+    pub fn tokens(&self) -> Result<Tokens> {
+        Ok(Tokens {
+            list: Lexer::new(self).collect::<Result<_>>()?,
+            of: self.clone(),
+        })
+    }
+}
+
+/// The tokens of a [`Fragment`].
+#[derive(Debug)]
+pub struct Tokens {
+    pub of: Fragment,
+    pub list: Vec<Token>,
+}
+
+impl Tokens {
+    pub fn cursor(&self) -> Cursor<'_> {
+        Cursor::new(&self.of.source, &self.list, self.of.span.start)
+    }
+}
