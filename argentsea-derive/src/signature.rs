@@ -1,0 +1,387 @@
+//! Copies a routine from the catalog into the expansion, refusing what needs no types to see.
+
+use std::collections::BTreeSet;
+
+use argentsea_catalog::{
+    Base, Column, Dialect, Mode, Nullability, Param, QualifiedName, ResultSet, Results, Routine,
+    RoutineKind, Size, SqlType, name_hash,
+};
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use crate::refinement::{base_tokens, size_tokens};
+use crate::site::Purpose;
+
+const MAX_SLOTS: usize = 4096;
+
+/// What a struct wants of a routine in one dialect.
+pub struct Request<'a> {
+    pub dialect: Dialect,
+    pub purpose: Purpose,
+    pub rows: bool,
+    pub outputs: bool,
+    /// Whether it runs in one transaction with the etag.
+    pub in_transaction: bool,
+    pub param_prefix: String,
+    /// In lower case.
+    pub ignore: Vec<String>,
+    /// The names of the leading plain fields, which fill unnamed parameters in order.
+    pub field_names: Vec<&'a str>,
+}
+
+struct Emitter<'a> {
+    routine: &'a Routine,
+    request: &'a Request<'a>,
+    ignored: &'a mut BTreeSet<(Dialect, String)>,
+}
+
+/// The `Signature` expression. Names in `ignore` that the routine has are added to `ignored`.
+pub fn emit(
+    routine: &Routine,
+    request: &Request,
+    ignored: &mut BTreeSet<(Dialect, String)>,
+) -> Result<TokenStream, String> {
+    let describe = |problem| format!("`{}` ({}) {problem}", routine.name, routine.at);
+    let sets = wanted_sets(routine, request).map_err(describe)?;
+    let mut emitter = Emitter {
+        routine,
+        request,
+        ignored,
+    };
+    let params = emitter.params();
+    let widths = sets.iter().map(|set| set.columns.len());
+    if widths.chain([params.len()]).any(|width| width >= MAX_SLOTS) {
+        return Err(describe(format!(
+            "has {MAX_SLOTS} or more parameters or columns"
+        )));
+    }
+    let mut sets: Vec<_> = sets.iter().map(|set| emitter.result_set(set)).collect();
+    if request.outputs && routine.kind == RoutineKind::Procedure {
+        sets.push(emitter.outputs());
+    }
+
+    let dialect = format_ident!("{}", format!("{:?}", request.dialect));
+    let (name, quoted) = (
+        routine.name.to_string(),
+        quoted(&routine.name, request.dialect),
+    );
+    let (file, line) = (&routine.at.file, routine.at.line);
+    let form = form(&routine.kind);
+    let reply = match (request.rows, request.outputs) {
+        (_, false) => quote!(Rows),
+        (false, true) => quote!(Outputs),
+        (true, true) => quote!(Both),
+    };
+    let Routine {
+        stable,
+        read_only,
+        ends_transaction,
+        ..
+    } = routine;
+    Ok(quote! {
+        __a::Signature {
+            dialect: __a::Dialect::#dialect,
+            name: #name,
+            quoted: #quoted,
+            file: #file,
+            line: #line,
+            form: #form,
+            params: &[#(#params),*],
+            sets: &[#(#sets),*],
+            reply: __a::Reply::#reply,
+            stable: #stable,
+            read_only: #read_only,
+            ends_transaction: #ends_transaction,
+        }
+    })
+}
+
+/// The result sets to read, or what is wrong with the request, worded to follow the routine's name.
+fn wanted_sets<'r>(routine: &'r Routine, request: &Request) -> Result<&'r [ResultSet], String> {
+    let is_state = request.purpose != Purpose::Call;
+    let has_outputs = routine.params.iter().any(is_output);
+    let use_outputs = match (has_outputs, is_state) {
+        (true, true) => "add `output = Self` to read the state from its output parameters",
+        (true, false) => "use `output = ...` in place of `returns` to read its output parameters",
+        (false, _) => "",
+    };
+    let refuse = |problem: &str, advice: &str| Err(format!("{problem}\nhelp: {advice}"));
+
+    if request.in_transaction && routine.ends_transaction {
+        return refuse(
+            "commits or rolls back, so it cannot share a transaction with the etag",
+            "remove that from the procedure, or give up etags with `etag = false`",
+        );
+    }
+    if routine.stable && matches!(request.purpose, Purpose::Write | Purpose::Clear) {
+        return refuse(
+            "is STABLE or IMMUTABLE, so it cannot change anything",
+            "name the routine that does, or declare this one VOLATILE",
+        );
+    }
+    let sets = match &routine.results {
+        Results::Known(sets) => sets.as_slice(),
+        Results::Unknown(reason) if request.rows => {
+            return Err(format!("returns rows whose shape is not known: {reason}"));
+        }
+        Results::Unknown(_) => &[],
+    };
+    let is_procedure = routine.kind == RoutineKind::Procedure;
+    if request.rows && sets.is_empty() {
+        let (problem, advice) = match (is_procedure, request.dialect) {
+            (true, Dialect::Postgres) => (
+                "is a procedure, so it returns no rows",
+                "make it a function that does",
+            ),
+            _ if is_state => ("returns no rows", "make it return the state"),
+            _ => (
+                "returns no rows",
+                "remove `returns`, or make it return some",
+            ),
+        };
+        return refuse(
+            problem,
+            if use_outputs.is_empty() {
+                advice
+            } else {
+                use_outputs
+            },
+        );
+    }
+    if !request.outputs {
+        return Ok(if request.rows { sets } else { &[] });
+    }
+
+    let use_rows = if is_state {
+        "remove `output`"
+    } else {
+        "use `returns = ...` in place of `output`"
+    };
+    match sets {
+        // A procedure's sets may hold a state's children, and it always has a return code.
+        _ if is_procedure && (has_outputs || request.dialect == Dialect::SqlServer) => {
+            Ok(if request.rows || is_state { sets } else { &[] })
+        }
+        _ if !has_outputs => refuse("has no output parameters", use_rows),
+        [set] if set.single && !request.rows => Ok(sets),
+        _ => refuse(
+            "is a function whose output parameters are its rows",
+            use_rows,
+        ),
+    }
+}
+
+fn is_output(param: &Param) -> bool {
+    matches!(param.mode, Mode::Out | Mode::InOut)
+}
+
+fn quoted(name: &QualifiedName, dialect: Dialect) -> String {
+    format!(
+        "{}{}",
+        quoted_schema(name, dialect),
+        dialect.quote(&name.name)
+    )
+}
+
+fn quoted_schema(name: &QualifiedName, dialect: Dialect) -> String {
+    let schema = name.schema.as_ref();
+    schema
+        .map(|schema| dialect.quote(schema) + ".")
+        .unwrap_or_default()
+}
+
+fn form(kind: &RoutineKind) -> TokenStream {
+    match kind {
+        RoutineKind::Function => quote!(__a::Form::Function),
+        RoutineKind::Procedure => quote!(__a::Form::Procedure),
+        RoutineKind::Statements(commands) => {
+            let commands = commands.iter().map(|command| {
+                let (sql, params, returns_rows) = (&command.sql, &command.params, command.returns_rows);
+                quote!(__a::Command { sql: #sql, params: &[#(#params),*], returns_rows: #returns_rows })
+            });
+            quote!(__a::Form::Statements(&[#(#commands),*]))
+        }
+    }
+}
+
+fn direction(mode: Mode) -> Option<TokenStream> {
+    let variant = match mode {
+        Mode::In => return None,
+        Mode::Out => quote!(Out),
+        Mode::InOut => quote!(InOut),
+        Mode::Variadic => quote!(Variadic),
+    };
+    Some(quote!(.going(__a::Direction::#variant)))
+}
+
+impl Emitter<'_> {
+    fn params(&mut self) -> Vec<TokenStream> {
+        let mut positional = self.request.field_names.iter();
+        let mut slots = Vec::new();
+        for param in &self.routine.params {
+            let by_position = if param.mode == Mode::Out {
+                None
+            } else {
+                positional.next()
+            };
+            let name = param.name.as_deref().unwrap_or_default();
+            if param.ty.base == Base::Table {
+                slots.extend(self.table_columns(param, name));
+                continue;
+            }
+            let field_name = match (&param.name, by_position) {
+                (None, Some(field_name)) => field_name,
+                _ => self.unprefixed(name),
+            };
+            let mut slot = self.slot(name, name_hash(field_name), param.line, &param.ty);
+            slot.extend(direction(param.mode));
+            if param.has_default {
+                slot.extend(quote!(.defaulted()));
+            } else if param.mode == Mode::InOut && (self.is_ignored(name) || self.request.outputs) {
+                slot.extend(quote!(.optional()));
+            }
+            slots.push(slot);
+        }
+        slots
+    }
+
+    /// Each column answers to the parameter's name followed by its own, as an array would.
+    fn table_columns(&self, param: &Param, name: &str) -> Vec<TokenStream> {
+        let is_ordinal = |column: &Column| {
+            let name = column.name.as_deref().unwrap_or_default().to_lowercase();
+            param.ty.columns.len() > 1
+                && matches!(name.as_str(), "position" | "ordinal")
+                && matches!(column.ty.base, Base::SmallInt | Base::Int | Base::BigInt)
+        };
+        let columns = param.ty.columns.iter();
+        let to_fill = columns
+            .filter(|column| !is_ordinal(column) && !column.has_default)
+            .count();
+        let field_name = self.unprefixed(name);
+        let table_type = self.custom_type(&param.ty);
+        let slot = |column: &Column| {
+            let own_name = column.name.as_deref().unwrap_or_default();
+            let hash = name_hash(&format!("{field_name}{own_name}"));
+            let mut slot = self.slot(own_name, hash, param.line, &column.ty);
+            let is_only = param.ty.columns.len() == 1
+                || (to_fill == 1 && !is_ordinal(column) && !column.has_default);
+            let table_hash = name_hash(field_name);
+            let table_hash = if is_only {
+                quote!(__a::Some(#table_hash))
+            } else {
+                quote!(__a::None)
+            };
+            slot.extend(quote!(#table_type.in_table(#name, #table_hash)));
+            slot.extend(column.has_default.then(|| quote!(.defaulted())));
+            slot.extend(is_ordinal(column).then(|| quote!(.ordinal())));
+            slot
+        };
+        param.ty.columns.iter().map(slot).collect()
+    }
+
+    fn result_set(&mut self, set: &ResultSet) -> TokenStream {
+        let routine = self.routine;
+        let mut columns = Vec::new();
+        for column in &set.columns {
+            let name = column.name.as_deref().unwrap_or_default();
+            let is_its_param = |param: &&Param| {
+                routine.kind == RoutineKind::Function
+                    && is_output(param)
+                    && param.name == column.name
+            };
+            let param = routine.params.iter().find(is_its_param);
+            let field_name = if param.is_some() {
+                self.unprefixed(name)
+            } else {
+                name
+            };
+            let mut slot = self.slot(name, name_hash(field_name), column.line, &column.ty);
+            slot.extend(param.and_then(|param| direction(param.mode)));
+            slot.extend((column.nullability == Nullability::Nullable).then(|| quote!(.nullable())));
+            slot.extend(self.is_ignored(name).then(|| quote!(.optional())));
+            columns.push(slot);
+        }
+        let source = match set.single {
+            true if self.request.outputs && routine.kind == RoutineKind::Function => {
+                quote!(Outputs)
+            }
+            true => quote!(Single),
+            false => quote!(Query),
+        };
+        quote!(__a::ResultSet { source: __a::Source::#source, columns: &[#(#columns),*] })
+    }
+
+    fn outputs(&mut self) -> TokenStream {
+        let mut columns = Vec::new();
+        for param in self.routine.params.iter().filter(|param| is_output(param)) {
+            let name = param.name.as_deref().unwrap_or_default();
+            let mut slot = self.slot(
+                name,
+                name_hash(self.unprefixed(name)),
+                param.line,
+                &param.ty,
+            );
+            slot.extend(direction(param.mode));
+            slot.extend(self.is_ignored(name).then(|| quote!(.optional())));
+            columns.push(slot);
+        }
+        if self.request.dialect == Dialect::SqlServer {
+            let (hash, line) = (name_hash("ReturnCode"), self.routine.at.line);
+            columns
+                .push(quote!(__slot("ReturnCode", #hash, #line, __a::Base::Int, "int").optional()));
+        }
+        quote!(__a::ResultSet { source: __a::Source::Outputs, columns: &[#(#columns),*] })
+    }
+
+    fn slot(&self, name: &str, hash: u64, line: u32, ty: &SqlType) -> TokenStream {
+        let (base, spelling, line) = (
+            base_tokens(ty.base),
+            &ty.spelling,
+            Literal::u32_unsuffixed(line),
+        );
+        let mut slot = quote!(__slot(#name, #hash, #line, #base, #spelling));
+        slot.extend(ty.array.then(|| quote!(.array())));
+        if ty.size != Size::Any {
+            let size = size_tokens(ty.size);
+            slot.extend(quote!(.sized(#size)));
+        }
+        slot.extend(self.custom_type(ty));
+        if let Some(domain) = &ty.domain {
+            let domain = quoted(domain, self.request.dialect);
+            slot.extend(quote!(.in_domain(#domain)));
+        }
+        slot
+    }
+
+    fn custom_type(&self, ty: &SqlType) -> Option<TokenStream> {
+        let (name, labels, dialect) = (ty.base_name.as_ref()?, &ty.labels, self.request.dialect);
+        let (schema, name) = (quoted_schema(name, dialect), quoted(name, dialect));
+        Some(quote!(.custom(#schema, #name, &[#(#labels),*])))
+    }
+
+    /// A parameter that lacks the prefix answers to its whole name.
+    fn unprefixed<'n>(&self, name: &'n str) -> &'n str {
+        let prefix = self.request.param_prefix.trim_start_matches('@');
+        match name.split_at_checked(prefix.len()) {
+            Some((start, rest)) if start.eq_ignore_ascii_case(prefix) && !rest.is_empty() => rest,
+            _ => name,
+        }
+    }
+
+    fn is_ignored(&mut self, name: &str) -> bool {
+        if self.request.ignore.is_empty() {
+            return false;
+        }
+        // One spelling serves both dialects: `last_update` also stands for `LastUpdate`.
+        let name = name.to_lowercase();
+        let is_it = |ignored: &&String| {
+            let ignored = ignored.trim_start_matches('@');
+            ignored == name
+                || (self.request.dialect == Dialect::SqlServer && ignored.replace('_', "") == name)
+        };
+        let found = self.request.ignore.iter().find(is_it);
+        self.ignored
+            .extend(found.map(|name| (self.request.dialect, name.clone())));
+        found.is_some()
+    }
+}

@@ -1,0 +1,215 @@
+//! `#[derive(GrainState)]`.
+
+use argentsea_catalog::{Dialect, Scope};
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::{DeriveInput, Error, Index as TupleIndex, Result, Type};
+
+use crate::ast::{Role, Struct};
+use crate::attr::{Attr, Target};
+use crate::catalog::{Index, Scripts, Wanted};
+use crate::record::{self, Mapped, Usage};
+use crate::site::{self, Purpose, Site};
+
+/// The etag table's limit, in bytes.
+const MAX_NAME: usize = 128;
+
+const QUERIES: [(&str, Purpose); 3] = [
+    ("read", Purpose::Read),
+    ("write", Purpose::Write),
+    ("clear", Purpose::Clear),
+];
+
+pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
+    let state = Struct::parse(input, Target::State)?;
+    let stored_name = validate(&state)?;
+    let is_sharded = state
+        .own_key()
+        .any(|field| matches!(field.role, Role::ShardKey { .. }));
+    let scope = if is_sharded {
+        Scope::Tenant
+    } else {
+        Scope::Common
+    };
+    let index = scripts
+        .as_ref()
+        .map_err(|reason| Error::new(Span::call_site(), reason))?;
+    let sites = look_up(&state, index, scope)?;
+
+    let name = &input.ident;
+    let model = record::model(&state);
+    let key_methods = key_methods(&state);
+    let shape = quote!(<#name as ::argentsea::Model>::SHAPE);
+    let replies = [quote!(__a::Option<#name>), quote!(()), quote!(())];
+    let fits = sites
+        .iter()
+        .zip(&replies)
+        .map(|(site, reply)| site.fit(&state, &shape, reply));
+    let verdict = site::verdict(&sites, &[quote!(#name)], None);
+    let [read, write, clear] = sites.each_ref().map(Site::operation);
+    let etag = Dialect::ALL.map(|dialect| state.attrs.switch("etag", dialect) != Some(false));
+    let ignore_case = Dialect::ALL.map(|dialect| {
+        match state
+            .own_key()
+            .filter_map(|field| field.attrs.switch("ignore_case", dialect))
+            .max()
+        {
+            Some(ignore) => quote!(__a::Some(#ignore)),
+            None => quote!(__a::None),
+        }
+    });
+    Ok(record::scoped(quote! {
+        #model
+
+        #[automatically_derived]
+        impl ::argentsea::GrainState for #name {
+            #key_methods
+
+            fn info() -> &'static __a::StateInfo {
+                static INFO: __a::StateInfo = __a::StateInfo {
+                    name: #stored_name,
+                    etag: [#(#etag),*],
+                    ignore_case: [#(#ignore_case),*],
+                    read: #read,
+                    write: #write,
+                    clear: #clear,
+                };
+                &INFO
+            }
+        }
+
+        #(#fits)*
+        #verdict
+    }))
+}
+
+/// Returns the name that the state's etags are stored under.
+fn validate(state: &Struct) -> Result<String> {
+    let ident = &state.input.ident;
+    if let Some(param) = state.input.generics.params.first() {
+        return Err(Error::new_spanned(
+            param,
+            "a state outlives its row, so it cannot borrow",
+        ));
+    }
+    for output in state
+        .attrs
+        .iter()
+        .filter(|attr| attr.name == "output")
+        .filter_map(Attr::ty)
+    {
+        if !is_named(output, "Self") && !is_named(output, &ident.to_string()) {
+            let message = "a state's output values are the state itself; write `output = Self`";
+            return Err(Error::new_spanned(output, message));
+        }
+    }
+    let (name, span) = match state.attrs.any("name").and_then(Attr::text) {
+        Some(name) => (name.value(), name.span()),
+        None => (ident.unraw().to_string(), ident.span()),
+    };
+    if name.is_empty() || name.len() > MAX_NAME || name.contains('\0') {
+        let message = format!(
+            "a state's stored name has 1 to {MAX_NAME} bytes; set it with `name = \"...\"`"
+        );
+        return Err(Error::new(span, message));
+    }
+    Ok(name)
+}
+
+fn is_named(ty: &Type, name: &str) -> bool {
+    match ty {
+        Type::Group(group) => is_named(&group.elem, name),
+        Type::Path(path) => path.path.is_ident(name),
+        _ => false,
+    }
+}
+
+fn look_up(state: &Struct, index: &Index, scope: Scope) -> Result<[Site; 3]> {
+    let at_struct = |message| Error::new(state.input.ident.span(), message);
+    let mut sites = QUERIES.map(|(_, purpose)| Site::unchecked(purpose, scope));
+    let advice = "`#[argentsea(read = \"...\", write = \"...\", clear = \"...\")]`";
+    let dialects = site::dialects(state, index, &QUERIES.map(|(query, _)| query), advice)?;
+    for &dialect in &dialects {
+        for ((query, _), site) in QUERIES.iter().zip(&mut sites) {
+            let attr = state.attrs.get(query, dialect).ok_or_else(|| {
+                at_struct(format!(
+                    "the state has no `{query}` on {dialect}; add `#[argentsea({query} = \"schema.routine\")]`"
+                ))
+            })?;
+            site.look_up(state, index, dialect, attr)?;
+        }
+        let claim = match dialect {
+            Dialect::Postgres => "wtr.orleans_etag_claim_v1",
+            Dialect::SqlServer => "wtr.OrleansEtagClaimV1",
+        };
+        let uses_etags = state.attrs.switch("etag", dialect) != Some(false);
+        if uses_etags
+            && index
+                .find((dialect, scope), claim, Wanted::Routine, "")
+                .is_err()
+        {
+            return Err(at_struct(format!(
+                "etags need the shipped {dialect} scripts, which argentsea.toml leaves out; \
+                 remove `shipped = false`, or give up etags with `#[argentsea(etag = false)]`"
+            )));
+        }
+    }
+    site::check_ignored(state, &dialects, &sites)?;
+    Ok(sites)
+}
+
+/// The key's type, and the functions that relate a key to the state.
+fn key_methods(state: &Struct) -> TokenStream {
+    let fields = record::mapped(state, Usage::Stored);
+    let keys: Vec<_> = fields
+        .iter()
+        .filter(|mapped| mapped.field.own_key)
+        .collect();
+    let idents: Vec<_> = keys.iter().map(|mapped| mapped.field.ident).collect();
+    let types = keys.iter().map(|mapped| mapped.field.ty);
+    let (key_type, parts) = match keys.len() {
+        1 => (quote!(#(#types)*), vec![quote!((*key))]),
+        count => {
+            let indexes = (0..count).map(TupleIndex::from);
+            (
+                quote!((#(#types),*)),
+                indexes.map(|index| quote!(key.#index)).collect(),
+            )
+        }
+    };
+    let binds = keys
+        .iter()
+        .zip(&parts)
+        .map(|(Mapped { via, key_use, .. }, part)| quote!(#via::bind(binder, &#part #key_use);));
+    let missing = match state.attrs.any("init").and_then(Attr::path) {
+        Some(init) => quote! {
+            let mut state: Self = __a::Init::init(#init, key);
+            #(state.#idents = __a::Clone::clone(&#parts);)*
+            state
+        },
+        None => {
+            let others = state.fields.iter().filter(|field| !field.own_key);
+            let defaults = others.map(|field| {
+                let (ident, ty) = (field.ident, field.ty);
+                quote!(#ident: <#ty as __Missing>::missing(),)
+            });
+            quote!(Self { #(#idents: __a::Clone::clone(&#parts),)* #(#defaults)* })
+        }
+    };
+    quote! {
+        type Key = #key_type;
+
+        fn missing(key: &Self::Key) -> Self {
+            #missing
+        }
+
+        fn has_key(&self, key: &Self::Key) -> bool {
+            #(__a::PartialEq::eq(&self.#idents, &#parts))&&*
+        }
+
+        fn bind_key<'__v>(key: &'__v Self::Key, binder: &mut __a::Binder<'__v, '_>) {
+            #(#binds)*
+        }
+    }
+}
