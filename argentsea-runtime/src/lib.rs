@@ -1,16 +1,41 @@
 //! Actor state in normalized SQL tables, one database per tenant, checked at build time.
+//!
+// The examples need scripts, so a crate that has them runs them as tests.
+#![cfg_attr(not(doctest), doc = include_str!("../docs/crate.md"))]
+// Without a driver there is nothing to hand values to.
+#![cfg_attr(not(feature = "postgres"), allow(dead_code, unused, unreachable_code))]
 
+// The derives name the crate, and it uses them on its own calls.
+extern crate self as argentsea;
+
+mod client;
 mod config;
+mod driver;
+mod error;
+mod exec;
 mod key;
+mod mapping;
+mod storage;
 #[cfg(all(feature = "testing", unix))]
 pub mod testing;
 
-pub use config::{Config, ConfigBuilder, ConfigError, Login};
-pub use key::{GrainKey, KeyError, KeyPart, KeyParts, KeySegment, ShardKey};
-
-/// Support for the derives. It changes without notice.
 #[doc(hidden)]
-pub mod __private {
-    pub use crate::key::{KeyEnumRepr, KeyReader, KeySpelling, KeyWriter, unknown_key_variant};
-    pub use crate::{__key_part_enum as key_part_enum, __key_part_newtype as key_part_newtype};
-}
+#[path = "private.rs"]
+pub mod __private;
+
+#[cfg_attr(not(doctest), doc = include_str!("../docs/derive_call.md"))]
+pub use argentsea_derive::Call;
+#[cfg_attr(not(doctest), doc = include_str!("../docs/derive_grain_state.md"))]
+pub use argentsea_derive::GrainState;
+#[cfg_attr(not(doctest), doc = include_str!("../docs/derive_model.md"))]
+pub use argentsea_derive::Model;
+#[cfg_attr(not(doctest), doc = include_str!("../docs/derive_sql_value.md"))]
+pub use argentsea_derive::SqlValue;
+pub use client::{Call, Client, Common, Database, Endpoint, RunsOn, Shard, ShardSet, Tenant};
+pub use config::{Config, ConfigBuilder, ConfigError, Login};
+pub use error::Error;
+pub use key::{GrainKey, KeyError, KeyPart, KeyParts, KeySegment, ShardKey};
+#[cfg(feature = "serde_json")]
+pub use mapping::Json;
+pub use mapping::{Interval, Model, SqlValue};
+pub use storage::{Etag, GrainState, Persistent, Storage};

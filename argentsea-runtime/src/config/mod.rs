@@ -99,7 +99,6 @@ impl Config {
     }
 }
 
-#[allow(dead_code, reason = "read by the client")]
 impl Config {
     pub(crate) fn databases(&self) -> &[DatabaseSettings] {
         &self.databases
@@ -113,6 +112,7 @@ impl Config {
         &self.orleans.storage
     }
 
+    #[cfg(test)]
     pub(crate) fn cluster(&self) -> &ClusterSettings {
         &self.orleans.cluster
     }

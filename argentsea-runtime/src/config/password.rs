@@ -77,7 +77,6 @@ impl PartialEq for PasswordSource {
 
 impl EndpointSettings {
     /// The password for a new connection, or `None` to log in without one.
-    #[allow(dead_code, reason = "called by the drivers")]
     pub(crate) async fn fetch_password(&self) -> Result<Option<SecretString>, BoxError> {
         let login = Login {
             host: self.host.clone(),

@@ -108,7 +108,6 @@ pub(crate) enum Lengthening {
 
 impl RetrySettings {
     /// The delay, before jitter, ahead of retry number `retry`, counted from 1.
-    #[allow(dead_code, reason = "called by the retry loop")]
     pub fn delay(&self, retry: u32) -> Duration {
         self.interval.saturating_mul(match self.lengthening {
             Lengthening::Linear => retry,

@@ -45,3 +45,8 @@ impl KeySpelling {
         }
     }
 }
+
+/// A letter as the key of an etag has it.
+pub(crate) fn fold_letter(letter: char, fold_case: bool) -> char {
+    KeySpelling::Canonical { fold_case }.fold(letter)
+}

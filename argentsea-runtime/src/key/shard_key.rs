@@ -51,6 +51,10 @@ impl<K> ShardKey<K> {
     pub fn into_id(self) -> K {
         self.id
     }
+
+    pub(crate) fn parts_mut(&mut self) -> (&mut i16, &mut K) {
+        (&mut self.shard, &mut self.id)
+    }
 }
 
 pub(super) const MAX_LEN: usize = text::CHECKSUM_LEN + text::text_len(MAX_BYTES);

@@ -1,0 +1,184 @@
+//! Runs calls.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::database::Links;
+use super::{Call, RunsOn};
+use crate::driver::{Buffered, Origin, Receiver, Row, Sets, Step, read_error};
+use crate::error::{Error, Reach};
+use crate::exec::{Link, Repeat};
+use crate::mapping::{Plan, Reader, Receive, RowList, ValueError};
+
+/// The read or the write endpoint of a [`Database`](crate::Database) or a [`Shard`](crate::Shard).
+///
+/// Calls on a read endpoint are retried after a transient error. On a write endpoint, a call that
+/// may have arrived is retried only if it is marked `idempotent`.
+pub struct Endpoint<Scope> {
+    link: Arc<Link>,
+    is_reader: bool,
+    scope: PhantomData<fn() -> Scope>,
+}
+
+impl<Scope> Endpoint<Scope> {
+    pub(super) fn reader(links: &Links) -> Self {
+        Self {
+            link: links.read.clone(),
+            is_reader: true,
+            scope: PhantomData,
+        }
+    }
+
+    pub(super) fn writer(links: &Links) -> Self {
+        Self {
+            link: links.write.clone(),
+            is_reader: false,
+            scope: PhantomData,
+        }
+    }
+
+    /// Runs a call and returns its reply.
+    pub async fn query<C>(&self, call: &C) -> Result<C::Reply, Error>
+    where
+        C: RunsOn<Scope, Reply: Receive>,
+    {
+        let (plan, rows) = self.fetch(call).await?;
+        self.read(plan, &rows, C::Reply::receive)
+    }
+
+    /// Runs a call and puts its reply in `reply`, reusing the memory of the lists and strings there.
+    ///
+    /// After an error, `reply` may hold some of the new values.
+    pub async fn query_into<C>(&self, call: &C, reply: &mut C::Reply) -> Result<(), Error>
+    where
+        C: RunsOn<Scope, Reply: Receive>,
+    {
+        let (plan, rows) = self.fetch(call).await?;
+        self.read(plan, &rows, |reader| reply.receive_into(reader))
+    }
+
+    /// Runs a call and discards its reply.
+    pub async fn execute<C: RunsOn<Scope>>(&self, call: &C) -> Result<(), Error> {
+        self.run(self.plan::<C>()?, call, &mut Discard).await
+    }
+
+    /// Runs a call that returns a `Vec`, and visits each row as it arrives. The row's fields may
+    /// borrow from it as `&str` and `&[u8]`.
+    ///
+    /// Once a row has been visited, the call is not retried.
+    pub async fn for_each<C, F>(&self, call: &C, visit: F) -> Result<(), Error>
+    where
+        C: RunsOn<Scope, Reply: RowList>,
+        F: for<'r> FnMut(<C::Reply as RowList>::Row<'r>) + Send,
+    {
+        let plan = self.plan::<C>()?;
+        let mut visitor = Visitor::<C::Reply, F> {
+            plan,
+            shard: self.link.shard(),
+            visit,
+            has_visited: false,
+            rows: PhantomData,
+        };
+        self.run(plan, call, &mut visitor).await
+    }
+
+    fn plan<C: Call>(&self) -> Result<&'static Plan, Error> {
+        self.link.plan(C::operation(), C::SHAPE.name)
+    }
+
+    async fn fetch<C: Call>(&self, call: &C) -> Result<(&'static Plan, Sets), Error> {
+        let plan = self.plan::<C>()?;
+        let mut rows = Buffered::default();
+        self.run(plan, call, &mut rows).await?;
+        Ok((plan, rows.step))
+    }
+
+    async fn run<C: Call>(
+        &self,
+        plan: &'static Plan,
+        call: &C,
+        receiver: &mut dyn Receiver,
+    ) -> Result<(), Error> {
+        let repeat = Repeat {
+            is_safe: self.is_reader || C::IDEMPOTENT[self.link.dialect() as usize],
+            may_write: !plan.signature.read_only,
+        };
+        self.link
+            .run(None, Step { plan, params: call }, repeat, receiver)
+            .await
+    }
+
+    fn read<T>(
+        &self,
+        plan: &'static Plan,
+        rows: &Sets,
+        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, ValueError>,
+    ) -> Result<T, Error> {
+        let mut reader = Reader::new(plan, rows, self.link.shard());
+        read(&mut reader).map_err(|cause| {
+            // The routine has run, even though its reply cannot be read.
+            let reach = if plan.signature.read_only {
+                Reach::Undone
+            } else {
+                Reach::Unknown
+            };
+            read_error(plan, &reader, cause)
+                .with_reach(reach)
+                .with_context(&self.link.destination)
+        })
+    }
+}
+
+impl<Scope> Clone for Endpoint<Scope> {
+    fn clone(&self) -> Self {
+        Self {
+            link: self.link.clone(),
+            ..*self
+        }
+    }
+}
+
+impl<Scope> fmt::Debug for Endpoint<Scope> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let role = if self.is_reader { "reader" } else { "writer" };
+        write!(f, "Endpoint({role} of {})", self.link.destination)
+    }
+}
+
+struct Discard;
+
+impl Receiver for Discard {
+    fn row(&mut self, _: Origin, _: usize, _: Row) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn restart(&mut self) -> bool {
+        true
+    }
+}
+
+struct Visitor<L, F> {
+    plan: &'static Plan,
+    shard: Option<i16>,
+    visit: F,
+    has_visited: bool,
+    rows: PhantomData<fn() -> L>,
+}
+
+impl<L: RowList, F: for<'r> FnMut(L::Row<'r>) + Send> Receiver for Visitor<L, F> {
+    fn row(&mut self, _: Origin, _: usize, row: Row) -> Result<(), Error> {
+        self.has_visited = true;
+        let no_sets = Sets::default();
+        let mut reader = Reader::new(self.plan, &no_sets, self.shard);
+        match reader.streamed::<L::Row<'_>>(&row) {
+            Ok(record) => record.into_iter().for_each(&mut self.visit),
+            Err(cause) => return Err(read_error(self.plan, &reader, cause)),
+        }
+        Ok(())
+    }
+
+    fn restart(&mut self) -> bool {
+        !self.has_visited
+    }
+}

@@ -1,0 +1,159 @@
+//! The drivers behind one private interface. A driver runs one [`Request`] on one connection, once.
+//!
+//! What each driver must do:
+//!
+//! - Bind every step before sending anything, with [`Step::bind`]. Sizes are already enforced
+//!   there; the driver refuses what only it can know will not arrive whole.
+//! - Compare the description of each result set that the plan reads with the signature, and
+//!   report a difference with [`drift`]. Columns after the expected ones are no drift.
+//! - Give each row to the [`Receiver`] under its index in `Signature::sets`; output values are one
+//!   row of the last set. Sets that the signature does not list are discarded.
+//! - Give every error its [`Reach`](crate::error::Reach), its kind and whether it is transient.
+//!   Retries rest on those.
+//! - Rely on no session state, and say it is reusable only when nothing is left running or open.
+//!   Its future may be dropped at any await.
+
+#[cfg(feature = "postgres")]
+mod postgres;
+mod reply;
+
+use std::fmt;
+
+use argentsea_catalog::Dialect;
+
+pub(crate) use reply::{Buffered, Origin, Receiver, Sets, read_error};
+
+use crate::config::EndpointSettings;
+use crate::error::{Error, Kind};
+use crate::mapping::{self, Bind, Binder, ParamSink, Plan, Signature, Value, ValueError};
+
+/// A routine with its parameters.
+#[derive(Clone, Copy)]
+pub(crate) struct Step<'a> {
+    pub plan: &'static Plan,
+    pub params: &'a dyn Bind,
+}
+
+/// What goes before a request's own step.
+#[derive(Clone, Copy)]
+pub(crate) enum Prelude<'a> {
+    /// Runs first in one transaction with it. If either fails, neither has any effect.
+    Claim(Step<'a>),
+    /// Returns one row, a version. All that the step reads must be of that version.
+    Version(Step<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub prelude: Option<Prelude<'a>>,
+    /// A statement file's commands run in one transaction even without a prelude.
+    pub step: Step<'a>,
+    /// The shard that it goes to.
+    pub shard: Option<i16>,
+}
+
+impl<'a> Prelude<'a> {
+    fn step(self) -> Step<'a> {
+        let (Self::Claim(step) | Self::Version(step)) = self;
+        step
+    }
+}
+
+impl<'a> Step<'a> {
+    fn bind(self, shard: Option<i16>, sink: &mut dyn ParamSink<'a>) -> Result<(), Error> {
+        Binder::run(self.plan, self.params, shard, sink).map_err(|(slot, cause)| {
+            let signature = self.plan.signature;
+            let name = match signature.params.get(slot) {
+                Some(slot) if !slot.table.is_empty() => format!("{}.{}", slot.table, slot.name),
+                Some(slot) if !slot.name.is_empty() => slot.name.to_owned(),
+                _ => format!("${}", slot.saturating_add(1)),
+            };
+            let routine = signature.name;
+            Error::new(
+                Kind::Value,
+                format_args!("parameter `{name}` of `{routine}` {cause}"),
+            )
+        })
+    }
+}
+
+fn drift(signature: &Signature, difference: impl fmt::Display) -> Error {
+    let Signature {
+        name, file, line, ..
+    } = signature;
+    Error::new(
+        Kind::Drift,
+        format_args!(
+            "`{name}` in the database has drifted from its script ({file}:{line}): {difference}"
+        ),
+    )
+}
+
+/// An open connection.
+pub(crate) enum Connection {
+    #[cfg(feature = "postgres")]
+    Postgres(postgres::Connection),
+}
+
+impl Connection {
+    /// Refuses settings that this build cannot honour.
+    pub fn supports(settings: &EndpointSettings) -> Result<(), Error> {
+        match settings.dialect {
+            #[cfg(feature = "postgres")]
+            Dialect::Postgres => Ok(()),
+            dialect => Err(missing_feature(dialect)),
+        }
+    }
+
+    pub async fn open(settings: &EndpointSettings) -> Result<Self, Error> {
+        match settings.dialect {
+            #[cfg(feature = "postgres")]
+            Dialect::Postgres => postgres::Connection::open(settings)
+                .await
+                .map(Self::Postgres),
+            dialect => Err(missing_feature(dialect)),
+        }
+    }
+
+    pub async fn run(
+        &mut self,
+        request: Request<'_>,
+        receiver: &mut dyn Receiver,
+    ) -> Result<(), Error> {
+        match *self {
+            #[cfg(feature = "postgres")]
+            Self::Postgres(ref mut connection) => connection.run(request, receiver).await,
+        }
+    }
+
+    pub fn is_reusable(&self) -> bool {
+        match *self {
+            #[cfg(feature = "postgres")]
+            Self::Postgres(ref connection) => connection.is_reusable(),
+        }
+    }
+}
+
+fn missing_feature(dialect: Dialect) -> Error {
+    let feature = dialect.keyword();
+    Error::new(
+        Kind::Config,
+        format_args!("a {dialect} database is configured; turn on argentsea's feature `{feature}`"),
+    )
+}
+
+/// A received row.
+pub(crate) enum Row {
+    #[cfg(feature = "postgres")]
+    Postgres(postgres::Row),
+}
+
+impl mapping::Row for Row {
+    #[inline]
+    fn value(&self, column: usize) -> Result<Value<'_>, ValueError> {
+        match *self {
+            #[cfg(feature = "postgres")]
+            Self::Postgres(ref row) => row.value(column),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! What PostgreSQL's errors mean.
+
+use std::error::Error as _;
+use std::io;
+
+use tokio_postgres::error::{DbError, Severity};
+
+use crate::driver::drift;
+use crate::error::{Error, Kind, Reach};
+use crate::mapping::Plan;
+
+/// The server is there, but the transaction lost to another or met a lock.
+const CONTENDED: &[&str] = &["40001", "40P01", "55000", "55006", "55P03"];
+
+/// The connection or the server is failing, overloaded or restarting.
+const UNAVAILABLE: &[&str] = &[
+    "08000", "08001", "08003", "08004", "08006", "08007", "53000", "53100", "53200", "53300",
+    "53400", "57P01", "57P02", "57P03", "57P05", "58000", "58030",
+];
+
+/// A routine, schema, table, column or type is missing or of another kind.
+const NOT_AS_SCRIPTED: &[&str] = &[
+    "3F000", "42703", "42704", "42725", "42804", "42809", "42846", "42883", "42P01",
+];
+
+/// For an error while connecting.
+pub(super) fn of_connecting(error: &tokio_postgres::Error) -> Error {
+    match error.as_db_error() {
+        Some(refusal) => of_server(refusal),
+        None => of_transport(error),
+    }
+    .with_reach(Reach::Unsent)
+}
+
+/// For an error after `plan` was handed to the driver.
+pub(super) fn of_request(error: &tokio_postgres::Error, plan: &Plan) -> Error {
+    let Some(refusal) = error.as_db_error() else {
+        return of_transport(error).with_reach(Reach::Unknown);
+    };
+    let code = refusal.code().code();
+    // With a context, the failure is inside the routine and not in our call of it.
+    let error = if NOT_AS_SCRIPTED.contains(&code) && refusal.where_().is_none() {
+        drift(plan.signature, refusal.message()).with_code(code, None)
+    } else {
+        of_server(refusal)
+    };
+    // A pooler reports a lost server as an ordinary error of class 08, and the end of a session
+    // can come just after its commit.
+    let is_rolled_back = refusal.parsed_severity() == Some(Severity::Error)
+        && !code.starts_with("08")
+        && code != "40003"
+        && (error.kind() == Kind::Drift || !plan.signature.ends_transaction);
+    error.with_reach(if is_rolled_back {
+        Reach::Undone
+    } else {
+        Reach::Unknown
+    })
+}
+
+fn of_server(refusal: &DbError) -> Error {
+    let code = refusal.code().code();
+    let kind = match code {
+        "AS001" => Kind::Conflict,
+        "AS002" => Kind::AlreadyApplied,
+        _ if UNAVAILABLE.contains(&code) => Kind::Unavailable,
+        _ => Kind::Server,
+    };
+    Error::new(kind, refusal.message())
+        .with_code(code, refusal.constraint())
+        .with_transient(kind == Kind::Unavailable || CONTENDED.contains(&code))
+}
+
+fn of_transport(error: &tokio_postgres::Error) -> Error {
+    let cause = error.source();
+    let is_network = error.is_closed() || cause.is_some_and(|cause| cause.is::<io::Error>());
+    let kind = if is_network {
+        Kind::Unavailable
+    } else {
+        Kind::Server
+    };
+    match cause {
+        Some(cause) => Error::new(kind, format_args!("{error}: {cause}")),
+        None => Error::new(kind, error),
+    }
+    .with_transient(is_network)
+}

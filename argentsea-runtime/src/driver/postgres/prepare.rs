@@ -1,0 +1,328 @@
+//! The SQL text of a plan. It is built once, from quoted names and placeholders only.
+//!
+//! Columns of the database's own types are cast to built-in ones wherever a query can be wrapped.
+//! The driver would otherwise look them up with named statements, which poolers mix up.
+
+use std::sync::OnceLock;
+
+use argentsea_catalog::{Base, Dialect};
+use tokio_postgres::types::Type;
+
+use super::row::Expected;
+use super::wire::Wire;
+use crate::mapping::{Direction, Form, Place, Plan, Slot};
+
+pub(super) struct Prepared {
+    pub commands: Vec<Command>,
+    /// The type that each parameter is sent as.
+    pub param_types: Vec<Type>,
+    pub uses_money: bool,
+    /// A query that returns the types that could not be cast away.
+    pub type_lookup: Option<String>,
+    /// A function's command joined with its prelude's. A plan always has the same prelude.
+    joined: OnceLock<String>,
+}
+
+pub(super) struct Command {
+    pub sql: String,
+    /// The index of the parameter for `$1`, `$2`, …
+    pub params: Vec<usize>,
+    /// The result set that it gives, if that is read.
+    pub set: Option<(usize, Vec<Expected>)>,
+}
+
+impl Prepared {
+    pub fn of(plan: &'static Plan) -> &'static Self {
+        plan.prepared(|| Self::new(plan))
+    }
+
+    fn new(plan: &Plan) -> Self {
+        let signature = plan.signature;
+        let commands = match signature.form {
+            Form::Function => vec![function(plan, 0, "")],
+            Form::Procedure => vec![procedure(plan)],
+            Form::Statements(commands) => statements(plan, commands),
+        };
+        let uncast = commands.iter().filter_map(|command| command.set.as_ref());
+        let lookups: Vec<_> = uncast
+            .flat_map(|(set, expected)| signature.sets[*set].columns.iter().zip(expected))
+            .filter(|(slot, expected)| expected.by_position && needs_cast(slot))
+            .map(|(slot, _)| format!("NULL::{}", own_type(slot)))
+            .collect();
+        let columns = signature.sets.iter().flat_map(|set| set.columns);
+        Self {
+            commands,
+            param_types: signature
+                .params
+                .iter()
+                .map(|slot| wire(slot).param_type())
+                .collect(),
+            uses_money: columns
+                .chain(signature.params)
+                .any(|slot| slot.base == Base::Money),
+            type_lookup: (!lookups.is_empty()).then(|| format!("SELECT {}", lookups.join(", "))),
+            joined: OnceLock::new(),
+        }
+    }
+
+    /// One statement that runs `claim` and then, unless that fails, the function of `plan`.
+    pub fn after_claim(&self, plan: &Plan, claim: &Plan) -> &str {
+        self.joined.get_or_init(|| {
+            let (claim, params) = call(claim, 0);
+            format!("SELECT {} FROM {claim}", call(plan, params.len()).0)
+        })
+    }
+
+    /// One statement whose rows hold the columns of `version`, whether the function of `plan`
+    /// gave a row, and that row's columns.
+    pub fn with_version(&self, plan: &Plan, version: &Plan) -> &str {
+        self.joined.get_or_init(|| {
+            let version = function(version, 0, "");
+            let state = function(plan, version.params.len(), "true, ");
+            format!(
+                "SELECT v.*, s.* FROM ({}) AS v LEFT JOIN ({}) AS s ON true",
+                version.sql, state.sql
+            )
+        })
+    }
+}
+
+fn wire(slot: &Slot) -> Wire {
+    Wire {
+        base: slot.base,
+        array: slot.array,
+    }
+}
+
+fn quote(name: &str) -> String {
+    Dialect::Postgres.quote(name)
+}
+
+fn is_built_in(slot: &Slot) -> bool {
+    wire(slot).element_type().is_some()
+}
+
+/// The server describes a domain by its base type, but an array of a domain by its own.
+fn needs_cast(slot: &Slot) -> bool {
+    !is_built_in(slot) || (slot.array && !slot.domain.is_empty())
+}
+
+fn brackets(slot: &Slot) -> &'static str {
+    if slot.array { "[]" } else { "" }
+}
+
+fn own_type(slot: &Slot) -> String {
+    let name = if slot.array && !slot.domain.is_empty() {
+        slot.domain
+    } else {
+        slot.type_name
+    };
+    format!("{name}{}", brackets(slot))
+}
+
+/// `name(arguments)`, with placeholders after the first `offset`, and the parameters that fill them.
+fn call(plan: &Plan, offset: usize) -> (String, Vec<usize>) {
+    let signature = plan.signature;
+    let sent = plan.sent_params();
+    let is_passed = |&index: &usize| match &signature.params[index] {
+        slot if slot.direction == Direction::Out => matches!(signature.form, Form::Procedure),
+        slot => sent[index] || !slot.has_default,
+    };
+    let passed: Vec<_> = (0..sent.len()).filter(is_passed).collect();
+    let last_unnamed = passed
+        .iter()
+        .rposition(|index| signature.params[*index].name.is_empty());
+
+    let argument = |(position, index): (usize, &usize)| {
+        let slot = &signature.params[*index];
+        let variadic = if slot.direction == Direction::Variadic {
+            "VARIADIC "
+        } else {
+            ""
+        };
+        let name = match last_unnamed {
+            Some(last) if position <= last => String::new(),
+            _ => format!("{} => ", quote(slot.name)),
+        };
+        // Never to a domain: an explicit cast cuts text to the domain's length in silence.
+        let cast = match slot.base {
+            Base::Enum | Base::CiText | Base::Hstore => {
+                format!("::{}{}", slot.type_name, brackets(slot))
+            }
+            _ => String::new(),
+        };
+        format!("{variadic}{name}${}{cast}", offset + position + 1)
+    };
+    let arguments: Vec<_> = passed.iter().enumerate().map(argument).collect();
+    (
+        format!("{}({})", signature.quoted, arguments.join(", ")),
+        passed,
+    )
+}
+
+/// The columns of a set, each with whether a field reads it.
+fn columns(plan: &Plan, set: usize) -> impl Iterator<Item = (&'static Slot, bool)> {
+    let slots = plan.signature.sets[set].columns;
+    let mut read = vec![false; slots.len()];
+    let in_set = |place: &&Place| usize::from(place.set) == set && place.is_column();
+    for place in plan.places.iter().filter(in_set) {
+        read[usize::from(place.column)] = true;
+    }
+    slots.iter().zip(read)
+}
+
+fn as_sent(plan: &Plan, set: usize) -> (usize, Vec<Expected>) {
+    let expect = |(slot, is_read): (&'static Slot, bool)| Expected {
+        name: slot.name,
+        spelling: slot.spelling,
+        by_position: true,
+        wire: is_read.then(|| wire(slot)),
+    };
+    (set, columns(plan, set).map(expect).collect())
+}
+
+/// A select list over a relation `r`, in which `reference` names each column.
+fn select_list(
+    plan: &Plan,
+    set: usize,
+    reference: impl Fn(usize, &Slot) -> String,
+) -> (String, (usize, Vec<Expected>)) {
+    let select = |(index, (slot, is_read)): (usize, (&'static Slot, bool))| {
+        let (sql, wire) = if is_read {
+            let (sql, wire) = as_built_in(reference(index, slot), slot);
+            (sql, Some(wire))
+        } else {
+            ("NULL".to_owned(), None)
+        };
+        let (name, spelling) = (slot.name, slot.spelling);
+        (
+            sql,
+            Expected {
+                name,
+                spelling,
+                by_position: false,
+                wire,
+            },
+        )
+    };
+    let (list, expected): (Vec<_>, _) = columns(plan, set).enumerate().map(select).unzip();
+    (list.join(", "), (set, expected))
+}
+
+fn as_built_in(column: String, slot: &Slot) -> (String, Wire) {
+    let text = |array| Wire {
+        base: Base::Text,
+        array,
+    };
+    // A cast to text takes any type, so COALESCE makes the server check that this one has not drifted.
+    let checked = || {
+        format!(
+            "COALESCE({column}, NULL::{}{})",
+            slot.type_name,
+            brackets(slot)
+        )
+    };
+    match (slot.base, wire(slot).element_type()) {
+        _ if !needs_cast(slot) => (column, wire(slot)),
+        (_, Some(element)) => (
+            format!("{column}::pg_catalog.{}[]", quote(element.name())),
+            wire(slot),
+        ),
+        (Base::Hstore, _) => (
+            format!("{}hstore_to_array({column})", slot.type_schema),
+            text(true),
+        ),
+        (Base::Other, _) => (
+            format!("{column}::text{}", brackets(slot)),
+            text(slot.array),
+        ),
+        _ => (
+            format!("{}::text{}", checked(), brackets(slot)),
+            text(slot.array),
+        ),
+    }
+}
+
+fn function(plan: &Plan, offset: usize, lead: &str) -> Command {
+    let (call, params) = call(plan, offset);
+    if plan.signature.sets.is_empty() {
+        return Command {
+            sql: format!("SELECT {call}"),
+            params,
+            set: None,
+        };
+    }
+    // Selecting by name makes columns that were added or moved harmless.
+    let (list, set) = select_list(plan, 0, |_, slot| match slot.name {
+        "" => "r".to_owned(),
+        name => format!("r.{}", quote(name)),
+    });
+    Command {
+        sql: format!("SELECT {lead}{list} FROM {call} AS r"),
+        params,
+        set: Some(set),
+    }
+}
+
+fn procedure(plan: &Plan) -> Command {
+    let (call, params) = call(plan, 0);
+    let set = (!plan.signature.sets.is_empty()).then(|| as_sent(plan, 0));
+    Command {
+        sql: format!("CALL {call}"),
+        params,
+        set,
+    }
+}
+
+fn statements(plan: &Plan, commands: &[crate::mapping::Command]) -> Vec<Command> {
+    let mut sets = 0..plan.signature.sets.len();
+    let prepare = |command: &crate::mapping::Command| {
+        let params = command.params.iter().copied().map(usize::from).collect();
+        let (sql, set) = match command.returns_rows.then(|| sets.next()).flatten() {
+            Some(set) if should_wrap(plan, set, command.sql) => {
+                let (sql, set) = wrapped(plan, set, command.sql);
+                (sql, Some(set))
+            }
+            set => (command.sql.to_owned(), set.map(|set| as_sent(plan, set))),
+        };
+        Command { sql, params, set }
+    };
+    commands.iter().map(prepare).collect()
+}
+
+/// A `WITH` that changes data must stay at the top of its statement.
+fn should_wrap(plan: &Plan, set: usize, sql: &str) -> bool {
+    let mut words = sql.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    plan.signature.sets[set].columns.iter().any(needs_cast)
+        && (plan.signature.read_only || !words.any(|word| word.eq_ignore_ascii_case("with")))
+}
+
+fn wrapped(plan: &Plan, set: usize, sql: &str) -> (String, (usize, Vec<Expected>)) {
+    let slots = plan.signature.sets[set].columns;
+    let is_unique = |slot: &Slot| slots.iter().filter(|other| other.name == slot.name).count() == 1;
+    let by_name = slots
+        .iter()
+        .all(|slot| !slot.name.is_empty() && is_unique(slot));
+    let name = |index, slot: &Slot| {
+        if by_name {
+            quote(slot.name)
+        } else {
+            format!("c{index}")
+        }
+    };
+    let (list, set) = select_list(plan, set, |index, slot| format!("r.{}", name(index, slot)));
+    let names: Vec<_> = slots
+        .iter()
+        .enumerate()
+        .map(|(index, slot)| name(index, slot))
+        .collect();
+    let aliases = if by_name {
+        String::new()
+    } else {
+        format!(" ({})", names.join(", "))
+    };
+    (
+        format!("WITH r{aliases} AS (\n{sql}\n) SELECT {list} FROM r"),
+        set,
+    )
+}

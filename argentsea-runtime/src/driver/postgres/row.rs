@@ -1,0 +1,86 @@
+//! A received row, and the check of its description.
+
+use std::error::Error as StdError;
+
+use tokio_postgres::types::{FromSql, Type};
+
+use super::decode;
+use super::wire::Wire;
+use crate::driver::drift;
+use crate::error::Error;
+use crate::mapping::{Signature, Value, ValueError};
+
+/// What a column of a result must be.
+#[derive(Debug)]
+pub(super) struct Expected {
+    /// Its name in the script.
+    pub name: &'static str,
+    pub spelling: &'static str,
+    /// Whether its position, and not the SQL that we wrote, is what picks it.
+    pub by_position: bool,
+    /// Absent if no field reads it.
+    pub wire: Option<Wire>,
+}
+
+pub(crate) struct Row {
+    pub(super) inner: tokio_postgres::Row,
+    pub(super) columns: &'static [Expected],
+    /// Where those columns start. A load has the etag's before the state's.
+    pub(super) offset: usize,
+    pub(super) money_scale: u8,
+}
+
+/// A column's bytes, whatever its type.
+struct Raw<'a>(&'a [u8]);
+
+impl<'a> FromSql<'a> for Raw<'a> {
+    fn from_sql(_: &Type, raw: &'a [u8]) -> Result<Self, Box<dyn StdError + Sync + Send>> {
+        Ok(Self(raw))
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+}
+
+impl Row {
+    #[inline]
+    pub fn value(&self, column: usize) -> Result<Value<'_>, ValueError> {
+        let wire = self.columns.get(column).and_then(|expected| expected.wire);
+        match (self.inner.try_get(self.offset + column), wire) {
+            (Ok(Some(Raw(bytes))), Some(wire)) => decode::value(wire, bytes, self.money_scale),
+            (Ok(None), _) => Ok(Value::Null),
+            _ => Err(ValueError::Malformed),
+        }
+    }
+
+    /// All rows of a result share one description, so checking the first is enough.
+    pub(super) fn check_description(&self, signature: &Signature) -> Result<(), Error> {
+        let mut described = self.inner.columns().iter().skip(self.offset);
+        for expected in self.columns {
+            let (Expected { name, spelling, .. }, actual) = (expected, described.next());
+            let Some(wire) = expected.wire else {
+                continue;
+            };
+            let difference = match actual {
+                None => format!("column `{name}` is missing"),
+                Some(actual)
+                    if expected.by_position && !name.is_empty() && actual.name() != *name =>
+                {
+                    format!("column `{}` stands where `{name}` should", actual.name())
+                }
+                Some(actual) if !wire.describes(actual.type_()) => {
+                    let what = if name.is_empty() {
+                        "the result".to_owned()
+                    } else {
+                        format!("column `{name}`")
+                    };
+                    format!("{what} is `{}`, not `{spelling}`", actual.type_().name())
+                }
+                Some(_) => continue,
+            };
+            return Err(drift(signature, difference));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,167 @@
+//! The one error type.
+
+use std::fmt;
+
+use crate::config::ConfigError;
+use crate::key::KeyError;
+
+/// Something went wrong. The message names the cause; the methods say what can be done about it.
+///
+/// It holds no password and no field's value. It does pass on the server's own message, though
+/// not the detail in which PostgreSQL quotes rows.
+pub struct Error(Box<Inner>);
+
+struct Inner {
+    kind: Kind,
+    reach: Reach,
+    transient: bool,
+    message: String,
+    code: Option<Box<str>>,
+    constraint: Option<Box<str>>,
+    /// What was being done, and where.
+    context: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// The configuration is wrong, or lacks what was asked for.
+    Config,
+    /// A key is malformed or cannot be stored.
+    Key,
+    /// The API was used in a way that cannot work.
+    Usage,
+    /// A value does not fit where it is going.
+    Value,
+    /// The database is not what its scripts say.
+    Drift,
+    /// The server refused, for a reason not listed here.
+    Server,
+    /// An etag did not match.
+    Conflict,
+    /// A retry met its own commit. Storage turns this into success.
+    AlreadyApplied,
+    /// The server cannot be reached, or cannot take work now.
+    Unavailable,
+}
+
+/// How far a failed request got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// It was never sent.
+    Unsent,
+    /// It may have arrived, and certainly changed nothing.
+    Undone,
+    /// It may have committed.
+    Unknown,
+}
+
+impl Error {
+    /// Whether a write or clear was refused because the record had changed since it was read.
+    ///
+    /// It then certainly changed nothing. Reload the state, or deactivate the grain.
+    pub fn is_conflict(&self) -> bool {
+        self.0.kind == Kind::Conflict && !self.may_have_committed()
+    }
+
+    /// Whether the operation may have taken effect despite the error. Only a read can tell.
+    pub fn may_have_committed(&self) -> bool {
+        self.0.reach == Reach::Unknown
+    }
+
+    /// Whether the server could not be reached, did not answer in time, or could not take work.
+    pub fn is_unavailable(&self) -> bool {
+        self.0.kind == Kind::Unavailable
+    }
+
+    /// The server's code: a SQLSTATE such as `23505`, or SQL Server's number such as `2627`.
+    pub fn code(&self) -> Option<&str> {
+        self.0.code.as_deref()
+    }
+
+    /// The name of the violated constraint, where the server gives it apart from the message.
+    pub fn constraint(&self) -> Option<&str> {
+        self.0.constraint.as_deref()
+    }
+
+    pub(crate) fn new(kind: Kind, message: impl fmt::Display) -> Self {
+        Self(Box::new(Inner {
+            kind,
+            reach: Reach::Unsent,
+            transient: false,
+            message: message.to_string(),
+            code: None,
+            constraint: None,
+            context: None,
+        }))
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        self.0.kind
+    }
+
+    pub(crate) fn reach(&self) -> Reach {
+        self.0.reach
+    }
+
+    /// Whether the same request may well succeed a little later.
+    pub(crate) fn is_transient(&self) -> bool {
+        self.0.transient
+    }
+
+    pub(crate) fn with_reach(mut self, reach: Reach) -> Self {
+        self.0.reach = reach;
+        self
+    }
+
+    pub(crate) fn with_transient(mut self, transient: bool) -> Self {
+        self.0.transient = transient;
+        self
+    }
+
+    pub(crate) fn with_code(mut self, code: &str, constraint: Option<&str>) -> Self {
+        self.0.code = Some(code.into());
+        self.0.constraint = constraint.map(Into::into);
+        self
+    }
+
+    pub(crate) fn with_context(mut self, context: impl fmt::Display) -> Self {
+        self.0.context = Some(context.to_string());
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(context) = &self.0.context {
+            write!(f, "{context}: ")?;
+        }
+        f.write_str(&self.0.message)?;
+        if let Some(code) = self.code() {
+            write!(f, " [{code}]")?;
+        }
+        if self.may_have_committed() {
+            f.write_str("; the operation may have committed")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Error({:?}, {self})", self.0.kind)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<KeyError> for Error {
+    fn from(error: KeyError) -> Self {
+        Self::new(Kind::Key, format_args!("malformed key: {error}"))
+    }
+}
+
+impl From<ConfigError> for Error {
+    fn from(error: ConfigError) -> Self {
+        Self::new(Kind::Config, error)
+    }
+}

@@ -1,0 +1,159 @@
+//! Takes a struct's values in order and hands them to a driver, each with its parameter.
+
+use super::{Input, Plan, Record, Signature, Value, ValueError, limits};
+
+/// A set of parameters.
+pub trait Bind: Sync {
+    /// Gives the values in order.
+    fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>);
+}
+
+/// A driver's side of binding. `slot` is an index in [`Signature::params`].
+pub trait ParamSink<'a> {
+    /// Announces that the slot, an array, a map or a table's column, will get `count` values.
+    /// The values of a list of children arrive a row at a time, so their slots interleave.
+    fn list(&mut self, slot: usize, count: usize) -> Result<(), ValueError>;
+
+    /// Takes a slot's value, or the next of its list. It is within the slot's size.
+    fn value(&mut self, slot: usize, value: Value<'a>) -> Result<(), ValueError>;
+}
+
+/// What generated code binds to. The first error sticks, which keeps that code free of branches.
+pub struct Binder<'a, 's> {
+    /// Absent while values are only being collected.
+    signature: Option<&'static Signature>,
+    inputs: &'static [Input],
+    next: usize,
+    sink: &'s mut dyn ParamSink<'a>,
+    /// The shard that the call goes to.
+    shard: Option<i16>,
+    trusts_own_key: bool,
+    non_nulls: usize,
+    fault: Option<(usize, ValueError)>,
+}
+
+impl<'a, 's> Binder<'a, 's> {
+    /// Binds `params` into `sink`. An error comes with the index of its parameter.
+    pub(crate) fn run(
+        plan: &Plan,
+        params: &'a dyn Bind,
+        shard: Option<i16>,
+        sink: &'s mut dyn ParamSink<'a>,
+    ) -> Result<(), (usize, ValueError)> {
+        let mut binder = Self {
+            signature: Some(plan.signature),
+            inputs: plan.inputs,
+            shard,
+            ..Self::unplanned(sink)
+        };
+        params.bind(&mut binder);
+        binder.fault.map_or(Ok(()), Err)
+    }
+
+    /// Gives `sink` every value of `params` as it is, with its position in place of a slot.
+    pub(crate) fn collect(params: &'a dyn Bind, sink: &'s mut dyn ParamSink<'a>) {
+        params.bind(&mut Self::unplanned(sink));
+    }
+
+    fn unplanned(sink: &'s mut dyn ParamSink<'a>) -> Self {
+        Self {
+            signature: None,
+            inputs: &[],
+            next: 0,
+            sink,
+            shard: None,
+            trusts_own_key: false,
+            non_nulls: 0,
+            fault: None,
+        }
+    }
+
+    /// Binds the next value.
+    pub fn value(&mut self, value: Value<'a>) {
+        let position = self.next;
+        self.next += 1;
+        let Some(signature) = self.signature else {
+            self.fault = self
+                .sink
+                .value(position, value)
+                .err()
+                .map(|error| (position, error));
+            return;
+        };
+        let input = self.input(position);
+        let index = usize::from(input.slot);
+        let (Some(slot), None) = (signature.params.get(index), self.fault) else {
+            return;
+        };
+        self.non_nulls += usize::from(!value.is_null());
+
+        let dialect = signature.dialect;
+        let sink = &mut *self.sink;
+        let announced = match value {
+            Value::List(list) => sink.list(index, list.count()),
+            _ => Ok(()),
+        };
+        let mut send = |value| sink.value(index, limits::apply(dialect, slot, input, value)?);
+        let sent = announced.and_then(|()| match value {
+            Value::List(list) => list.each(&mut send),
+            _ => send(value),
+        });
+        self.fault = sent.err().map(|error| (index, error));
+    }
+
+    /// Leaves the check of a state's own key to its provider, where it can be turned off.
+    pub(crate) fn trust_own_key(&mut self) {
+        self.trusts_own_key = true;
+    }
+
+    pub(super) fn nulls(&mut self, count: usize) {
+        (0..count).for_each(|_| self.value(Value::Null));
+    }
+
+    /// Binds the `Some` of a flattened `Option`, which must not look like `None`.
+    pub(super) fn present(&mut self, model: &'a impl Record) {
+        let (first, non_nulls) = (self.next, self.non_nulls);
+        model.bind_row(self);
+        if self.non_nulls == non_nulls {
+            let cause =
+                "starts a `Some` whose fields are all NULL, which would come back as `None`";
+            self.fail(first, ValueError::Other(cause));
+        }
+    }
+
+    /// Checks a key whose shard is not sent, and so would be taken for one of this shard.
+    pub(super) fn expect_shard(&mut self, shard: i16, own_key: bool) {
+        if self.shard != Some(shard) && !(own_key && self.trusts_own_key) {
+            let cause = "is a key of another shard; \
+                         give its field `shard = \"...\"` so that the shard is sent too";
+            self.fail(self.next, ValueError::Other(cause));
+        }
+    }
+
+    pub(super) fn children<T: Record>(&mut self, children: &'a [T]) {
+        let first = self.next + 1;
+        let end = first + T::LAYOUT.width();
+        for position in first..end {
+            let slot = self.input(position).slot;
+            if slot != Input::UNSENT.slot
+                && let Err(error) = self.sink.list(slot.into(), children.len())
+            {
+                self.fail(position, error);
+            }
+        }
+        for child in children {
+            self.next = first;
+            child.bind_row(self);
+        }
+        self.next = end;
+    }
+
+    fn input(&self, position: usize) -> Input {
+        self.inputs.get(position).copied().unwrap_or(Input::UNSENT)
+    }
+
+    fn fail(&mut self, position: usize, error: ValueError) {
+        let slot = usize::from(self.input(position).slot);
+        self.fault.get_or_insert((slot, error));
+    }
+}

@@ -1,0 +1,92 @@
+//! Turns a mismatch into one compile error with the right span.
+
+use super::Purpose;
+use super::message::{Message, same_text};
+use crate::mapping::Shape;
+
+/// What to underline.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Culprit {
+    /// A field, by its index in the shape.
+    Field(&'static Shape, usize),
+    /// The routine's name in the attribute.
+    Routine,
+    /// The type after `returns` or `output`.
+    Reply,
+}
+
+/// A disagreement between a struct and a routine.
+#[derive(Clone, Copy, Debug)]
+pub struct Mismatch {
+    pub(super) purpose: Purpose,
+    pub(super) culprit: Culprit,
+    pub(super) message: Message,
+}
+
+impl Mismatch {
+    /// The first of several outcomes that is a mismatch. A wrong field usually disagrees with a
+    /// state's read and its write alike, and is still one mistake.
+    pub const fn first(outcomes: &[&'static Option<Self>]) -> Option<&'static Self> {
+        match outcomes {
+            [] => None,
+            [Some(mismatch), ..] => Some(mismatch),
+            [None, rest @ ..] => Self::first(rest),
+        }
+    }
+
+    /// The index of the field at fault and the message, if the field is one of `shape`.
+    pub const fn within(
+        mismatch: Option<&'static Self>,
+        shape: &Shape,
+    ) -> Option<(usize, &'static str)> {
+        match mismatch {
+            Some(Self {
+                culprit: Culprit::Field(owner, index),
+                message,
+                ..
+            }) if same_text(owner.path, shape.path) && same_text(owner.name, shape.name) => {
+                Some((*index, message.as_str()))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Carries the outcome of one struct's check to the models that it uses, in any crate.
+pub trait Verdict {
+    /// What is wrong, if anything.
+    const MISMATCH: Option<&'static Mismatch>;
+}
+
+/// Fails to compile if `V` finds fault with a field of this type.
+pub trait Blame<V: Verdict> {
+    /// Evaluating it is the check.
+    const CHECK: ();
+}
+
+/// Stands in for types that have no fields to underline.
+pub struct Blameless;
+
+impl<V: Verdict> Blame<V> for Blameless {
+    const CHECK: () = ();
+}
+
+/// Panics at the caller if field `index` is at fault.
+#[track_caller]
+pub const fn blame_field((culprit, message): (usize, &str), index: usize) {
+    if culprit == index {
+        panic!("{}", message);
+    }
+}
+
+/// Panics at the caller if the mismatch, which no field has taken, is of `purpose` and on the side
+/// that `reply` selects.
+#[track_caller]
+pub const fn blame_site(mismatch: Option<&Mismatch>, purpose: Purpose, reply: bool) {
+    if let Some(mismatch) = mismatch
+        && mismatch.purpose as u8 == purpose as u8
+        && matches!(mismatch.culprit, Culprit::Reply) == reply
+    {
+        panic!("{}", mismatch.message.as_str());
+    }
+}

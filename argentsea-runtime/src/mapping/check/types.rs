@@ -1,0 +1,171 @@
+//! Whether one value fits one parameter or column.
+
+use argentsea_catalog::{Base, Dialect, Family, Size};
+
+use super::message::first_missing;
+use crate::mapping::{Kind, Refinement, Slot};
+
+/// Where a value and a slot meet.
+#[derive(Clone, Copy)]
+pub(super) struct Meeting {
+    pub dialect: Dialect,
+    /// Whether the value is a child's, so that the slot holds one for each child.
+    pub listed: bool,
+    /// Whether a NULL in the slot would have nowhere to go unless the value is an `Option`.
+    pub needs_option: bool,
+    /// Whether any type can travel as text here.
+    pub castable: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Misfit {
+    /// The types do not map to each other.
+    Type,
+    /// The slot should hold a value for each child.
+    NotAList,
+    /// The slot is a table's column, and the field is not marked `children`.
+    NotChildren,
+    /// A child's field is an array itself.
+    ArrayInChild,
+    /// The slot's type could be read as text, but not from here.
+    Uncastable,
+    SqlType,
+    /// `len`, `precision` or `scale` means nothing for the field's type.
+    MeaninglessSize,
+    Size(Size),
+    LabelNotInSql(&'static str),
+    LabelNotInRust(&'static str),
+    LabelTooLong(&'static str),
+    Nullable,
+}
+
+/// The size that binding must enforce, if the two fit.
+pub(super) const fn fit(
+    kind: &Kind,
+    refinement: &Refinement,
+    slot: &Slot,
+    meeting: Meeting,
+) -> Result<Size, Misfit> {
+    if let Some(misfit) = form_misfit(kind, slot, meeting) {
+        return Err(misfit);
+    }
+    let declared_type = !refinement.sql_type.is_empty();
+    if kind.bases & (1 << slot.base as u32) == 0 {
+        match (kind.family, slot.base, meeting.dialect) {
+            (Family::Text, Base::Other, Dialect::Postgres) if declared_type => {
+                if !meeting.castable {
+                    return Err(Misfit::Uncastable);
+                }
+            }
+            _ => return Err(Misfit::Type),
+        }
+    }
+    if declared_type && !is_declared_type(refinement, slot) {
+        return Err(Misfit::SqlType);
+    }
+    let size = match refinement.size {
+        Size::Any => slot.size,
+        declared => match agreed_size(kind.family, declared, slot.size) {
+            Ok(size) => size,
+            misfit => return misfit,
+        },
+    };
+    if matches!(kind.family, Family::Label)
+        && let Some(misfit) = label_misfit(kind.labels, slot, size)
+    {
+        return Err(misfit);
+    }
+    if slot.nullable && meeting.needs_option && !kind.nullable {
+        return Err(Misfit::Nullable);
+    }
+    Ok(size)
+}
+
+const fn form_misfit(kind: &Kind, slot: &Slot, meeting: Meeting) -> Option<Misfit> {
+    let in_table = !slot.table.is_empty();
+    if !meeting.listed {
+        return match (in_table, kind.array == slot.array) {
+            (true, _) => Some(Misfit::NotChildren),
+            (false, false) => Some(Misfit::Type),
+            (false, true) => None,
+        };
+    }
+    if kind.array || matches!(kind.family, Family::Map) {
+        Some(Misfit::ArrayInChild)
+    } else if in_table || slot.array {
+        None
+    } else {
+        Some(Misfit::NotAList)
+    }
+}
+
+const fn is_declared_type(refinement: &Refinement, slot: &Slot) -> bool {
+    if let Some(base) = refinement.base {
+        return base as u8 == slot.base as u8;
+    }
+    // A type of the user's own, with or without its schema.
+    let mut spelling = slot.spelling.as_bytes();
+    if let [element @ .., b'[', b']'] = spelling {
+        spelling = element;
+    }
+    let name = refinement.sql_type.as_bytes();
+    if let [.., b')'] = spelling {
+        while let [start @ .., last] = spelling {
+            spelling = start;
+            if *last == b'(' {
+                break;
+            }
+        }
+    }
+    match spelling.split_at_checked(spelling.len().wrapping_sub(name.len())) {
+        Some(([] | [.., b'.'], own_name)) => own_name.eq_ignore_ascii_case(name),
+        _ => false,
+    }
+}
+
+const fn agreed_size(family: Family, declared: Size, actual: Size) -> Result<Size, Misfit> {
+    use Family::*;
+    let declared = match (family, declared) {
+        (Text | Char | Label | Bytes | Json, Size::Len(_)) | (Decimal, Size::Digits(..)) => {
+            declared
+        }
+        (Time | DateAndTime | Instant | Interval, Size::Fraction(_)) => declared,
+        (Time | DateAndTime | Instant | Interval, Size::Digits(digits @ 0..=9, 0)) => {
+            Size::Fraction(digits as u8)
+        }
+        _ => return Err(Misfit::MeaninglessSize),
+    };
+    let agree = match (declared, actual) {
+        (_, Size::Any) => return Ok(declared),
+        (Size::Len(ours), Size::Len(theirs)) => ours == theirs,
+        (Size::Fraction(ours), Size::Fraction(theirs)) => ours == theirs,
+        (Size::Digits(precision, scale), Size::Digits(their_precision, their_scale)) => {
+            scale == their_scale && (precision == 0 || precision == their_precision)
+        }
+        _ => false,
+    };
+    if agree {
+        Ok(actual)
+    } else {
+        Err(Misfit::Size(declared))
+    }
+}
+
+const fn label_misfit(mut labels: &[&'static str], slot: &Slot, size: Size) -> Option<Misfit> {
+    if matches!(slot.base, Base::Enum) {
+        if let Some(label) = first_missing(labels, slot.labels) {
+            return Some(Misfit::LabelNotInSql(label));
+        }
+        if let Some(label) = first_missing(slot.labels, labels) {
+            return Some(Misfit::LabelNotInRust(label));
+        }
+    }
+    while let ([label, rest @ ..], Size::Len(max)) = (labels, size) {
+        // Other labels are measured when they are sent.
+        if label.is_ascii() && label.len() > max as usize {
+            return Some(Misfit::LabelTooLong(label));
+        }
+        labels = rest;
+    }
+    None
+}

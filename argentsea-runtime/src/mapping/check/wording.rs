@@ -1,0 +1,444 @@
+//! What the check says. Each message names the script's line and ends with what to do.
+
+use argentsea_catalog::{Base, Dialect, Family, Size};
+
+use super::blame::{Culprit, Mismatch};
+use super::matcher::{Path, Slots};
+use super::message::Message;
+use super::types::{Meeting, Misfit};
+use super::{Purpose, Site};
+use crate::mapping::{Direction, Kind, Refinement, Signature, Slot, Source};
+
+pub(super) const TOO_DEEP: &str = "models can be nested at most 16 deep";
+pub(super) const TOO_WIDE: &str = "a child that is read from arrays can have at most 256 columns";
+pub(super) const MISPLACED_LIST: &str =
+    "children cannot be within children or within a flattened `Option`; store them as `Json`";
+pub(super) const NO_SHARD: &str = "the common database is no shard, so the key's shard needs a \
+    column\nhelp: name it with `shard = \"...\"`, or mark the call `tenant`";
+
+/// The value that a message is about.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'p> {
+    pub culprit: Culprit,
+    /// The field as it was declared. A reply that is one value has none.
+    pub label: &'static str,
+    /// The field's own name in SQL.
+    pub name: &'static str,
+    pub path: &'p Path,
+}
+
+const fn subject(message: &mut Message, subject: &Subject) {
+    match subject.label {
+        label if label.is_empty() => message.say(&["this type"]),
+        label => message.say(&["`", label, "`"]),
+    };
+}
+
+const fn routine(message: &mut Message, signature: &Signature, line: u32) {
+    message.say(&["`", signature.name, "` (", signature.file, ":"]);
+    message.number(line as i64).say(&[")"]);
+}
+
+const fn noun(slots: &Slots) -> &'static str {
+    match slots.set {
+        None => "parameter",
+        Some((_, Source::Outputs)) => "output parameter",
+        Some(_) => "column",
+    }
+}
+
+const fn sigil(signature: &Signature, slots: &Slots) -> &'static str {
+    match (signature.dialect, slots.set) {
+        (Dialect::SqlServer, None | Some((_, Source::Outputs))) => "@",
+        _ => "",
+    }
+}
+
+/// "parameter `age bigint` of `ws.write_v1` (sql/a.sql:3)"
+const fn slot_of(message: &mut Message, signature: &Signature, slots: &Slots, slot: &Slot) {
+    if slot.name.is_empty() {
+        message.say(&["the unnamed `", slot.spelling, "` ", noun(slots)]);
+    } else if slot.table.is_empty() {
+        let sigil = sigil(signature, slots);
+        message.say(&[noun(slots), " `", sigil, slot.name, " ", slot.spelling, "`"]);
+    } else {
+        message.say(&[
+            "column `",
+            slot.name,
+            " ",
+            slot.spelling,
+            "` in `@",
+            slot.table,
+            "`",
+        ]);
+    }
+    message.say(&[" of "]);
+    routine(message, signature, slot.line);
+}
+
+pub(super) const fn refuse(message: &mut Message, about: &Subject, reason: &str) {
+    subject(message, about);
+    message.say(&[" cannot be mapped: ", reason]);
+}
+
+/// Returns whether the message still needs its help line, from [`suggest`].
+pub(super) const fn no_slot(
+    message: &mut Message,
+    signature: &Signature,
+    slots: &Slots,
+    about: &Subject,
+    hash: u64,
+) -> bool {
+    let mut params = signature.params;
+    while let ([param, rest @ ..], Some((_, Source::Outputs))) = (params, slots.set) {
+        if param.hash == hash {
+            subject(message, about);
+            message.say(&[" is read from the output values, but `", param.name]);
+            message.say(&["` is only passed in to "]);
+            routine(message, signature, param.line);
+            message.say(&[
+                "\nhelp: declare the parameter ",
+                match signature.dialect {
+                    Dialect::Postgres => "INOUT or OUT",
+                    Dialect::SqlServer => "OUTPUT",
+                },
+            ]);
+            return false;
+        }
+        params = rest;
+    }
+
+    routine(message, signature, signature.line);
+    if let ([only], Some(_)) = (slots.all, slots.set)
+        && only.name.is_empty()
+    {
+        message.say(&[
+            " returns one `",
+            only.spelling,
+            "` with no name, so there is no column for ",
+        ]);
+        subject(message, about);
+        message.say(&["\nhelp: use the value's own type in `returns`, or name the column"]);
+        return false;
+    }
+    let list = match (about.path.listed, signature.dialect) {
+        (false, _) => "",
+        (true, Dialect::Postgres) => "array ",
+        (true, Dialect::SqlServer) => "table-valued ",
+    };
+    message.say(&[" has no ", list, noun(slots)]);
+    message.say(&[match (about.path.listed, signature.dialect) {
+        (true, Dialect::SqlServer) => " whose name and column together make `",
+        _ => " `",
+    }]);
+    if !about.path.listed {
+        message.say(&[sigil(signature, slots)]);
+    }
+    message.say(about.path.prefixes.split_at(about.path.depth).0);
+    message.say(&[about.name, "` for "]);
+    subject(message, about);
+    true
+}
+
+/// Ends a [`no_slot`] message with the slots that found no field.
+pub(super) const fn suggest(message: &mut Message, slots: &Slots) {
+    const MOST: usize = 6;
+    let (mut listed, mut index) = (0, 0);
+    while index < slots.all.len() && listed <= MOST {
+        let slot = &slots.all[index];
+        if slots.is_free(index) && !slot.ordinal && (slots.set.is_none() || !slot.optional) {
+            message.say(&[if listed == 0 {
+                "\nnote: no field matches "
+            } else {
+                ", "
+            }]);
+            match (listed, slot.table.is_empty()) {
+                (MOST, _) => message.say(&["and more"]),
+                (_, true) => message.say(&["`", slot.name, "`"]),
+                (_, false) => message.say(&["`", slot.name, "` in `@", slot.table, "`"]),
+            };
+            listed += 1;
+        }
+        index += 1;
+    }
+    if listed == 0 {
+        message.say(&[
+            "\nhelp: add the ",
+            noun(slots),
+            " to the script, or mark the field ",
+        ]);
+        message.say(&["`#[argentsea(skip)]`"]);
+    } else {
+        message.say(&[
+            "\nhelp: correct the name on one side, or use `#[argentsea(rename = \"...\")]`",
+        ]);
+    }
+}
+
+pub(super) const fn no_field(
+    message: &mut Message,
+    signature: &Signature,
+    slots: &Slots,
+    index: usize,
+    owner: &str,
+    purpose: Purpose,
+) {
+    let slot = &slots.all[index];
+    slot_of(message, signature, slots, slot);
+    if slots.set.is_none() && matches!(purpose, Purpose::Read | Purpose::Clear) {
+        message.say(&[
+            " is not part of the key of `",
+            owner,
+            "`, which is all that it is given",
+        ]);
+        message.say(&["\nhelp: remove the parameter or give it a default"]);
+        if matches!((purpose, slot.direction), (Purpose::Read, Direction::InOut)) {
+            message.say(&["; to read the state from output values, add `output = Self`"]);
+        }
+        return;
+    }
+    message.say(&[" has no field in `", owner, "`\nhelp: "]);
+    let mut other = 0;
+    while other < slots.all.len() {
+        if slots.taken[other] && slots.all[other].hash == slot.hash {
+            message.say(&[
+                "two ",
+                noun(slots),
+                "s have this name; rename one in the script",
+            ]);
+            return;
+        }
+        other += 1;
+    }
+    message.say(&["add a field for it, or "]);
+    if slot.name.is_empty() {
+        message.say(&["name it in the script"]);
+    } else if slots.set.is_some() || matches!(slot.direction, Direction::InOut) {
+        message.say(&["leave it out with `ignore = [\"", slot.name, "\"]`"]);
+    } else {
+        message.say(&["give it a default in the script"]);
+    }
+}
+
+pub(super) const fn not_free(
+    message: &mut Message,
+    signature: &Signature,
+    slots: &Slots,
+    about: &Subject,
+    index: usize,
+) {
+    subject(message, about);
+    if slots.taken[index] {
+        message.say(&[" is the second field for "]);
+        slot_of(message, signature, slots, &slots.all[index]);
+        message.say(&["\nhelp: `rename` one of them, or give the flattened model a `prefix`"]);
+    } else {
+        message.say(&[" is passed in, but the mode of "]);
+        slot_of(message, signature, slots, &slots.all[index]);
+        message.say(&[" is OUT\nhelp: declare the parameter IN or INOUT, or remove the field"]);
+    }
+}
+
+pub(super) const fn misfit(
+    message: &mut Message,
+    signature: &Signature,
+    slots: &Slots,
+    about: &Subject,
+    slot: &Slot,
+) {
+    subject(message, about);
+    message.say(&[" does not fit "]);
+    slot_of(message, signature, slots, slot);
+}
+
+/// Ends a [`misfit`] message.
+pub(super) const fn advise(
+    message: &mut Message,
+    signature: &Signature,
+    misfit: Misfit,
+    kind: &Kind,
+    refinement: &Refinement,
+    slot: &Slot,
+    meeting: Meeting,
+) {
+    match misfit {
+        Misfit::Type => {
+ advise_type(message, signature.dialect, kind, slot, meeting.listed);
+ message
+}
+        Misfit::NotAList => message.say(&[
+            ": it must hold a value for each child\nhelp: make it ",
+            match signature.dialect {
+                Dialect::Postgres => "an array",
+                Dialect::SqlServer => "a table-valued parameter",
+            },
+        ]),
+        Misfit::NotChildren => message.say(&["\nhelp: mark the field `#[argentsea(children)]`"]),
+        Misfit::ArrayInChild => message.say(&[
+            ": children travel as arrays, so a child cannot hold an array or a map",
+            "\nhelp: store the field as `Json`",
+        ]),
+        Misfit::Uncastable => message.say(&[
+            ": only a query's columns can be read as text",
+            "\nhelp: return the value as `text` in the script",
+        ]),
+        Misfit::SqlType => message.say(&[
+            ": its `sql_type` is `",
+            refinement.sql_type,
+            "`\nhelp: make the two agree; `postgres(...)` or `sqlserver(...)` keeps an attribute to one dialect",
+        ]),
+        Misfit::MeaninglessSize => message.say(&[
+            ": the size in its attribute does not apply to the type",
+            "\nhelp: `len` is for text and bytes, `precision` for decimals and times, `scale` for decimals",
+        ]),
+        Misfit::Size(declared) => {
+            match declared {
+                Size::Len(len) => message.say(&[": it has `len = "]).number(len as i64),
+                Size::Fraction(digits) => message.say(&[": it has `precision = "]).number(digits as i64),
+                Size::Digits(0, scale) => message.say(&[": it has `scale = "]).number(scale as i64),
+                Size::Digits(precision, scale) => {
+                    message.say(&[": it has `precision = "]).number(precision as i64);
+                    message.say(&[", scale = "]).number(scale as i64)
+                }
+                Size::Any => message,
+            };
+            message.say(&["`\nhelp: give both the same size"])
+        }
+        Misfit::LabelNotInSql(label) => message.say(&[
+            ": the SQL enum has no label '",
+            label,
+            "'\nhelp: add it with ALTER TYPE, or give the enum `rename_all` or the variant `rename`",
+        ]),
+        Misfit::LabelNotInRust(label) => message.say(&[
+            ": the Rust enum has no variant for the label '",
+            label,
+            "'\nhelp: add the variant",
+        ]),
+        Misfit::LabelTooLong(label) => message.say(&[
+            ": the label '",
+            label,
+            "' is too long for it\nhelp: raise the length, or `rename` the variant",
+        ]),
+        Misfit::Nullable => message.say(&[
+            ", which can be NULL\nhelp: use an `Option`, or rule NULL out in the script",
+        ]),
+    };
+}
+
+const fn advise_type(
+    message: &mut Message,
+    dialect: Dialect,
+    kind: &Kind,
+    slot: &Slot,
+    listed: bool,
+) {
+    message.say(&["\nhelp: "]);
+    let (open, close) = if slot.array && !listed {
+        ("Vec<", ">")
+    } else {
+        ("", "")
+    };
+    match (slot.base.usual_rust_type(), slot.base, dialect) {
+        (Some(rust), ..) => message.say(&["use `", open, rust, close, "` in Rust, or "]),
+        (None, Base::Other, Dialect::Postgres) => message.say(&[
+            "map it as text with `",
+            open,
+            "String",
+            close,
+            "` and `#[argentsea(sql_type = \"",
+            slot.spelling,
+            "\")]`, or use ",
+        ]),
+        _ => message.say(&["use "]),
+    };
+    let suffix = if kind.array || (listed && slot.array) {
+        "[]"
+    } else {
+        ""
+    };
+    match (kind.family.usual_sql_type(dialect), dialect) {
+        (_, Dialect::SqlServer) if kind.array => message
+            .say(&["`children` and a table-valued parameter, since SQL Server has no arrays"]),
+        (Some(sql), Dialect::Postgres) if matches!(kind.family, Family::Label) => {
+            message.say(&["`", sql, suffix, "` or an enum in the script"])
+        }
+        (Some(sql), _) => message.say(&["`", sql, suffix, "` in the script"]),
+        (None, _) => message.say(&["`sqlserver(skip)`, since SQL Server has no such type"]),
+    };
+}
+
+pub(super) const fn not_one_column(message: &mut Message, signature: &Signature, slots: &Slots) {
+    routine(message, signature, signature.line);
+    message.say(&[" returns "]).number(slots.all.len() as i64);
+    message.say(&[" ", noun(slots), "s, where a single value takes one"]);
+    message.say(&["\nhelp: use a `Model` with a field for each"]);
+}
+
+const fn set_count(message: &mut Message, signature: &Signature) {
+    let count = match signature.sets {
+        [queries @ .., last] if matches!(last.source, Source::Outputs) => queries.len(),
+        sets => sets.len(),
+    };
+    routine(message, signature, signature.line);
+    message.say(&[" returns "]).number(count as i64);
+    message.say(&[if count == 1 {
+        " result set"
+    } else {
+        " result sets"
+    }]);
+}
+
+pub(super) const fn missing_set(message: &mut Message, signature: &Signature) {
+    set_count(message, signature);
+    message.say(&[", and more are asked for\nhelp: list one type for each result set"]);
+}
+
+pub(super) const fn unread_set(message: &mut Message, signature: &Signature, read: usize) {
+    set_count(message, signature);
+    message.say(&[", but only "]).number(read as i64);
+    message
+        .say(&[" would be read\nhelp: each needs a `children` field, or its own type in a tuple"]);
+}
+
+pub(super) const fn no_set_for_children(
+    message: &mut Message,
+    signature: &Signature,
+    about: &Subject,
+    many_parents: bool,
+) {
+    routine(message, signature, signature.line);
+    message.say(&[" returns nothing for "]);
+    subject(message, about);
+    message.say(&[if many_parents {
+        ": where there are many parents, each row must hold its children as arrays\n\
+         help: return such arrays (PostgreSQL only), or read the children as a `Vec` of their own"
+    } else {
+        "\nhelp: add a SELECT of the children, after those of the parent and of earlier lists"
+    }]);
+}
+
+pub(super) const fn ambiguous(site: &Site, first: &Signature, second: &Signature) -> Mismatch {
+    let mut message = Message::EMPTY;
+    message.say(&["`", site.params.name, "` fits both "]);
+    routine(&mut message, first, first.line);
+    message.say(&[" and "]);
+    routine(&mut message, second, second.line);
+    message.say(&[
+        "\nhelp: choose an overload by its parameter types, as in \"",
+        first.name,
+    ]);
+    let (mut params, mut separator) = (first.params, "(");
+    while let [param, rest @ ..] = params {
+        if !matches!(param.direction, Direction::Out) {
+            message.say(&[separator, param.spelling]);
+            separator = ", ";
+        }
+        params = rest;
+    }
+    message.say(&[if separator.len() == 1 { "()\"" } else { ")\"" }]);
+    Mismatch {
+        purpose: site.purpose,
+        culprit: Culprit::Routine,
+        message,
+    }
+}

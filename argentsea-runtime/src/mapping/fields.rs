@@ -1,0 +1,277 @@
+//! One trait for each role that a field can have.
+//!
+//! Generated code names only that trait wherever it uses the field's type. If the type is wrong,
+//! every use then gives the same error, which the compiler prints once.
+
+use super::check::{Blame, Verdict};
+use super::{
+    Binder, FromValue, Hydrate, Kind, Layout, Model, Reader, Record, Role, SqlValue, Value,
+    ValueError,
+};
+
+/// A plain field of a model or state.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in one column",
+    label = "no SQL type maps to this",
+    note = "mark a `Model` with `#[argentsea(flatten)]`, a `Vec` of them with `#[argentsea(children)]` \
+            and a `ShardKey` with `#[argentsea(key = \"...\")]`",
+    note = "derive `SqlValue` for an enum or a newtype; \
+            types from `chrono`, `uuid`, `rust_decimal` and `serde_json` need the feature of that name"
+)]
+pub trait Field<'r>: Sized {
+    /// Its role.
+    const ROLE: Role;
+
+    /// Binds it.
+    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self);
+
+    /// Reads it.
+    fn read(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError>;
+
+    /// Reads it in place.
+    fn refill(reader: &mut Reader<'r, '_>, field: &mut Self) -> Result<(), ValueError>;
+
+    /// Reads it as a part of a state's own key.
+    fn read_key(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'r, T: FromValue<'r>> Field<'r> for T {
+    const ROLE: Role = Role::Value(T::KIND);
+
+    #[inline]
+    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a T) {
+        binder.value(field.to_value());
+    }
+
+    #[inline]
+    fn read(reader: &mut Reader<'r, '_>) -> Result<T, ValueError> {
+        T::from_value(reader.value()?)
+    }
+
+    #[inline]
+    fn refill(reader: &mut Reader<'r, '_>, field: &mut T) -> Result<(), ValueError> {
+        field.refill(reader.value()?)
+    }
+
+    fn read_key(reader: &mut Reader<'r, '_>) -> Result<T, ValueError> {
+        T::from_value(reader.key_value()?)
+    }
+}
+
+/// A plain field of a call, which is never read.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be sent as one parameter",
+    label = "no SQL type maps to this",
+    note = "mark a `Model` with `#[argentsea(flatten)]`, a list of them with `#[argentsea(children)]` \
+            and a `ShardKey` with `#[argentsea(key = \"...\")]`",
+    note = "derive `SqlValue` for an enum or a newtype; \
+            types from `chrono`, `uuid`, `rust_decimal` and `serde_json` need the feature of that name"
+)]
+pub trait Param {
+    /// Its role.
+    const ROLE: Role;
+
+    /// Binds it.
+    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: SqlValue> Param for T {
+    const ROLE: Role = Role::Value(T::KIND);
+
+    #[inline]
+    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a T) {
+        binder.value(field.to_value());
+    }
+}
+
+/// The field of a newtype.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in one column",
+    label = "no SQL type maps to this",
+    note = "a newtype is stored as its field is, so the field must be a `SqlValue` too"
+)]
+pub trait Wrapped: Sized {
+    /// Its kind.
+    const KIND: Kind;
+
+    /// Converts it for sending.
+    fn to_value(field: &Self) -> Value<'_>;
+
+    /// Converts a received value.
+    fn from_value(value: Value<'_>) -> Result<Self, ValueError>;
+
+    /// Replaces it in place.
+    fn refill(field: &mut Self, value: Value<'_>) -> Result<(), ValueError>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: for<'r> FromValue<'r>> Wrapped for T {
+    const KIND: Kind = <T as SqlValue>::KIND;
+
+    #[inline]
+    fn to_value(field: &T) -> Value<'_> {
+        field.to_value()
+    }
+
+    #[inline]
+    fn from_value(value: Value<'_>) -> Result<T, ValueError> {
+        <T as FromValue>::from_value(value)
+    }
+
+    #[inline]
+    fn refill(field: &mut T, value: Value<'_>) -> Result<(), ValueError> {
+        field.refill(value)
+    }
+}
+
+/// A `flatten` field.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be flattened",
+    label = "expected a `Model`, or an `Option` of one",
+    note = "add `#[derive(argentsea::Model)]` to the struct"
+)]
+pub trait Nested<'r>: Sized {
+    /// Its role.
+    const ROLE: Role;
+
+    /// What underlines the model's fields.
+    type Blamer<V: Verdict>: Blame<V>;
+
+    /// Binds it.
+    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self);
+
+    /// Reads it.
+    fn read(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError>;
+
+    /// Reads it in place.
+    fn refill(reader: &mut Reader<'r, '_>, field: &mut Self) -> Result<(), ValueError>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'r, M: Model + Hydrate<'r>> Nested<'r> for M {
+    const ROLE: Role = Role::Flatten {
+        shape: M::SHAPE,
+        optional: false,
+    };
+    type Blamer<V: Verdict> = M::Blamer<V>;
+
+    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a M) {
+        field.bind_row(binder);
+    }
+
+    fn read(reader: &mut Reader<'r, '_>) -> Result<M, ValueError> {
+        reader.without_key(M::hydrate)
+    }
+
+    fn refill(reader: &mut Reader<'r, '_>, field: &mut M) -> Result<(), ValueError> {
+        field.rehydrate(reader)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'r, M: Model + Hydrate<'r>> Nested<'r> for Option<M> {
+    const ROLE: Role = Role::Flatten {
+        shape: M::SHAPE,
+        optional: true,
+    };
+    type Blamer<V: Verdict> = M::Blamer<V>;
+
+    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self) {
+        match field {
+            Some(model) => binder.present(model),
+            None => binder.nulls(M::SHAPE.width),
+        }
+    }
+
+    fn read(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError> {
+        let mut field = None;
+        <Self as Nested>::refill(reader, &mut field)?;
+        Ok(field)
+    }
+
+    fn refill(reader: &mut Reader<'r, '_>, field: &mut Self) -> Result<(), ValueError> {
+        match field {
+            _ if reader.skips_nulls(0, M::SHAPE.width)? => *field = None,
+            Some(model) => model.rehydrate(reader)?,
+            None => *field = Some(reader.without_key(M::hydrate)?),
+        }
+        Ok(())
+    }
+}
+
+/// A `children` field of a call, which is never read.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be sent as children",
+    label = "expected a `Vec` or a slice of a `Model` or a `SqlValue`",
+    note = "add `#[derive(argentsea::Model)]` to the child"
+)]
+pub trait Children {
+    /// One child.
+    const ROW: Layout;
+
+    /// What underlines the child's fields.
+    type Blamer<V: Verdict>: Blame<V>;
+
+    /// Binds it.
+    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self);
+}
+
+macro_rules! sent_as_children {
+    ($($ty:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Record> Children for $ty {
+            const ROW: Layout = T::LAYOUT;
+            type Blamer<V: Verdict> = T::Blamer<V>;
+
+            fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self) {
+                binder.children(field);
+            }
+        }
+    )*};
+}
+sent_as_children!(Vec<T>, &[T]);
+
+/// A `children` field of a model or state.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored as children",
+    label = "expected a `Vec` of a `Model` or a `SqlValue`",
+    note = "add `#[derive(argentsea::Model)]` to the child"
+)]
+pub trait ChildrenField<'r>: Sized {
+    /// One child.
+    const ROW: Layout;
+
+    /// What underlines the child's fields.
+    type Blamer<V: Verdict>: Blame<V>;
+
+    /// Binds it.
+    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self);
+
+    /// Reads it.
+    fn read(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError>;
+
+    /// Reads it in place.
+    fn refill(reader: &mut Reader<'r, '_>, field: &mut Self) -> Result<(), ValueError>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'r, T: Hydrate<'r>> ChildrenField<'r> for Vec<T> {
+    const ROW: Layout = T::LAYOUT;
+    type Blamer<V: Verdict> = T::Blamer<V>;
+
+    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self) {
+        binder.children(field);
+    }
+
+    fn read(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError> {
+        let mut field = Vec::new();
+        reader.children(&mut field)?;
+        Ok(field)
+    }
+
+    fn refill(reader: &mut Reader<'r, '_>, field: &mut Self) -> Result<(), ValueError> {
+        reader.children(field)
+    }
+}

@@ -1,0 +1,38 @@
+//! Between Rust values and routines, for no driver in particular.
+//!
+//! A derive describes its struct as a [`Shape`] and its routines as [`Signature`]s. At compile
+//! time, [`check`] matches the two and either fails the build or fixes each field's position. At
+//! run time, a [`Binder`] and a [`Reader`] walk those positions, passing [`Value`]s.
+
+pub(crate) mod check;
+
+mod binder;
+mod fields;
+mod key_field;
+mod limits;
+mod operation;
+mod reader;
+mod record;
+mod returns;
+mod shape;
+mod signature;
+mod sql_value;
+mod types;
+mod value;
+
+pub use binder::{Bind, Binder, ParamSink};
+pub use fields::{Children, ChildrenField, Field, Nested, Param, Wrapped};
+pub use key_field::{KeyField, KeyUse};
+pub use operation::{Input, Matched, Operation, Place, Plan};
+pub(crate) use reader::RequestedKey;
+pub use reader::{Reader, Row, RowSets};
+pub use record::{Hydrate, Model, Record, Single};
+pub use returns::{Part, Receive, Returns, RowList};
+pub use shape::{FieldInfo, KeyRole, Kind, Layout, Name, Refinement, Role, Shape, field};
+pub use signature::{Command, Direction, Form, Reply, ResultSet, Signature, Slot, Source, slot};
+pub use sql_value::{FromValue, SqlValue};
+pub use types::Interval;
+#[cfg(feature = "serde_json")]
+pub use types::Json;
+pub use types::label_of;
+pub use value::{Items, JsonSource, List, Moment, Numeric, Span, Value, ValueError};

@@ -1,0 +1,125 @@
+//! A routine and a struct once they have been matched.
+
+use std::any::Any;
+use std::sync::OnceLock;
+
+use argentsea_catalog::{Dialect, Size};
+
+use super::Signature;
+
+/// Where one value of a struct is sent.
+#[derive(Clone, Copy, Debug)]
+pub struct Input {
+    /// The index in [`Signature::params`], or [`Input::UNSENT`]'s.
+    pub(crate) slot: u16,
+    /// The limit of the parameter or, where that has none, of the field.
+    pub(crate) size: Size,
+    /// Whether a time may lose digits.
+    pub(crate) truncate: bool,
+}
+
+impl Input {
+    pub(crate) const UNSENT: Self = Self {
+        slot: u16::MAX,
+        size: Size::Any,
+        truncate: false,
+    };
+}
+
+/// Where one value of a struct is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The index in [`Signature::sets`].
+    pub(crate) set: u16,
+    /// The index of the column, or one of the marks below.
+    pub(crate) column: u16,
+}
+
+impl Place {
+    /// The value is not read.
+    pub(crate) const ABSENT: u16 = u16::MAX;
+    /// Heads a list or a part of a reply, whose rows are the set's.
+    pub(crate) const ROWS: u16 = u16::MAX - 1;
+    /// Heads a list whose rows are the elements of arrays in the current row.
+    pub(crate) const ARRAYS: u16 = u16::MAX - 2;
+
+    pub(crate) const NOWHERE: Self = Self {
+        set: 0,
+        column: Self::ABSENT,
+    };
+
+    pub(crate) const fn is_column(self) -> bool {
+        self.column < Self::ARRAYS
+    }
+}
+
+/// A signature with the positions of a struct's values in it.
+#[derive(Clone, Copy, Debug)]
+pub struct Matched {
+    pub(crate) signature: &'static Signature,
+    pub(crate) inputs: &'static [Input],
+    pub(crate) places: &'static [Place],
+}
+
+/// How to run an operation in one dialect.
+#[derive(Debug)]
+pub struct Plan {
+    pub(crate) signature: &'static Signature,
+    /// In the order in which the struct binds its values.
+    pub(crate) inputs: &'static [Input],
+    /// In the order in which the reply reads its values.
+    pub(crate) places: &'static [Place],
+    prepared: OnceLock<Box<dyn Any + Send + Sync>>,
+}
+
+impl Plan {
+    const fn new(matched: Option<Matched>) -> Option<Self> {
+        let Some(matched) = matched else {
+            return None;
+        };
+        Some(Self {
+            signature: matched.signature,
+            inputs: matched.inputs,
+            places: matched.places,
+            prepared: OnceLock::new(),
+        })
+    }
+
+    /// What the dialect's driver derives from the plan, such as its SQL text. It is made once.
+    pub(crate) fn prepared<T: Any + Send + Sync>(&self, prepare: impl FnOnce() -> T) -> &T {
+        self.prepared
+            .get_or_init(|| Box::new(prepare()))
+            .downcast_ref()
+            .expect("only the driver of the plan's dialect prepares it")
+    }
+
+    /// For each parameter, whether a field fills it.
+    pub(crate) fn sent_params(&self) -> Vec<bool> {
+        let mut sent = vec![false; self.signature.params.len()];
+        for input in self.inputs {
+            if let Some(flag) = sent.get_mut(usize::from(input.slot)) {
+                *flag = true;
+            }
+        }
+        sent
+    }
+}
+
+/// A call, or a state's read, write or clear, in each dialect that was checked.
+#[derive(Debug)]
+pub struct Operation {
+    plans: [Option<Plan>; 2],
+}
+
+impl Operation {
+    /// Takes the matches by dialect.
+    pub const fn new([postgres, sqlserver]: [Option<Matched>; 2]) -> Self {
+        Self {
+            plans: [Plan::new(postgres), Plan::new(sqlserver)],
+        }
+    }
+
+    pub(crate) fn plan(&self, dialect: Dialect) -> Option<&Plan> {
+        self.plans[dialect as usize].as_ref()
+    }
+}

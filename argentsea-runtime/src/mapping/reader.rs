@@ -1,0 +1,323 @@
+//! Hands a struct the values of a row in order, from positions fixed at build time.
+
+use super::{Hydrate, Layout, Place, Plan, Source, Value, ValueError};
+
+/// The most columns that a child read from arrays can have. Each needs a cursor on the stack.
+pub(super) const MAX_ARRAY_COLUMNS: usize = 256;
+
+/// A driver's row, whose description has been compared with the signature.
+pub trait Row {
+    /// Decodes a column.
+    fn value(&self, column: usize) -> Result<Value<'_>, ValueError>;
+}
+
+/// The rows of a reply. `set` is an index in [`Signature::sets`](super::Signature::sets).
+pub trait RowSets {
+    /// How many rows a set has.
+    fn count(&self, set: usize) -> usize;
+
+    /// A row of a set.
+    fn row(&self, set: usize, index: usize) -> Option<&dyn Row>;
+}
+
+struct NoRow;
+
+impl Row for NoRow {
+    fn value(&self, _: usize) -> Result<Value<'_>, ValueError> {
+        Err(ValueError::NoRow)
+    }
+}
+
+/// The key that a state was asked for. It fills the key fields, whether the read returns them or not.
+#[derive(Clone, Copy)]
+pub(crate) struct RequestedKey<'r> {
+    /// The values not yet read.
+    pub values: &'r [Value<'r>],
+    /// Whether a returned value names the same record as a requested one.
+    pub matches: &'r dyn Fn(Value<'_>, Value<'_>) -> bool,
+}
+
+/// What generated code reads from.
+pub struct Reader<'r, 'c> {
+    plan: &'static Plan,
+    places: &'static [Place],
+    next: usize,
+    row: &'r dyn Row,
+    sets: &'r dyn RowSets,
+    /// The shard that answered.
+    shard: Option<i16>,
+    key: Option<RequestedKey<'r>>,
+    /// While a child is read from arrays: its first position, and how far each array is read.
+    cursors: Option<(usize, &'c mut [u32])>,
+}
+
+impl<'r> Reader<'r, '_> {
+    pub(crate) fn new(plan: &'static Plan, sets: &'r dyn RowSets, shard: Option<i16>) -> Self {
+        Self {
+            plan,
+            places: plan.places,
+            next: 0,
+            row: &NoRow,
+            sets,
+            shard,
+            key: None,
+            cursors: None,
+        }
+    }
+
+    pub(crate) fn with_key(mut self, key: Option<RequestedKey<'r>>) -> Self {
+        self.key = key;
+        self
+    }
+
+    /// After an error, where it arose.
+    pub(crate) fn last_place(&self) -> Place {
+        self.place(self.next.wrapping_sub(1))
+    }
+
+    /// Reads the next value.
+    #[inline]
+    pub fn value(&mut self) -> Result<Value<'r>, ValueError> {
+        let position = self.next;
+        self.next += 1;
+        let value = self.row.value(usize::from(self.place(position).column));
+        match &mut self.cursors {
+            None => value,
+            Some((first, cursors)) => element(value?, cursors.get_mut(position - *first)),
+        }
+    }
+
+    /// Reads the next value of a state's own key.
+    pub(super) fn key_value(&mut self) -> Result<Value<'r>, ValueError> {
+        let Some(key) = self.key else {
+            return self.value();
+        };
+        let (&requested, values) = key.values.split_first().ok_or(ValueError::Malformed)?;
+        self.key = Some(RequestedKey { values, ..key });
+        if self.skips() {
+            return Ok(requested);
+        }
+        let returned = self.value()?;
+        if returned.is_null() || (key.matches)(requested, returned) {
+            return Ok(requested);
+        }
+        Err(ValueError::Other(
+            "is not the key that was asked for; if the table ignores letter case, \
+             mark the key `#[argentsea(ignore_case)]`",
+        ))
+    }
+
+    /// Reads a model within a state. Should it be a state too, its key is an ordinary field.
+    pub(super) fn without_key<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let key = self.key.take();
+        let model = read(self);
+        self.key = key;
+        model
+    }
+
+    /// Passes over the next value if it is not read in this dialect.
+    pub fn skips(&mut self) -> bool {
+        let absent = self.place(self.next).column == Place::ABSENT;
+        self.next += usize::from(absent);
+        absent
+    }
+
+    pub(super) fn shard(&self) -> Result<i16, ValueError> {
+        self.shard.ok_or(ValueError::Other(
+            "holds a `ShardKey` but did not come from a shard; give the field `shard = \"...\"`",
+        ))
+    }
+
+    /// Passes over the next `width` values if all but the first `ignored` of them are NULL.
+    pub(super) fn skips_nulls(&mut self, ignored: usize, width: usize) -> Result<bool, ValueError> {
+        let (first, end) = (self.next, self.next + width);
+        for position in first + ignored..end {
+            if !self.peek(position)?.is_null() {
+                return Ok(false);
+            }
+        }
+        while self.next < end {
+            if !self.skips() {
+                self.value()?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn peek(&self, position: usize) -> Result<Value<'r>, ValueError> {
+        let place = self.place(position);
+        if !place.is_column() {
+            return Ok(Value::Null);
+        }
+        let value = self.row.value(usize::from(place.column))?;
+        match &self.cursors {
+            None => Ok(value),
+            Some((first, cursors)) => {
+                element(value, cursors.get(position - first).copied().as_mut())
+            }
+        }
+    }
+
+    /// Starts a part of the reply that has at most one row, and says whether it has one.
+    pub(crate) fn enter_single(&mut self) -> Result<bool, ValueError> {
+        let set = usize::from(self.header().set);
+        if self.sets.count(set) > 1 {
+            return Err(ValueError::SeveralRows);
+        }
+        let row = self.sets.row(set, 0);
+        self.row = row.unwrap_or(&NoRow);
+        Ok(row.is_some())
+    }
+
+    /// Starts a part of the reply that has exactly one row.
+    pub(super) fn enter_only_row(&mut self) -> Result<(), ValueError> {
+        self.enter_single()?.then_some(()).ok_or(ValueError::NoRow)
+    }
+
+    pub(super) fn next_is_null(&self) -> Result<bool, ValueError> {
+        Ok(self.peek(self.next)?.is_null())
+    }
+
+    /// Whether the next part, a `Vec`, is one array or byte string and not a column of rows.
+    pub(super) fn next_is_one_list(&self) -> bool {
+        self.place(self.next).column == Place::ARRAYS
+    }
+
+    /// Whether the row just entered is how a function or procedure says that it found nothing.
+    pub(crate) fn found_nothing(&self, width: usize) -> bool {
+        let own_set = self.place(self.next - 1).set;
+        let source = self.plan.signature.sets.get(usize::from(own_set));
+        if source.is_none_or(|set| set.source == Source::Query) {
+            return false;
+        }
+        (self.next..self.next + width).all(|position| match self.place(position).set {
+            set if set != own_set && self.place(position).column != Place::ABSENT => {
+                self.sets.count(usize::from(set)) == 0
+            }
+            _ => match self.peek(position) {
+                Ok(Value::Items(items)) => items.count == 0,
+                value => value.is_ok_and(|value| value.is_null()),
+            },
+        })
+    }
+
+    pub(super) fn pass(&mut self, width: usize) {
+        self.next += width;
+    }
+
+    /// Reads one row of a reply that is a single `Vec`, unless it stands for no row.
+    pub(crate) fn streamed<T: Hydrate<'r>>(
+        &mut self,
+        row: &'r dyn Row,
+    ) -> Result<Option<T>, ValueError> {
+        if self.header().column == Place::ARRAYS {
+            return Err(ValueError::Other(
+                "is one array and not rows, so it needs `query`",
+            ));
+        }
+        self.row = row;
+        if self.is_no_element::<T>() {
+            return Ok(None);
+        }
+        T::hydrate(self).map(Some)
+    }
+
+    fn is_no_element<T: Hydrate<'r>>(&self) -> bool {
+        let wants_null = matches!(T::LAYOUT, Layout::Scalar(kind) if kind.nullable);
+        !wants_null && self.found_nothing(T::LAYOUT.width())
+    }
+
+    /// Reads a part of the reply that has any number of rows.
+    pub(super) fn rows<T: Hydrate<'r>>(&mut self, list: &mut Vec<T>) -> Result<(), ValueError> {
+        let (start, header) = (self.next, self.place(self.next));
+        let width = T::LAYOUT.width();
+        if self.sets.count(usize::from(header.set)) == 1 {
+            self.enter_single()?;
+            if self.is_no_element::<T>() {
+                list.clear();
+                self.pass(width);
+                return Ok(());
+            }
+            self.next = start;
+        }
+        self.children(list)
+    }
+
+    /// Reads a list, from a result set of its own or from arrays in the current row.
+    pub(super) fn children<T: Hydrate<'r>>(&mut self, list: &mut Vec<T>) -> Result<(), ValueError> {
+        let header = self.header();
+        let (first, width) = (self.next, T::LAYOUT.width());
+        let from_arrays = header.column == Place::ARRAYS;
+        let mut cursors;
+        let mut child = Reader {
+            key: None,
+            cursors: None,
+            ..*self
+        };
+        let count = if from_arrays {
+            cursors = [0; MAX_ARRAY_COLUMNS];
+            child.cursors = Some((first, &mut cursors));
+            self.common_length(width)?
+        } else {
+            self.sets.count(usize::from(header.set))
+        };
+
+        list.truncate(count);
+        list.reserve_exact(count - list.len());
+        let read = (0..count).try_for_each(|index| {
+            child.next = first;
+            if !from_arrays {
+                let row = child.sets.row(usize::from(header.set), index);
+                child.row = row.ok_or(ValueError::NoRow)?;
+            }
+            match list.get_mut(index) {
+                Some(element) => element.rehydrate(&mut child),
+                None => T::hydrate(&mut child).map(|element| list.push(element)),
+            }
+        });
+        self.next = if read.is_ok() {
+            first + width
+        } else {
+            child.next
+        };
+        read
+    }
+
+    /// The length that the next `width` arrays share. NULL is empty: `array_agg` gives it for no rows.
+    fn common_length(&mut self, width: usize) -> Result<usize, ValueError> {
+        let mut common = None;
+        for _ in 0..width {
+            if self.skips() {
+                continue;
+            }
+            let length = match self.value()? {
+                Value::Null => 0,
+                Value::Items(items) => items.count,
+                other => return Err(other.unexpected()),
+            };
+            if *common.get_or_insert(length) != length {
+                return Err(ValueError::Other(
+                    "has another length than the other arrays of the same children",
+                ));
+            }
+        }
+        Ok(common.unwrap_or(0) as usize)
+    }
+
+    fn header(&mut self) -> Place {
+        self.next += 1;
+        self.last_place()
+    }
+
+    #[inline]
+    fn place(&self, position: usize) -> Place {
+        self.places.get(position).copied().unwrap_or(Place::NOWHERE)
+    }
+}
+
+fn element<'r>(array: Value<'r>, cursor: Option<&mut u32>) -> Result<Value<'r>, ValueError> {
+    match (array, cursor) {
+        (Value::Items(items), Some(cursor)) => items.take(cursor),
+        _ => Err(ValueError::Malformed),
+    }
+}

@@ -1,0 +1,88 @@
+//! The traits of types that fill one row.
+
+use super::check::{Blame, Blameless, Verdict};
+use super::{Binder, FromValue, Layout, Reader, Shape, SqlValue, ValueError};
+
+/// A struct whose fields are parameters or columns.
+///
+/// See [the derive](macro@crate::Model).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `Model`",
+    note = "add `#[derive(argentsea::Model)]` to it"
+)]
+pub trait Model: Record {
+    #[doc(hidden)]
+    const SHAPE: &'static Shape;
+}
+
+/// A [`Model`] or a [`SqlValue`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a `Model` nor a `SqlValue`",
+    note = "derive `Model` for a struct, or `SqlValue` for an enum or a newtype"
+)]
+pub trait Record: Sized {
+    /// What its row holds.
+    const LAYOUT: Layout;
+
+    /// The same type, borrowing from a row that lives for `'r`.
+    type Borrowed<'r>;
+
+    /// What underlines its fields.
+    type Blamer<V: Verdict>: Blame<V>;
+
+    /// Gives its values in order.
+    fn bind_row<'a>(&'a self, binder: &mut Binder<'a, '_>);
+}
+
+/// A [`Record`] that can be read from a row that lives for `'r`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be read from a row",
+    note = "a model that borrows can be read only with `for_each`"
+)]
+pub trait Hydrate<'r>: Record {
+    /// Takes its values in order.
+    fn hydrate(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError>;
+
+    /// Replaces its values, reusing their memory.
+    fn rehydrate(&mut self, reader: &mut Reader<'r, '_>) -> Result<(), ValueError>;
+
+    /// Replaces a list with a part of a reply.
+    fn rehydrate_rows(list: &mut Vec<Self>, reader: &mut Reader<'r, '_>) -> Result<(), ValueError> {
+        reader.rows(list)
+    }
+}
+
+/// A [`Record`] that is neither a `Vec` nor an `Option`, and so stands for exactly one row.
+pub trait Single {}
+
+#[diagnostic::do_not_recommend]
+impl<T: SqlValue> Record for T {
+    const LAYOUT: Layout = Layout::Scalar(T::KIND);
+    type Borrowed<'r> = T;
+    type Blamer<V: Verdict> = Blameless;
+
+    fn bind_row<'a>(&'a self, binder: &mut Binder<'a, '_>) {
+        binder.value(self.to_value());
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'r, T: FromValue<'r>> Hydrate<'r> for T {
+    #[inline]
+    fn hydrate(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError> {
+        T::from_value(reader.value()?)
+    }
+
+    #[inline]
+    fn rehydrate(&mut self, reader: &mut Reader<'r, '_>) -> Result<(), ValueError> {
+        self.refill(reader.value()?)
+    }
+
+    fn rehydrate_rows(list: &mut Vec<Self>, reader: &mut Reader<'r, '_>) -> Result<(), ValueError> {
+        if !reader.next_is_one_list() {
+            return reader.rows(list);
+        }
+        reader.enter_only_row()?;
+        T::refill_list(list, reader.value()?)
+    }
+}

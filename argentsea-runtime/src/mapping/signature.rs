@@ -1,0 +1,241 @@
+//! What a derive says about a routine, copied from the catalog.
+
+use argentsea_catalog::{Base, Dialect, Size};
+
+/// A routine or statement file in one dialect, as one struct uses it.
+#[derive(Debug)]
+pub struct Signature {
+    /// The dialect.
+    pub dialect: Dialect,
+    /// The name for messages.
+    pub name: &'static str,
+    /// The name for SQL, quoted.
+    pub quoted: &'static str,
+    /// The script that defines it.
+    pub file: &'static str,
+    /// Its line there.
+    pub line: u32,
+    /// How it is run.
+    pub form: Form,
+    /// All of its parameters in order. A table-valued one is here as its columns.
+    pub params: &'static [Slot],
+    /// The result sets that the struct reads, in the server's order, then the output values.
+    /// Whatever else the routine returns is discarded.
+    pub sets: &'static [ResultSet],
+    /// Which of those the struct asks for.
+    pub reply: Reply,
+    /// Whether all that it reads belongs to the moment at which its statement started.
+    pub stable: bool,
+    /// Whether it is known to change nothing.
+    pub read_only: bool,
+    /// Whether it commits or rolls back by itself.
+    pub ends_transaction: bool,
+}
+
+/// How a routine is run.
+#[derive(Debug)]
+pub enum Form {
+    /// With `SELECT`.
+    Function,
+    /// With `CALL`, or as a remote procedure call.
+    Procedure,
+    /// As these commands, in one transaction.
+    Statements(&'static [Command]),
+}
+
+/// One command of a statement file.
+#[derive(Debug)]
+pub struct Command {
+    /// The text to send.
+    pub sql: &'static str,
+    /// On PostgreSQL, the index in [`Signature::params`] of `$1`, `$2`, …
+    pub params: &'static [u16],
+    /// On PostgreSQL, whether it gives the next result set.
+    pub returns_rows: bool,
+}
+
+/// What a struct asks of a routine.
+#[derive(Clone, Copy, Debug)]
+pub enum Reply {
+    /// Result sets, or nothing.
+    Rows,
+    /// Output values. A state's children may still come from result sets.
+    Outputs,
+    /// A pair of the two.
+    Both,
+}
+
+/// Rows with the same columns.
+#[derive(Debug)]
+pub struct ResultSet {
+    /// Where they come from.
+    pub source: Source,
+    /// The columns in the server's order.
+    pub columns: &'static [Slot],
+}
+
+/// Where a result set comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// A query, with any number of rows.
+    Query,
+    /// A function that returns no set: one row, all NULL when it found nothing.
+    Single,
+    /// A procedure's output parameters, as one such row. On SQL Server the return code is last.
+    Outputs,
+}
+
+/// The direction of a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// To the routine.
+    In,
+    /// To the routine, after `VARIADIC`.
+    Variadic,
+    /// From the routine.
+    Out,
+    /// Both ways.
+    InOut,
+}
+
+/// A parameter or column.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    /// Its name without any `@`, or nothing.
+    pub name: &'static str,
+    /// The hash of the name that its field must have.
+    pub hash: u64,
+    /// Its line in the script.
+    pub line: u32,
+    /// What holds its value or, in an array, each element.
+    pub base: Base,
+    /// Its type for messages.
+    pub spelling: &'static str,
+    /// Whether it is a PostgreSQL array.
+    pub array: bool,
+    /// Its declared size.
+    pub size: Size,
+    /// Its direction.
+    pub direction: Direction,
+    /// Whether it may go without a field.
+    pub optional: bool,
+    /// Whether the server has a value for it when none is sent.
+    pub has_default: bool,
+    /// Whether it is a column that is known to hold NULLs.
+    pub nullable: bool,
+    /// The quoted name of a base type that is not built in, or nothing.
+    pub type_name: &'static str,
+    /// The quoted schema of that type with a dot after it, or nothing.
+    pub type_schema: &'static str,
+    /// The quoted name of its PostgreSQL domain, or nothing.
+    pub domain: &'static str,
+    /// The labels of its enum.
+    pub labels: &'static [&'static str],
+    /// The table-valued parameter of which it is a column, or nothing. `type_name` is then the
+    /// name of the table type.
+    pub table: &'static str,
+    /// In a table type with one column to fill, the hash of the parameter's own name.
+    pub table_hash: Option<u64>,
+    /// In a table type, whether it takes each row's position, from 1, unless a field fills it.
+    pub ordinal: bool,
+}
+
+/// Describes a column, or a parameter that is passed in. Its methods add to that.
+pub const fn slot(
+    name: &'static str,
+    hash: u64,
+    line: u32,
+    base: Base,
+    spelling: &'static str,
+) -> Slot {
+    Slot {
+        name,
+        hash,
+        line,
+        base,
+        spelling,
+        array: false,
+        size: Size::Any,
+        direction: Direction::In,
+        optional: false,
+        has_default: false,
+        nullable: false,
+        type_name: "",
+        type_schema: "",
+        domain: "",
+        labels: &[],
+        table: "",
+        table_hash: None,
+        ordinal: false,
+    }
+}
+
+impl Slot {
+    /// Sets [`Self::array`].
+    pub const fn array(mut self) -> Self {
+        self.array = true;
+        self
+    }
+
+    /// Sets [`Self::size`].
+    pub const fn sized(mut self, size: Size) -> Self {
+        self.size = size;
+        self
+    }
+
+    /// Sets [`Self::direction`].
+    pub const fn going(mut self, direction: Direction) -> Self {
+        self.direction = direction;
+        self
+    }
+
+    /// Sets [`Self::optional`].
+    pub const fn optional(mut self) -> Self {
+        self.optional = true;
+        self
+    }
+
+    /// Sets [`Self::has_default`], and so [`Self::optional`].
+    pub const fn defaulted(mut self) -> Self {
+        self.has_default = true;
+        self.optional()
+    }
+
+    /// Sets [`Self::nullable`].
+    pub const fn nullable(mut self) -> Self {
+        self.nullable = true;
+        self
+    }
+
+    /// Sets [`Self::type_schema`], [`Self::type_name`] and [`Self::labels`].
+    pub const fn custom(
+        mut self,
+        schema: &'static str,
+        name: &'static str,
+        labels: &'static [&'static str],
+    ) -> Self {
+        self.type_schema = schema;
+        self.type_name = name;
+        self.labels = labels;
+        self
+    }
+
+    /// Sets [`Self::domain`].
+    pub const fn in_domain(mut self, domain: &'static str) -> Self {
+        self.domain = domain;
+        self
+    }
+
+    /// Sets [`Self::table`] and [`Self::table_hash`].
+    pub const fn in_table(mut self, param: &'static str, hash: Option<u64>) -> Self {
+        self.table = param;
+        self.table_hash = hash;
+        self
+    }
+
+    /// Sets [`Self::ordinal`], and so [`Self::optional`].
+    pub const fn ordinal(mut self) -> Self {
+        self.ordinal = true;
+        self.optional()
+    }
+}

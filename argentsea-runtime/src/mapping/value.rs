@@ -1,0 +1,237 @@
+//! The values that pass between fields and drivers. None owns memory.
+
+use std::{fmt, io};
+
+use argentsea_catalog::Base;
+
+/// A value on its way to or from a server.
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    /// SQL's NULL.
+    Null,
+    /// A boolean.
+    Bool(bool),
+    /// An integer of any width.
+    Int(i64),
+    /// A single-precision float.
+    F32(f32),
+    /// A double-precision float.
+    F64(f64),
+    /// Text, an enum's label, or received JSON.
+    Text(&'a str),
+    /// One character to send. It is received as text.
+    Char(char),
+    /// Bytes.
+    Bytes(&'a [u8]),
+    /// An exact decimal, or money.
+    Decimal(Numeric),
+    /// A UUID, in reading order.
+    Uuid([u8; 16]),
+    /// Days since 1970-01-01.
+    Date(i32),
+    /// Nanoseconds since midnight.
+    Time(u64),
+    /// A timestamp.
+    Moment(Moment),
+    /// An interval.
+    Span(Span),
+    /// JSON to send.
+    Json(&'a dyn JsonSource),
+    /// An array or map to send. The binder takes it apart, so drivers never see one.
+    List(&'a dyn List),
+    /// A received array or map. A map alternates keys and values.
+    Items(Items<'a>),
+}
+
+impl Value<'_> {
+    /// Whether this is NULL.
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    /// The error for a field that cannot take a value of this sort.
+    #[cold]
+    pub fn unexpected(&self) -> ValueError {
+        if self.is_null() {
+            ValueError::Null
+        } else {
+            ValueError::WrongType
+        }
+    }
+}
+
+/// The decimal `coefficient / 10^scale`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// The alignment of `i128` would make every `Value` larger.
+#[repr(Rust, packed(8))]
+pub struct Numeric {
+    /// The digits and the sign.
+    pub coefficient: i128,
+    /// How many of the digits follow the point.
+    pub scale: u32,
+}
+
+impl Numeric {
+    /// The same number without zeros at the end of its fraction.
+    pub fn normalized(self) -> Self {
+        let (mut coefficient, mut scale) = (self.coefficient, self.scale);
+        while scale > 0 && coefficient % 10 == 0 {
+            coefficient /= 10;
+            scale -= 1;
+        }
+        Self { coefficient, scale }
+    }
+
+    /// The coefficient at another scale, if no digit is lost.
+    pub fn coefficient_at(self, scale: u32) -> Result<i128, ValueError> {
+        let least = self.normalized();
+        let missing = scale
+            .checked_sub(least.scale)
+            .ok_or(ValueError::TooPrecise { digits: scale })?;
+        10_i128
+            .checked_pow(missing)
+            .and_then(|factor| factor.checked_mul(least.coefficient))
+            .ok_or(ValueError::OutOfRange)
+    }
+}
+
+/// An instant. A zoneless timestamp is taken as UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moment {
+    /// Seconds since 1970-01-01T00:00:00Z.
+    pub seconds: i64,
+    /// Nanoseconds after those. A leap second has a billion or more, and is refused.
+    pub nanos: u32,
+    /// Seconds east of UTC at which it is shown.
+    pub offset: i32,
+}
+
+/// A length of time, in parts that do not convert into each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// Calendar months.
+    pub months: i32,
+    /// Calendar days.
+    pub days: i32,
+    /// Seconds, rounded down.
+    pub seconds: i64,
+    /// Nanoseconds after those.
+    pub nanos: u32,
+}
+
+/// Something that writes itself as JSON, straight into a driver's buffer.
+pub trait JsonSource {
+    /// Writes the JSON text.
+    fn write_json(&self, out: &mut dyn io::Write) -> Result<(), ValueError>;
+}
+
+/// The elements of an array, or the alternating keys and values of a map.
+pub trait List {
+    /// How many values `each` gives.
+    fn count(&self) -> usize;
+
+    /// Gives each value in turn, stopping at an error.
+    fn each<'a>(
+        &'a self,
+        take: &mut dyn FnMut(Value<'a>) -> Result<(), ValueError>,
+    ) -> Result<(), ValueError>;
+}
+
+/// Decodes the value at the start of the bytes, and returns it with the bytes after it.
+type Decode = for<'a> fn(&'a [u8], (Base, u8)) -> Result<(Value<'a>, &'a [u8]), ValueError>;
+
+/// Values that are still in a driver's encoding.
+#[derive(Clone, Copy)]
+pub struct Items<'a> {
+    /// The encoded values.
+    pub(crate) bytes: &'a [u8],
+    /// How many there are. The driver makes sure that it is no more than `bytes` could hold.
+    pub(crate) count: u32,
+    /// What `decode` needs to know of their type: its base, and a scale.
+    pub(crate) context: (Base, u8),
+    pub(crate) decode: Decode,
+}
+
+impl<'a> Items<'a> {
+    /// Decodes the value at `offset`, and moves `offset` past it.
+    pub(crate) fn take(&self, offset: &mut u32) -> Result<Value<'a>, ValueError> {
+        let bytes = self.bytes.get(*offset as usize..);
+        let (value, rest) = (self.decode)(bytes.ok_or(ValueError::Malformed)?, self.context)?;
+        *offset =
+            u32::try_from(self.bytes.len() - rest.len()).map_err(|_| ValueError::Malformed)?;
+        Ok(value)
+    }
+
+    pub(crate) fn values(self) -> impl ExactSizeIterator<Item = Result<Value<'a>, ValueError>> {
+        let mut offset = 0;
+        (0..self.count).map(move |_| self.take(&mut offset))
+    }
+}
+
+/// Why a value cannot be sent or received. It never holds the value, which may be private.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueError {
+    /// NULL, for a field that is no `Option`.
+    Null,
+    /// Of another type than the field.
+    WrongType,
+    /// Outside the range of the type that it is going to.
+    OutOfRange,
+    /// Longer than its limit.
+    TooLong {
+        /// The limit.
+        max: u32,
+    },
+    /// Of another length than its fixed one.
+    WrongLength {
+        /// The fixed length.
+        expected: u32,
+    },
+    /// With more digits after the point than are kept.
+    TooPrecise {
+        /// How many are kept.
+        digits: u32,
+    },
+    /// A time with more digits after the point than are kept.
+    TimeTooPrecise {
+        /// How many are kept.
+        digits: u32,
+    },
+    /// No variant of the enum.
+    UnknownVariant,
+    /// Not encoded as its type should be.
+    Malformed,
+    /// A result that should have a row has none.
+    NoRow,
+    /// A result that should have at most one row has more.
+    SeveralRows,
+    /// Another cause, worded to follow the name of the parameter or column.
+    Other(&'static str),
+}
+
+impl fmt::Display for ValueError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => f.write_str("is NULL, but is read into a type that is not an `Option`"),
+            Self::WrongType => f.write_str("has another type than its field"),
+            Self::OutOfRange => f.write_str("is out of range"),
+            Self::TooLong { max } => write!(f, "is too long: the limit is {max}"),
+            Self::WrongLength { expected } => write!(f, "must have a length of exactly {expected}"),
+            Self::TooPrecise { digits } => write!(
+                f,
+                "has more than {digits} digits after the point and would be rounded"
+            ),
+            Self::TimeTooPrecise { digits } => write!(
+                f,
+                "has more than {digits} digits of a second and would be rounded; \
+                 round it first, or mark the field `#[argentsea(truncate)]`"
+            ),
+            Self::UnknownVariant => f.write_str("holds a value that is no variant of its enum"),
+            Self::Malformed => f.write_str("is not encoded as its type should be"),
+            Self::NoRow => f.write_str("has no row; use an `Option` if that can happen"),
+            Self::SeveralRows => f.write_str("has several rows where at most one is expected"),
+            Self::Other(cause) => f.write_str(cause),
+        }
+    }
+}

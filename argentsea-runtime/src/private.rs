@@ -1,0 +1,28 @@
+//! What expansions refer to. It changes without notice.
+
+pub use core::clone::Clone;
+pub use core::cmp::PartialEq;
+pub use core::option::Option::{self, None, Some};
+pub use core::result::Result::{Err, Ok};
+
+pub use argentsea_catalog::{Base, Dialect, Scope, Size};
+
+pub use crate::key::{KeyEnumRepr, KeyReader, KeySpelling, KeyWriter, unknown_key_variant};
+pub use crate::mapping::check::{Blame, Blameless, Fit, Mismatch, Purpose, Site, Verdict};
+pub use crate::mapping::*;
+pub use crate::storage::{Init, StateInfo};
+pub use crate::{__key_part_enum as key_part_enum, __key_part_newtype as key_part_newtype};
+
+/// The outcome of reading a value.
+pub type Decoded<T> = Result<T, ValueError>;
+
+/// What expansions use for every field, under names that no user's type has.
+pub mod short {
+    pub use core::default::Default as __Default;
+
+    pub use crate::mapping::check::{blame_field as __blame, blame_site as __blame_site};
+    pub use crate::mapping::{
+        Field as __Field, Param as __Param, field as __field, slot as __slot,
+    };
+    pub use crate::storage::Missing as __Missing;
+}

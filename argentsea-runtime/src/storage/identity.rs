@@ -1,0 +1,161 @@
+//! When two keys name one record.
+//!
+//! A table may treat different keys as equal. They must then share an etag or be refused, or two
+//! writers could each hold a current etag of the same record.
+
+use argentsea_catalog::{Base, Dialect};
+
+use super::GrainState;
+use crate::error::{Error, Kind};
+use crate::key::GrainKey;
+use crate::mapping::{Bind, Binder, ParamSink, Plan, Slot, Value, ValueError};
+
+/// The etag table's limit.
+const MAX_KEY_BYTES: usize = 1500;
+/// Eight fields, or a shard and four parts.
+const MAX_KEY_VALUES: usize = 8;
+
+/// A state's key as parameters.
+pub(super) struct KeyParams<'a, S: GrainState>(pub &'a S::Key);
+
+impl<S: GrainState> Bind for KeyParams<'_, S> {
+    fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>) {
+        S::bind_key(self.0, binder);
+    }
+}
+
+/// The values of a key, in order.
+pub(super) struct KeyValues<'a> {
+    values: [Value<'a>; MAX_KEY_VALUES],
+    count: usize,
+}
+
+impl<'a> KeyValues<'a> {
+    pub fn of(key: &'a dyn Bind) -> Self {
+        let mut values = Self {
+            values: [Value::Null; MAX_KEY_VALUES],
+            count: 0,
+        };
+        Binder::collect(key, &mut values);
+        values
+    }
+
+    pub fn as_slice(&self) -> &[Value<'a>] {
+        &self.values[..self.count]
+    }
+}
+
+impl<'a> ParamSink<'a> for KeyValues<'a> {
+    fn list(&mut self, _: usize, _: usize) -> Result<(), ValueError> {
+        Err(ValueError::WrongType)
+    }
+
+    fn value(&mut self, _: usize, value: Value<'a>) -> Result<(), ValueError> {
+        *self
+            .values
+            .get_mut(self.count)
+            .ok_or(ValueError::OutOfRange)? = value;
+        self.count += 1;
+        Ok(())
+    }
+}
+
+/// How a state's table compares text in keys.
+#[derive(Clone, Copy)]
+pub(super) struct Equality {
+    ignores_case: bool,
+    ignores_trailing_spaces: bool,
+}
+
+impl Equality {
+    pub fn of<S: GrainState>(read: &Plan, write: &Plan) -> Self {
+        let signature = read.signature;
+        let is_sql_server = signature.dialect == Dialect::SqlServer;
+        let key_is = |base| {
+            let keys = read
+                .inputs
+                .iter()
+                .filter_map(|input| signature.params.get(usize::from(input.slot)));
+            let is_key = |slot: &&Slot| keys.clone().any(|key| key.hash == slot.hash);
+            let columns = signature
+                .sets
+                .first()
+                .into_iter()
+                .flat_map(|set| set.columns);
+            let slots = signature
+                .params
+                .iter()
+                .chain(write.signature.params)
+                .chain(columns);
+            slots
+                .filter(|slot| slot.base == base)
+                .any(|slot| is_key(&slot))
+        };
+        Self {
+            // SQL Server's usual collations do, and the scripts do not show which one a database has.
+            ignores_case: S::info().ignore_case[signature.dialect as usize]
+                .unwrap_or_else(|| is_sql_server || key_is(Base::CiText)),
+            ignores_trailing_spaces: is_sql_server || key_is(Base::Char),
+        }
+    }
+
+    /// The text that the key's etag is stored under.
+    pub fn etag_key<S: GrainState>(self, key: &S::Key) -> Result<String, Error> {
+        let ends_in_space =
+            |value: &Value<'_>| matches!(value, Value::Text(text) if text.ends_with(' '));
+        if self.ignores_trailing_spaces
+            && KeyValues::of(&KeyParams::<S>(key))
+                .as_slice()
+                .iter()
+                .any(ends_in_space)
+        {
+            let message = "the key ends in a space, which its column ignores, so it would name another key's record";
+            return Err(Error::new(Kind::Key, message));
+        }
+        let mut text = String::new();
+        key.write_identity(self.ignores_case, &mut text)?;
+        if text.len() > MAX_KEY_BYTES {
+            let length = text.len();
+            return Err(Error::new(
+                Kind::Key,
+                format_args!(
+                    "the key is too long: it has {length} bytes, and the limit is {MAX_KEY_BYTES}"
+                ),
+            ));
+        }
+        Ok(text)
+    }
+
+    /// Whether the value that a read returned for a key has the etag of the one it was asked for.
+    pub fn matches(self, requested: Value<'_>, returned: Value<'_>) -> bool {
+        let same_text = |requested: &str, returned: &str| {
+            let fold = |letter: char| crate::key::fold_letter(letter, self.ignores_case);
+            let (requested, returned) = match self.ignores_trailing_spaces {
+                true => (
+                    requested.trim_end_matches(' '),
+                    returned.trim_end_matches(' '),
+                ),
+                false => (requested, returned),
+            };
+            requested.chars().map(fold).eq(returned.chars().map(fold))
+        };
+        match (requested, returned) {
+            (Value::Text(requested), Value::Text(returned)) => same_text(requested, returned),
+            (Value::Char(letter), Value::Text(returned)) => {
+                same_text(letter.encode_utf8(&mut [0; 4]), returned)
+            }
+            (Value::Int(requested), Value::Int(returned)) => requested == returned,
+            (Value::Uuid(requested), Value::Uuid(returned)) => requested == returned,
+            (Value::Date(requested), Value::Date(returned)) => requested == returned,
+            (Value::Decimal(requested), Value::Decimal(returned)) => {
+                requested.normalized() == returned.normalized()
+            }
+            (Value::Moment(requested), Value::Moment(returned)) => {
+                (requested.seconds, requested.nanos) == (returned.seconds, returned.nanos)
+            }
+            // One length of time has many forms, and all of them have one key.
+            (Value::Span(_), Value::Span(_)) => true,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Grain storage: each state in its own tables, through its own routines, guarded by an etag.
+
+mod etag;
+mod identity;
+mod persistent;
+mod state;
+mod store;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use etag::Etag;
+pub use persistent::Persistent;
+pub use state::{GrainState, Init, Missing, StateInfo};
+
+use crate::client::{Database, ShardSet};
+use crate::config::StorageSettings;
+use crate::error::{Error, Kind};
+use crate::exec::Link;
+use crate::key::GrainKey;
+
+pub(crate) enum Backing {
+    Database(Database),
+    Shards(ShardSet),
+}
+
+/// A grain storage provider, from [`Client::storage`](crate::Client::storage).
+///
+/// One on a shard set stores states whose key is a [`ShardKey`](crate::ShardKey), each in its
+/// tenant's database. One on a single database stores the others.
+#[derive(Clone)]
+pub struct Storage(Arc<Provider>);
+
+struct Provider {
+    name: String,
+    backing: Backing,
+    validates_keys: bool,
+}
+
+impl Storage {
+    pub(crate) fn new(settings: &StorageSettings, backing: Backing) -> Self {
+        Self(Arc::new(Provider {
+            name: settings.name.clone(),
+            backing,
+            validates_keys: settings.validate_keys,
+        }))
+    }
+
+    /// Reads a state. If there is no record, it does not [exist](Persistent::exists) and has its
+    /// initial value.
+    pub async fn load<S: GrainState>(&self, key: S::Key) -> Result<Persistent<S>, Error> {
+        Persistent::load(self.clone(), key).await
+    }
+
+    /// Reads a state by the text of its key, which is how an actor engine names a grain.
+    pub async fn load_by_text<S: GrainState>(&self, key: &str) -> Result<Persistent<S>, Error> {
+        self.load(S::Key::from_key_text(key)?).await
+    }
+
+    /// Always the write endpoint: an etag from a replica that lags would only cause a conflict.
+    fn link<S: GrainState>(&self, key: &S::Key) -> Result<Arc<Link>, Error> {
+        let (has, stores) = match (&self.0.backing, key.shard_id()) {
+            (Backing::Database(database), None) => return Ok(database.0.write.clone()),
+            (Backing::Shards(shards), Some(id)) => return Ok(shards.shard(id)?.links.write),
+            (Backing::Database(_), Some(_)) => ("a", "a single database"),
+            (Backing::Shards(_), None) => ("no", "a shard set"),
+        };
+        let (state, provider) = (S::SHAPE.name, &self.0.name);
+        Err(Error::new(
+            Kind::Usage,
+            format_args!(
+                "`{state}` has {has} `ShardKey`, but the storage provider `{provider}` is for {stores}"
+            ),
+        ))
+    }
+}
+
+impl fmt::Debug for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Storage").field(&self.0.name).finish()
+    }
+}

@@ -1,0 +1,136 @@
+//! A state together with the version of it that was read.
+
+use std::fmt;
+
+use super::store::Store;
+use super::{Etag, GrainState, Storage};
+use crate::error::{Error, Kind};
+
+/// A grain's state in memory, from [`Storage::load`].
+///
+/// Changes stay in memory until [`write`](Self::write). A write or clear succeeds only if nobody
+/// else has changed the record since this handle last read or wrote it.
+pub struct Persistent<S: GrainState> {
+    storage: Storage,
+    key: S::Key,
+    state: S,
+    etag: Option<Etag>,
+    exists: bool,
+    /// Set before a change is sent, and cleared when its outcome is known.
+    uncertain: bool,
+}
+
+impl<S: GrainState> Persistent<S> {
+    pub(super) async fn load(storage: Storage, key: S::Key) -> Result<Self, Error> {
+        let found = Store::<S>::new(storage.link::<S>(&key)?, &key)?
+            .read()
+            .await?;
+        Ok(Self {
+            exists: found.state.is_some(),
+            state: found.state.unwrap_or_else(|| S::missing(&key)),
+            etag: found.etag,
+            uncertain: false,
+            storage,
+            key,
+        })
+    }
+
+    /// The key that it was loaded with.
+    pub fn key(&self) -> &S::Key {
+        &self.key
+    }
+
+    /// The state.
+    pub fn state(&self) -> &S {
+        &self.state
+    }
+
+    /// The state, to change.
+    pub fn state_mut(&mut self) -> &mut S {
+        &mut self.state
+    }
+
+    /// Gives up the handle for its state.
+    pub fn into_state(self) -> S {
+        self.state
+    }
+
+    /// Whether there was a record at the last read, write or clear.
+    pub fn exists(&self) -> bool {
+        self.exists
+    }
+
+    /// The version that the next write or clear expects. There is none before the first of those
+    /// for this key, or with `etag = false`.
+    pub fn etag(&self) -> Option<Etag> {
+        self.etag
+    }
+
+    /// Reads the record again, replacing the state. After an error the handle is as it was.
+    pub async fn reload(&mut self) -> Result<(), Error> {
+        let found = self.store()?.read().await?;
+        self.exists = found.state.is_some();
+        self.state = found.state.unwrap_or_else(|| S::missing(&self.key));
+        self.etag = found.etag;
+        self.uncertain = false;
+        Ok(())
+    }
+
+    /// Stores the state.
+    ///
+    /// If the error [may have committed](Error::may_have_committed), or the future is dropped
+    /// once it has started, the handle refuses to write or clear until it is [reloaded](Self::reload).
+    pub async fn write(&mut self) -> Result<(), Error> {
+        self.change(true).await
+    }
+
+    /// Deletes the record, if there is one, and resets the state to its initial value. The handle
+    /// can write again. Errors are as for [`write`](Self::write).
+    pub async fn clear(&mut self) -> Result<(), Error> {
+        self.change(false).await?;
+        self.state = S::missing(&self.key);
+        Ok(())
+    }
+
+    fn store(&self) -> Result<Store<'_, S>, Error> {
+        Store::new(self.storage.link::<S>(&self.key)?, &self.key)
+    }
+
+    async fn change(&mut self, keeps_record: bool) -> Result<(), Error> {
+        let name = S::SHAPE.name;
+        if self.uncertain {
+            return Err(Error::new(
+                Kind::Usage,
+                format_args!(
+                    "an earlier write or clear of this `{name}` may have committed; reload it first"
+                ),
+            ));
+        }
+        if self.storage.0.validates_keys && !self.state.has_key(&self.key) {
+            return Err(Error::new(
+                Kind::Key,
+                format_args!("this `{name}` carries another key than the one it was loaded with"),
+            ));
+        }
+        let store = Store::new(self.storage.link::<S>(&self.key)?, &self.key)?;
+        self.uncertain = true;
+        let outcome = store
+            .change(keeps_record.then_some(&self.state), self.etag)
+            .await;
+        self.uncertain = outcome.as_ref().is_err_and(Error::may_have_committed);
+        self.etag = outcome?;
+        self.exists = keeps_record;
+        Ok(())
+    }
+}
+
+// The key and the state stay out, as they do from errors and logs.
+impl<S: GrainState> fmt::Debug for Persistent<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Persistent")
+            .field("name", &S::info().name)
+            .field("exists", &self.exists)
+            .field("etag", &self.etag)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,177 @@
+//! The etag protocol: one read, write or clear of one record.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::etag::{ClaimEtag, EtagRow, ReadEtag, Stored};
+use super::identity::{Equality, KeyParams, KeyValues};
+use super::{Etag, GrainState};
+use crate::client::Call;
+use crate::driver::{Buffered, Prelude, Sets, Step, read_error};
+use crate::error::{Error, Kind};
+use crate::exec::{Link, Repeat};
+use crate::mapping::{Bind, Binder, Operation, Plan, Reader, Receive, RequestedKey, ValueError};
+
+/// Where one record is stored.
+pub(super) struct Store<'k, S: GrainState> {
+    link: Arc<Link>,
+    key: &'k S::Key,
+    equality: Equality,
+    /// The key in the etag table, if the state has etags.
+    etag_key: Option<String>,
+    state: PhantomData<fn() -> S>,
+}
+
+/// What a read found.
+pub(super) struct Found<S> {
+    pub state: Option<S>,
+    pub etag: Option<Etag>,
+}
+
+/// A state as the parameters of its write.
+struct StateParams<'a, S>(&'a S);
+
+impl<S: GrainState> Bind for StateParams<'_, S> {
+    fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>) {
+        binder.trust_own_key();
+        self.0.bind_row(binder);
+    }
+}
+
+impl<'k, S: GrainState> Store<'k, S> {
+    pub fn new(link: Arc<Link>, key: &'k S::Key) -> Result<Self, Error> {
+        let info = S::info();
+        let plan = |operation| link.plan(operation, S::SHAPE.name);
+        let equality = Equality::of::<S>(plan(&info.read)?, plan(&info.write)?);
+        let etag_key = info.etag[link.dialect() as usize].then(|| equality.etag_key::<S>(key));
+        let etag_key = etag_key
+            .transpose()
+            .map_err(|error| error.with_context(&link.destination))?;
+        Ok(Self {
+            link,
+            key,
+            equality,
+            etag_key,
+            state: PhantomData,
+        })
+    }
+
+    fn step<'a>(
+        &self,
+        operation: &'static Operation,
+        params: &'a dyn Bind,
+    ) -> Result<Step<'a>, Error> {
+        let plan = self.link.plan(operation, S::SHAPE.name)?;
+        Ok(Step { plan, params })
+    }
+
+    pub async fn read(&self) -> Result<Found<S>, Error> {
+        let key = KeyParams::<S>(self.key);
+        let step = self.step(&S::info().read, &key)?;
+        let read_etag = self.etag_key.as_deref().map(|grain_key| ReadEtag {
+            state_name: S::info().name,
+            grain_key,
+        });
+        let version = read_etag
+            .as_ref()
+            .map(|call| self.step(ReadEtag::operation(), call))
+            .transpose()?;
+        let repeat = Repeat {
+            is_safe: true,
+            may_write: false,
+        };
+        let mut rows = Buffered::default();
+        self.link
+            .run(version.map(Prelude::Version), step, repeat, &mut rows)
+            .await?;
+
+        let version = match version {
+            Some(version) => self.decode(version.plan, &rows.prelude, None, EtagRow::receive)?,
+            None => EtagRow::default(),
+        };
+        let values = KeyValues::of(&key);
+        let requested = RequestedKey {
+            values: values.as_slice(),
+            matches: &|requested, returned| self.equality.matches(requested, returned),
+        };
+        let was_written = version.cleared == Some(false);
+        let state = self.decode(step.plan, &rows.step, Some(requested), |reader| {
+            hydrate(reader, was_written)
+        })?;
+        Ok(Found {
+            state,
+            etag: version.etag.map(|stored| stored.0),
+        })
+    }
+
+    fn decode<T>(
+        &self,
+        plan: &'static Plan,
+        rows: &Sets,
+        key: Option<RequestedKey<'_>>,
+        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, ValueError>,
+    ) -> Result<T, Error> {
+        let mut reader = Reader::new(plan, rows, self.link.shard()).with_key(key);
+        read(&mut reader)
+            .map_err(|cause| read_error(plan, &reader, cause).with_context(&self.link.destination))
+    }
+
+    /// Writes `state`, or clears the record if there is none. Returns the new etag.
+    pub async fn change(
+        &self,
+        state: Option<&S>,
+        expected: Option<Etag>,
+    ) -> Result<Option<Etag>, Error> {
+        let (fields, key) = (state.map(StateParams), KeyParams::<S>(self.key));
+        let step = match &fields {
+            Some(fields) => self.step(&S::info().write, fields)?,
+            None => self.step(&S::info().clear, &key)?,
+        };
+        let claim = self.etag_key.as_deref().map(|grain_key| ClaimEtag {
+            state_name: S::info().name,
+            grain_key,
+            expected_etag: expected.map(Stored),
+            new_etag: Stored(Etag::fresh()),
+            clearing: state.is_none(),
+        });
+        let prelude = claim
+            .as_ref()
+            .map(|call| self.step(ClaimEtag::operation(), call))
+            .transpose()?;
+        // Every attempt claims the same new etag, which is how a retry knows its own commit.
+        let repeat = Repeat {
+            is_safe: claim.is_some(),
+            may_write: true,
+        };
+        match self
+            .link
+            .run(
+                prelude.map(Prelude::Claim),
+                step,
+                repeat,
+                &mut Buffered::default(),
+            )
+            .await
+        {
+            Err(error) if error.kind() != Kind::AlreadyApplied || !error.may_have_committed() => {
+                Err(error)
+            }
+            _ => Ok(claim.map(|claim| claim.new_etag.0)),
+        }
+    }
+}
+
+/// A function or procedure that found nothing returns NULLs, and so does a record that holds
+/// nothing else. The etag tells them apart.
+fn hydrate<S: GrainState>(
+    reader: &mut Reader<'_, '_>,
+    was_written: bool,
+) -> Result<Option<S>, ValueError> {
+    if !reader.enter_single()? {
+        return Ok(None);
+    }
+    if reader.found_nothing(S::SHAPE.width) {
+        return Ok(was_written.then(|| S::hydrate(reader).ok()).flatten());
+    }
+    S::hydrate(reader).map(Some)
+}
