@@ -1,0 +1,45 @@
+//! What the suite's tests share: a back end with fresh databases, a faulty network, and states.
+
+mod backend;
+mod proxy;
+pub mod states;
+
+pub use backend::{Backend, Db};
+pub use proxy::Proxy;
+
+/// Makes a test for each back end out of each `async fn name(backend: Backend)` that is listed.
+#[macro_export]
+macro_rules! on_every_backend {
+    ($($test:ident),* $(,)?) => {
+        mod postgres {
+            $(#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            async fn $test() {
+                super::$test($crate::Backend::postgres()).await;
+            })*
+        }
+    };
+}
+
+/// Asserts that a result is an error whose message holds each of the texts, and gives the error.
+#[macro_export]
+macro_rules! assert_fails {
+    ($result:expr $(, $text:expr)* $(,)?) => {{
+        let Err(error) = $result else {
+            panic!("`{}` succeeded", stringify!($result));
+        };
+        $(assert!(error.to_string().contains($text), "no {:?} in: {error}", $text);)*
+        error
+    }};
+}
+
+/// Waits until `condition` holds, for what only a server can bring about.
+pub async fn eventually(what: &str, mut condition: impl AsyncFnMut() -> bool) {
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);
+    while !condition().await {
+        assert!(
+            std::time::Instant::now() < deadline,
+            "never happened: {what}"
+        );
+        tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+    }
+}

@@ -1,0 +1,131 @@
+//! A loopback proxy that loses what a test tells it to.
+
+use std::net::Ipv4Addr;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Notify;
+use tokio::task::JoinHandle;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Loss {
+    Request,
+    Reply,
+}
+
+#[derive(Default)]
+struct Shared {
+    armed: Mutex<Option<(Vec<u8>, Loss)>>,
+    losses: AtomicUsize,
+    round_trips: AtomicUsize,
+    refusing: AtomicBool,
+    cut: Notify,
+}
+
+pub struct Proxy {
+    port: u16,
+    shared: Arc<Shared>,
+    listener: JoinHandle<()>,
+}
+
+impl Proxy {
+    pub async fn start(server_port: u16) -> Self {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
+        let port = listener.local_addr().unwrap().port();
+        let shared = Arc::<Shared>::default();
+        let for_task = shared.clone();
+        let listener = tokio::spawn(async move {
+            while let Ok((client, _)) = listener.accept().await {
+                if !for_task.refusing.load(SeqCst) {
+                    tokio::spawn(relay(client, server_port, for_task.clone()));
+                }
+            }
+        });
+        Self {
+            port,
+            shared,
+            listener,
+        }
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// The next request that holds `needle` arrives, but its connection hears nothing more.
+    pub fn lose_reply_to(&self, needle: Vec<u8>) {
+        *self.shared.armed.lock().unwrap() = Some((needle, Loss::Reply));
+    }
+
+    /// The next request that holds `needle` never arrives, and its connection is cut.
+    pub fn lose_request(&self, needle: Vec<u8>) {
+        *self.shared.armed.lock().unwrap() = Some((needle, Loss::Request));
+    }
+
+    /// How many requests or replies have been lost.
+    pub fn losses(&self) -> usize {
+        self.shared.losses.load(SeqCst)
+    }
+
+    /// How many times a client has spoken after the server had.
+    pub fn round_trips(&self) -> usize {
+        self.shared.round_trips.load(SeqCst)
+    }
+
+    /// Closes every connection.
+    pub fn cut(&self) {
+        self.shared.cut.notify_waiters();
+    }
+
+    /// Whether to close new connections at once.
+    pub fn refuse(&self, refusing: bool) {
+        self.shared.refusing.store(refusing, SeqCst);
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.listener.abort();
+        self.cut();
+    }
+}
+
+async fn relay(
+    mut client: TcpStream,
+    server_port: u16,
+    shared: Arc<Shared>,
+) -> std::io::Result<()> {
+    let mut cut = std::pin::pin!(shared.cut.notified());
+    let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, server_port)).await?;
+    client.set_nodelay(true)?;
+    server.set_nodelay(true)?;
+    let (mut request, mut reply) = (vec![0; 65_536], vec![0; 65_536]);
+    let (mut is_muted, mut server_spoke_last) = (false, true);
+    loop {
+        tokio::select! {
+            () = &mut cut => return Ok(()),
+            read = client.read(&mut request) => {
+                let request = &request[..read?];
+                let holds = |(needle, _): &mut (Vec<u8>, Loss)| request.windows(needle.len()).any(|part| part == needle);
+                let loss = shared.armed.lock().unwrap().take_if(holds).map(|(_, loss)| loss);
+                shared.losses.fetch_add(loss.is_some().into(), SeqCst);
+                if request.is_empty() || loss == Some(Loss::Request) {
+                    return Ok(());
+                }
+                is_muted |= loss.is_some();
+                shared.round_trips.fetch_add(std::mem::take(&mut server_spoke_last).into(), SeqCst);
+                server.write_all(request).await?;
+            }
+            read = server.read(&mut reply) => match &reply[..read?] {
+                [] => return Ok(()),
+                _ if is_muted => {}
+                reply => {
+                    server_spoke_last = true;
+                    client.write_all(reply).await?;
+                }
+            },
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! States that several parts of the suite use. Their scripts are in `sql/`.
+
+use argentsea::{GrainState, Model, ShardKey, SqlValue};
+use chrono::{DateTime, Utc};
+
+/// Read as rows, with children.
+#[derive(Clone, Debug, GrainState, PartialEq)]
+#[argentsea(
+    read = "ws.read_subscriber_v1",
+    write = "ws.write_subscriber_v1",
+    clear = "ws.clear_subscriber_v1",
+    param_prefix = "p_"
+)]
+pub struct Subscriber {
+    #[argentsea(key = "subscriber_id")]
+    pub key: ShardKey<i32>,
+    #[argentsea(len = 40)]
+    pub name: String,
+    pub tier: Tier,
+    pub lapses: Option<DateTime<Utc>>,
+    #[argentsea(flatten, prefix = "billing_")]
+    pub billing: Option<Address>,
+    #[argentsea(children)]
+    pub phones: Vec<Phone>,
+    #[argentsea(skip)]
+    pub scratch: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, SqlValue)]
+pub enum Tier {
+    #[default]
+    Free,
+    Paid,
+}
+
+#[derive(Clone, Debug, Model, PartialEq)]
+pub struct Address {
+    pub city: String,
+    pub zip: Option<String>,
+}
+
+#[derive(Clone, Debug, Model, PartialEq)]
+pub struct Phone {
+    pub number: String,
+    pub extension: Option<i16>,
+}
+
+/// Read as output values and written by procedures, in the common database. Every write and clear
+/// adds a row to `ws.audit`.
+#[derive(Clone, Debug, GrainState, PartialEq)]
+#[argentsea(
+    read = "ws.read_account_v1",
+    write = "ws.write_account_v1",
+    clear = "ws.clear_account_v1",
+    param_prefix = "p_",
+    output = Self
+)]
+pub struct Account {
+    #[argentsea(key, ignore_case = false)]
+    pub realm: String,
+    #[argentsea(key)]
+    pub number: i64,
+    pub email: String,
+    pub balance: i64,
+}
+
+/// A key of two parts, a factory, and nothing but NULLs in a fresh record.
+#[derive(Clone, Debug, GrainState, PartialEq)]
+#[argentsea(
+    name = "order line",
+    read = "ws.read_line_v1",
+    write = "ws.write_line_v1",
+    clear = "ws.clear_line_v1",
+    param_prefix = "p_",
+    sqlserver(output = Self),
+    init = Line::fresh
+)]
+pub struct Line {
+    #[argentsea(key = ["order_id", "line_no"])]
+    pub key: ShardKey<(i32, i16)>,
+    pub quantity: Option<i32>,
+    #[argentsea(key = "supplier_id", shard = "supplier_shard_id")]
+    pub supplier: Option<ShardKey<i64>>,
+}
+
+impl Line {
+    fn fresh(key: &ShardKey<(i32, i16)>) -> Self {
+        Self {
+            key: *key,
+            quantity: Some(i32::from(key.id().1)),
+            supplier: None,
+        }
+    }
+}
+
+/// An [`Account`] without etags.
+#[derive(GrainState)]
+#[argentsea(
+    read = "ws.read_account_v1",
+    write = "ws.write_account_v1",
+    clear = "ws.clear_account_v1",
+    param_prefix = "p_",
+    output = Self,
+    etag = false
+)]
+pub struct Unguarded {
+    #[argentsea(key)]
+    pub realm: String,
+    #[argentsea(key)]
+    pub number: i64,
+    pub email: String,
+    pub balance: i64,
+}
