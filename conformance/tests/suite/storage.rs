@@ -237,7 +237,8 @@ async fn a_key_too_long_for_its_column_is_refused(backend: Backend) {
 async fn a_value_that_would_be_cut_is_refused(backend: Backend) {
     let mut ada = subscriber(&backend.client(), 1, 1).await;
     let fresh = ada.state().clone();
-    let changes: [(fn(&mut Subscriber), &str); 4] = [
+    type Change = fn(&mut Subscriber);
+    let changes: [(Change, &str); 4] = [
         (|state| state.name = "x".repeat(41), "too long"),
         (
             |state| state.name = format!("{} ", "x".repeat(40)),
