@@ -18,6 +18,7 @@ pub struct Diagnostic(Box<Details>);
 struct Details {
     message: String,
     excerpt: Option<Excerpt>,
+    notes: Vec<String>,
     help: Option<String>,
 }
 
@@ -35,6 +36,7 @@ impl Diagnostic {
         Self(Box::new(Details {
             message: message.into(),
             excerpt: None,
+            notes: Vec::new(),
             help: None,
         }))
     }
@@ -54,6 +56,25 @@ impl Diagnostic {
             after: rest.chars().skip(width).collect(),
         });
         diagnostic
+    }
+
+    /// A fault that underlines a whole line of a file.
+    pub(crate) fn on_line(source: &Source, line: u32, message: impl Into<String>) -> Self {
+        let lines_before = source
+            .text()
+            .split_inclusive('\n')
+            .take(line.saturating_sub(1) as usize);
+        Self::at(
+            source,
+            lines_before.map(str::len).sum()..source.text().len(),
+            message,
+        )
+    }
+
+    /// Adds a fact that bears on it.
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+        self.0.notes.push(note.into());
+        self
     }
 
     /// Adds what to do about it.
@@ -101,6 +122,9 @@ impl fmt::Display for Diagnostic {
             write!(f, "\n{gutter}--> {at}")?;
             write!(f, "\n{} | {before}{marked}{}", at.line, after.trim_end())?;
             write!(f, "\n{gutter} | {indent}{carets}")?;
+        }
+        for note in &self.0.notes {
+            write!(f, "\n{gutter} = note: {note}")?;
         }
         match &self.0.help {
             Some(help) => write!(f, "\n{gutter} = help: {help}"),

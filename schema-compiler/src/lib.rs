@@ -18,6 +18,15 @@ mod limits;
 mod model;
 mod project;
 mod replay;
+mod schema;
 mod syntax;
 
 pub use build::{build, build_shipped};
+
+/// For the `argentsea` command, which pins this crate's version. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::diagnostic::Diagnostic;
+    pub use crate::project::{DialectScripts, Project, Script};
+    pub use crate::schema::{Listing, Relation, Schema};
+}

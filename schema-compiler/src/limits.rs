@@ -9,11 +9,14 @@ pub const NESTING: usize = 128;
 /// Code within a string within code, such as a `DO` block that runs `EXECUTE`.
 pub const QUOTED_CODE: usize = 8;
 
-/// Views on views, domains on domains and tables that inherit from tables.
+/// Views on views, domains on domains and synonyms of synonyms.
 pub const LAYERS: usize = 32;
 
 /// The columns of a table, view or type. PostgreSQL's own limit, and above SQL Server's.
 pub const COLUMNS: usize = 1600;
+
+/// The routines of one name in one schema.
+pub const OVERLOADS: usize = 1000;
 
 /// The arguments of a PostgreSQL routine. The server's own limit.
 pub const POSTGRES_ARGUMENTS: usize = 100;

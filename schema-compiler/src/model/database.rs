@@ -36,6 +36,7 @@ pub struct Database {
     schemas: HashMap<String, Schema>,
     objects: Vec<Option<Object>>,
     routines: Vec<Option<RoutineDef>>,
+    revision: u64,
     pub(super) inferred: RefCell<Inferred>,
 }
 
@@ -55,6 +56,7 @@ impl Database {
             schemas: HashMap::new(),
             objects: Vec::new(),
             routines: Vec::new(),
+            revision: 0,
             inferred: RefCell::default(),
         };
         database.add_schema(default);
@@ -78,6 +80,11 @@ impl Database {
             Dialect::SqlServer if a.is_ascii() && b.is_ascii() => a.eq_ignore_ascii_case(b),
             _ => self.key(a) == self.key(b),
         }
+    }
+
+    /// Every schema, in no order.
+    pub fn schema_names(&self) -> Vec<String> {
+        self.schemas.keys().cloned().collect()
     }
 
     pub fn has_schema(&self, name: &str) -> bool {
@@ -177,6 +184,16 @@ impl Database {
 
 /// Changes, which only a replay makes.
 impl Database {
+    /// A number that each change to an object or a routine increases.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    fn touch(&mut self) {
+        self.revision += 1;
+        self.inferred.get_mut().forget();
+    }
+
     pub fn add_schema(&mut self, name: &str) {
         self.schemas.entry(self.key(name).into_owned()).or_default();
     }
@@ -193,7 +210,7 @@ impl Database {
 
     /// A name's schema, which is made if need be, and its key there.
     fn home(&mut self, name: &QualifiedName) -> (&mut Schema, String) {
-        self.inferred.get_mut().forget();
+        self.touch();
         let schema = self
             .key(name.schema.as_deref().unwrap_or_default())
             .into_owned();
@@ -222,12 +239,12 @@ impl Database {
 
     /// A definition to change, within its namespace.
     pub fn definition_mut(&mut self, id: ObjectId) -> Option<&mut Definition> {
-        self.inferred.get_mut().forget();
+        self.touch();
         Some(&mut self.objects.get_mut(id.0)?.as_mut()?.definition)
     }
 
     pub fn remove_object(&mut self, id: ObjectId) -> Option<Object> {
-        self.inferred.get_mut().forget();
+        self.touch();
         let object = self.objects.get_mut(id.0)?.take()?;
         if let Some((schema, key)) = self.former_home(&object.name) {
             schema.objects[object.definition.namespace() as usize].remove(&key);
@@ -286,7 +303,7 @@ impl Database {
     }
 
     pub fn remove_routine(&mut self, id: RoutineId) -> Option<RoutineDef> {
-        self.inferred.get_mut().forget();
+        self.touch();
         let routine = self.routines.get_mut(id.0)?.take()?;
         if let Some((schema, key)) = self.former_home(&routine.name) {
             schema

@@ -65,10 +65,10 @@ impl Database {
     }
 
     /// Whether two lists hold the same types, whatever their sizes.
-    pub fn same_types<'a>(
+    pub fn same_types<'a, 'b>(
         &self,
         mut left: impl Iterator<Item = &'a TypeRef>,
-        mut right: impl Iterator<Item = &'a TypeRef>,
+        mut right: impl Iterator<Item = &'b TypeRef>,
     ) -> bool {
         let same = |a: &TypeRef, b: &TypeRef| match (&a.target, &b.target) {
             (Target::Builtin(x), Target::Builtin(y)) => x == y && a.array == b.array,

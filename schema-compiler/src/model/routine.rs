@@ -54,6 +54,8 @@ pub struct ParamDef {
     /// Without any `@`.
     pub name: Option<String>,
     pub ty: TypeRef,
+    /// On SQL Server, the type as it is written, in lower case and without brackets or spaces.
+    pub listed_type: Option<String>,
     pub mode: Mode,
     pub has_default: bool,
     pub line: u32,

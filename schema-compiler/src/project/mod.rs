@@ -2,21 +2,22 @@
 
 mod discover;
 mod script;
+mod settings;
+mod shipped;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use argentsea_catalog::{CatalogWriter, Dialect, Scope};
 
-pub use script::Script;
-
-use crate::compile;
+use self::discover::{Finder, shown};
+pub use self::script::Script;
+use self::settings::{Section, Settings};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::infer::Inference;
-use crate::model::Database;
-use crate::replay::Replay;
+use crate::schema::Schema;
 
 /// The scripts of a crate.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Project {
     /// One for each dialect that is checked.
     pub dialects: Vec<DialectScripts>,
@@ -27,58 +28,56 @@ pub struct Project {
 /// The scripts of one dialect.
 #[derive(Debug)]
 pub struct DialectScripts {
+    /// The dialect.
     pub dialect: Dialect,
+    /// The search path with which each script starts. Empty for the server's default.
     pub search_path: Vec<String>,
-    /// By scope, in the order in which they run.
     scripts: [Vec<Script>; 2],
-    /// Statement files, with their names.
     statements: Vec<(String, Script)>,
 }
 
 impl Project {
     /// The shipped scripts alone.
     pub fn shipped() -> Self {
-        let dialects = Dialect::ALL.into_iter().map(DialectScripts::shipped);
+        let dialects = Dialect::ALL.map(|dialect| DialectScripts::new(dialect, true));
         Self {
-            dialects: dialects
-                .filter(|dialect| !dialect.scripts[0].is_empty())
-                .collect(),
+            dialects: dialects.into(),
             watched: Vec::new(),
         }
     }
 
-    /// Reads the scripts of the crate in the folder `root`.
+    /// Reads the scripts of the crate in the folder `root`, as its `argentsea.toml` says.
     pub fn load(root: &Path) -> Result<Self> {
-        let mut project = Self::default();
+        let settings = Settings::load(root)?;
+        let mut finder = Finder::new(root);
+        finder.watch(root.join(settings::FILE));
+        finder.watch(root.join("sql"));
+        let mut dialects = Vec::new();
         for dialect in Dialect::ALL {
             let folder = root.join("sql").join(dialect.keyword());
-            if !folder.is_dir() {
-                continue;
+            let default = Section::default();
+            if let Some(section) = settings
+                .section(dialect)
+                .or(folder.is_dir().then_some(&default))
+            {
+                dialects.push(DialectScripts::load(
+                    dialect,
+                    &settings,
+                    section,
+                    &folder,
+                    &mut finder,
+                )?);
             }
-            let mut scripts = DialectScripts::shipped(dialect);
-            for scope in Scope::ALL {
-                for path in discover::scripts(&folder.join(scope.keyword()))? {
-                    scripts.scripts[scope as usize]
-                        .push(Script::read(&path, discover::shown(&path, root))?);
-                }
-            }
-            let folder = folder.join("statements");
-            for path in discover::scripts(&folder)? {
-                let name = discover::shown(&path.with_extension(""), &folder);
-                scripts
-                    .statements
-                    .push((name, Script::read(&path, discover::shown(&path, root))?));
-            }
-            project.dialects.push(scripts);
         }
-        if project.dialects.is_empty() {
-            return Err(Diagnostic::new(
-                "the crate has no `sql/postgres` or `sql/sqlserver` folder",
-            )
-            .help("put scripts in `sql/postgres/common`, `sql/postgres/tenant` or the like"));
+        if dialects.is_empty() {
+            return Err(Diagnostic::new("the crate has no `sql/postgres` or `sql/sqlserver` folder").help(
+                "put scripts in `sql/postgres/common`, `sql/postgres/tenant` or the like, or list them in argentsea.toml",
+            ));
         }
-        project.watched.push(root.join("sql"));
-        Ok(project)
+        Ok(Self {
+            dialects,
+            watched: finder.watched.into_iter().collect(),
+        })
     }
 
     /// The bytes of the catalog.
@@ -94,70 +93,129 @@ impl Project {
 }
 
 impl DialectScripts {
-    fn shipped(dialect: Dialect) -> Self {
+    fn new(dialect: Dialect, shipped: bool) -> Self {
+        let scripts = |scope| Vec::from_iter(shipped.then(|| Script::shipped(dialect, scope)));
         Self {
             dialect,
             search_path: Vec::new(),
-            scripts: Scope::ALL.map(|scope| Script::shipped(dialect, scope).into_iter().collect()),
+            scripts: Scope::ALL.map(scripts),
             statements: Vec::new(),
         }
     }
 
-    fn replay(&self, scope: Scope, warnings: &mut Vec<Diagnostic>) -> Result<Database> {
-        let mut replay = Replay::new(Database::new(self.dialect, &self.search_path));
-        for script in &self.scripts[scope as usize] {
-            replay.script(script.source(self.dialect))?;
+    fn load(
+        dialect: Dialect,
+        settings: &Settings,
+        section: &Section,
+        folder: &Path,
+        finder: &mut Finder<'_>,
+    ) -> Result<Self> {
+        let mut loaded = Self::new(dialect, settings.shipped);
+        loaded.search_path.clone_from(&section.search_path);
+        let mut variables = settings.variables.clone();
+        variables.extend(section.variables.clone());
+        let root = finder.root;
+        let read = |path: &Path| Script::read(path, shown(path, root), &variables);
+
+        let check_only: HashSet<PathBuf> = finder
+            .matching(&section.check_only)?
+            .into_iter()
+            .map(|found| found.path)
+            .collect();
+        let mut unlisted = check_only.clone();
+        for (scope, listed) in Scope::ALL
+            .into_iter()
+            .zip([&section.common, &section.tenant])
+        {
+            for found in finder.listed_or(listed.as_deref(), &folder.join(scope.keyword()))? {
+                unlisted.remove(&found.path);
+                let check_only = check_only.contains(&found.path);
+                loaded.scripts[scope as usize].push(Script {
+                    check_only,
+                    ..read(&found.path)?
+                });
+            }
         }
-        warnings.append(&mut replay.warnings);
-        Ok(replay.database)
+        if let Some(path) = unlisted.iter().min() {
+            return Err(Diagnostic::new(format!(
+                "{}: `check_only` names {}, which is no common or tenant script",
+                settings::FILE,
+                shown(path, root)
+            ))
+            .help("list it under `common` or `tenant` too, in the place where it is read"));
+        }
+        if section.common.is_none() && section.tenant.is_none() && section.statements.is_none() {
+            discover::refuse_strays(folder, root)?;
+        }
+
+        let mut names = HashSet::new();
+        for found in finder.listed_or(section.statements.as_deref(), &folder.join("statements"))? {
+            let name = shown(&found.path.with_extension(""), &found.base);
+            if !names.insert(name.clone()) {
+                let path = shown(&found.path, root);
+                return Err(Diagnostic::new(format!(
+                    "{path} is the second statement file named `{name}`"
+                )));
+            }
+            loaded.statements.push((name, read(&found.path)?));
+        }
+        Ok(loaded)
+    }
+
+    /// The scripts of one kind of database in the order in which they run, the shipped one first.
+    pub fn scripts(&self, scope: Scope) -> &[Script] {
+        &self.scripts[scope as usize]
+    }
+
+    /// Replays the scripts of one kind of database.
+    pub fn schema(&self, scope: Scope) -> Result<Schema> {
+        let scripts = self.scripts(scope);
+        let schema = Schema::compile(self.dialect, &self.search_path, scripts, &self.statements)?;
+        if let [first, _, ..] = scripts
+            && first.shipped
+        {
+            let original = Schema::compile(self.dialect, &self.search_path, &scripts[..1], &[])?;
+            shipped::check(self.dialect, &original.routines, &schema.routines, scripts)?;
+        }
+        Ok(schema)
     }
 
     fn write(&self, writer: &mut CatalogWriter, warnings: &mut Vec<Diagnostic>) -> Result<()> {
-        let mut first_failures: Vec<Option<Diagnostic>> = vec![None; self.statements.len()];
-        for scope in Scope::ALL {
-            let database = self.replay(scope, warnings)?;
-            let mut inference = Inference::new(&database);
-            let mut routines = compile::routines(&database, &mut inference)?;
-            let mut unusable = Vec::new();
-            for ((name, script), first_failure) in self.statements.iter().zip(&mut first_failures) {
-                match inference.statement_file(name, &script.source(self.dialect)) {
-                    Ok(routine) => routines.push(routine),
-                    Err(error) if first_failure.is_some() => return Err(error),
-                    Err(error) => {
-                        unusable.push((name.clone(), error.summary()));
-                        *first_failure = Some(error);
-                    }
+        let schemas = [self.schema(Scope::Common)?, self.schema(Scope::Tenant)?];
+        for outcomes in schemas[0].statements.iter().zip(&schemas[1].statements) {
+            match outcomes {
+                (Err(common), Err(tenant)) if common.summary() == tenant.summary() => {
+                    return Err(tenant.clone());
                 }
+                (Err(common), Err(tenant)) => {
+                    let common = common.summary();
+                    return Err(tenant
+                        .clone()
+                        .context("in a tenant database")
+                        .note(format!("in the common database: {common}")));
+                }
+                _ => {}
             }
+        }
+        for (scope, mut schema) in Scope::ALL.into_iter().zip(schemas) {
+            warnings.append(&mut schema.warnings);
+            let outcomes = || self.statements.iter().zip(&schema.statements);
+            let unusable = outcomes().filter_map(|((name, _), outcome)| {
+                Some((name.clone(), outcome.as_ref().err()?.summary()))
+            });
+            let routines = schema
+                .routines
+                .iter()
+                .chain(schema.statements.iter().flatten());
             writer
                 .add_space(
                     (self.dialect, scope),
-                    database.search_path.to_vec(),
-                    &routines,
+                    schema.search_path.clone(),
+                    routines,
                     unusable,
                 )
                 .map_err(|error| Diagnostic::new(error.to_string()))?;
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use argentsea_catalog::Catalog;
-
-    use super::*;
-
-    #[test]
-    fn shipped_scripts_compile() {
-        let bytes = Project::shipped().catalog(&mut Vec::new()).unwrap();
-        let catalog = Catalog::from_bytes(&bytes).unwrap();
-        for scope in Scope::ALL {
-            let entries = &catalog.space(Dialect::Postgres, scope).unwrap().entries;
-            let claim = entries
-                .iter()
-                .find(|entry| entry.name.name == "orleans_etag_claim_v1");
-            assert_eq!(catalog.routine(claim.unwrap()).unwrap().params.len(), 5);
-        }
     }
 }

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -7,6 +8,7 @@ use argentsea_catalog::{Dialect, Scope};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
+use crate::replay::substitute;
 use crate::syntax::Source;
 
 /// The text of a script or a statement file.
@@ -14,32 +16,36 @@ use crate::syntax::Source;
 pub struct Script {
     /// The path as messages show it.
     pub name: String,
-    /// The decoded text.
+    /// The decoded text, with the project's variables filled in.
     pub text: String,
     /// Whether ArgentSea ships it.
     pub shipped: bool,
+    /// Whether it is only read for checks, and never run.
+    pub check_only: bool,
     /// Whether the file has bytes that could not be decoded. `text` has U+FFFD in their place, so
     /// it must not be run.
     pub undecodable: bool,
 }
 
 impl Script {
-    pub(crate) fn shipped(dialect: Dialect, scope: Scope) -> Option<Self> {
+    pub(crate) fn shipped(dialect: Dialect, scope: Scope) -> Self {
         let (file, text) = match (dialect, scope) {
             (Dialect::Postgres, Scope::Common) => ("common.psql", argentsea_sql::POSTGRES_COMMON),
             (Dialect::Postgres, Scope::Tenant) => ("tenant.psql", argentsea_sql::POSTGRES_TENANT),
-            (Dialect::SqlServer, _) => return None,
+            (Dialect::SqlServer, Scope::Common) => ("common.sql", argentsea_sql::SQLSERVER_COMMON),
+            (Dialect::SqlServer, Scope::Tenant) => ("tenant.sql", argentsea_sql::SQLSERVER_TENANT),
         };
-        Some(Self {
+        Self {
             name: format!("argentsea-sql/{file}"),
             text: text.to_owned(),
             shipped: true,
+            check_only: false,
             undecodable: false,
-        })
+        }
     }
 
     /// Reads a file in UTF-8, or in the encoding of its byte order mark.
-    pub fn read(path: &Path, name: String) -> Result<Self> {
+    pub fn read(path: &Path, name: String, variables: &BTreeMap<String, String>) -> Result<Self> {
         let unreadable = |error| Diagnostic::new(format!("cannot read {name}: {error}"));
         let file = File::open(path).map_err(unreadable)?;
         let limit = limits::SCRIPT_BYTES as u64;
@@ -59,7 +65,8 @@ impl Script {
         }
         let (text, _, undecodable) = encoding_rs::UTF_8.decode(&bytes);
         Ok(Self {
-            text: text.into_owned(),
+            text: substitute(&name, &text, variables)?,
+            check_only: false,
             name,
             shipped: false,
             undecodable,

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use argentsea_catalog::Dialect;
+use argentsea_catalog::{Dialect, QualifiedName};
 
 use super::token::unescape_unicode;
 
@@ -27,6 +27,15 @@ impl Name {
         let name = parts.pop().unwrap_or_default();
         let schema = parts.pop().filter(|schema| !schema.is_empty());
         Self { schema, name }
+    }
+}
+
+impl From<&QualifiedName> for Name {
+    fn from(name: &QualifiedName) -> Self {
+        Self {
+            schema: name.schema.clone(),
+            name: name.name.clone(),
+        }
     }
 }
 

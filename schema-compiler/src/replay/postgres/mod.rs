@@ -1,38 +1,169 @@
 //! PostgreSQL's statements.
 
+mod alter;
+mod block;
+mod drop;
 mod routine;
 mod split;
 mod table;
 mod types;
 
-use super::Replay;
+use std::rc::Rc;
+
+pub use self::drop::Dependencies;
+use super::{Create, Replay, refuse_buried_routine};
 use crate::diagnostic::Result;
-use crate::syntax::{Cursor, Fragment};
+use crate::syntax::{Cursor, Fragment, Kind};
 
 pub fn script(replay: &mut Replay, script: &Fragment) -> Result<()> {
     split::each_statement(script, |cursor| statement(replay, cursor))
 }
 
 fn statement(replay: &mut Replay, start: Cursor<'_>) -> Result<()> {
-    let mut cursor = start;
-    if !cursor.eat("create") {
+    if start.kind() == Some(Kind::Meta) {
+        return meta_command(replay, start);
+    }
+    if !replay.branches.running() {
         return Ok(());
     }
-    cursor.eat("or replace");
-    cursor.eat_any(&["unlogged", "foreign"]);
-    if cursor.is_any(&["function", "procedure"]) {
-        routine::create(replay, start, cursor)
+    refuse_buried_routine(start, "a semicolon")?;
+    let mut cursor = start;
+    if cursor.eat("create") {
+        create(replay, start, cursor)
+    } else if cursor.eat("alter") {
+        alter::statement(replay, cursor)
+    } else if cursor.eat("drop") {
+        drop::statement(replay, cursor)
+    } else if cursor.eat("do") {
+        block::statement(replay, cursor)
+    } else {
+        let outcome = session(replay, cursor);
+        replay.tolerate(outcome)
+    }
+}
+
+fn create(replay: &mut Replay, start: Cursor<'_>, mut cursor: Cursor<'_>) -> Result<()> {
+    let how = if cursor.eat("or replace") {
+        Create::OrReplace
+    } else {
+        Create::Plain
+    };
+    cursor.eat_any(&["unlogged", "foreign", "materialized", "recursive"]);
+    let outcome = if cursor.is_any(&["function", "procedure"]) {
+        return routine::create(replay, how, start, cursor);
     } else if cursor.eat("table") {
-        table::create(replay, cursor)
+        table::create(replay, how, cursor)
+    } else if cursor.eat("view") {
+        table::create_view(replay, how, cursor)
     } else if cursor.eat("type") {
         types::create_type(replay, cursor)
     } else if cursor.eat("domain") {
         types::create_domain(replay, cursor)
     } else if cursor.eat("extension") {
         types::create_extension(replay, cursor)
-    } else if cursor.eat("view") {
-        table::create_view(replay, cursor)
+    } else if cursor.eat("schema") {
+        create_schema(replay, cursor)
+    } else if how == Create::OrReplace && !cursor.is_any(REPLACEABLE) {
+        return Err(cursor.expected("`FUNCTION`, `PROCEDURE` or `VIEW`"));
     } else {
         Ok(())
+    };
+    replay.tolerate(outcome)
+}
+
+/// The words besides those above that may follow `CREATE OR REPLACE`.
+const REPLACEABLE: &[&str] = &[
+    "aggregate",
+    "constraint",
+    "global",
+    "language",
+    "local",
+    "procedural",
+    "rule",
+    "temp",
+    "temporary",
+    "transform",
+    "trigger",
+    "trusted",
+];
+
+/// The statement may go on to make tables and views in the new schema.
+fn create_schema(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
+    cursor.eat("if not exists");
+    cursor.eat("authorization");
+    let name = cursor.identifier()?;
+    replay.database.add_schema(&name);
+    let inner = std::iter::once(name)
+        .chain(replay.search_path.iter().cloned())
+        .collect();
+    let outer = std::mem::replace(&mut replay.search_path, inner);
+    let mut outcome = Ok(());
+    while outcome.is_ok() && cursor.seek("create") {
+        let element = cursor.take_until(|at| at.is_any(&["create", "grant"]));
+        if element.is_any(&["table", "view"]) {
+            outcome = create(replay, element, element);
+        }
     }
+    replay.search_path = outer;
+    outcome
+}
+
+/// Statements that change the search path, and `SELECT … INTO`.
+fn session(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
+    if cursor.eat("set") {
+        cursor.eat_any(&["session", "local"]);
+        if cursor.is_any(&["search_path", "\"search_path\"", "schema"]) {
+            replay.search_path = routine::setting(replay, &mut cursor)?.unwrap_or_default();
+        }
+    } else if cursor.eat_any(&["reset search_path", "reset all", "discard all"]) {
+        replay.search_path = Rc::clone(&replay.database.search_path);
+    } else if cursor.is_any(&["select", "perform"]) {
+        let mut call = cursor.next();
+        call.eat("pg_catalog .");
+        if call.eat("set_config ( 'search_path' ,") {
+            if let Ok(path) = call.string()
+                && call.is(",")
+            {
+                let tokens = path.tokens()?;
+                let schemas = tokens
+                    .cursor()
+                    .items()
+                    .into_iter()
+                    .filter_map(|mut item| item.identifier().ok());
+                replay.search_path = schemas.filter(|schema| schema != "$user").collect();
+            }
+        } else if replay.quoted == 0 {
+            // In a `DO` block, `INTO` names variables.
+            table::select_into(replay, cursor)?;
+        }
+    }
+    Ok(())
+}
+
+fn meta_command(replay: &mut Replay, command: Cursor<'_>) -> Result<()> {
+    let mut words = command.text().split_whitespace();
+    let name = words.next().unwrap_or_default();
+    let condition = match words.next().map(str::to_ascii_lowercase).as_deref() {
+        Some("true" | "on" | "yes" | "1") => Some(true),
+        Some("false" | "off" | "no" | "0") => Some(false),
+        Some(variable) => match variable
+            .strip_prefix(':')
+            .and_then(|name| replay.client_variables.get(name))
+        {
+            Some(value) => value.parse().ok(),
+            None => None,
+        },
+        None => None,
+    };
+    match name {
+        "\\if" => replay.branches.open(condition, &replay.database, command)?,
+        "\\elif" => replay.branches.next_arm(condition, &replay.database),
+        "\\else" => replay.branches.next_arm(None, &replay.database),
+        "\\endif" => replay.branches.close(),
+        _ if !replay.branches.running() => {}
+        "\\c" | "\\connect" => replay.search_path = Rc::clone(&replay.database.search_path),
+        "\\i" | "\\ir" | "\\include" | "\\include_relative" => replay.warn_of_include(command),
+        _ => {}
+    }
+    Ok(())
 }

@@ -6,12 +6,17 @@ use argentsea_catalog::{Mode, Nullability, QualifiedName};
 
 use crate::diagnostic::Result;
 use crate::limits;
-use crate::model::{Field, ParamDef, Returns, RoutineDef, SearchPath, TypeRef};
-use crate::replay::Replay;
+use crate::model::{Field, ParamDef, Returns, RoutineDef, RoutineId, SearchPath, TypeRef};
+use crate::replay::{Create, Replay};
 use crate::syntax::{Cursor, Kind};
 
 /// `cursor` is at `FUNCTION` or `PROCEDURE`.
-pub fn create(replay: &mut Replay, statement: Cursor<'_>, mut cursor: Cursor<'_>) -> Result<()> {
+pub fn create(
+    replay: &mut Replay,
+    how: Create,
+    statement: Cursor<'_>,
+    mut cursor: Cursor<'_>,
+) -> Result<()> {
     let procedure = cursor.is("procedure");
     let kind = cursor.text().to_ascii_lowercase();
     cursor.advance();
@@ -20,8 +25,10 @@ pub fn create(replay: &mut Replay, statement: Cursor<'_>, mut cursor: Cursor<'_>
         .map_err(|error| error.context(format_args!("cannot read this {kind}")))?;
     let routine = read(replay, name.clone(), procedure, statement, cursor)
         .map_err(|error| error.context(format_args!("cannot read {kind} `{name}`")))?;
-    if name.schema.as_deref() != Some("pg_temp") {
-        replay.database.put_routine(routine);
+    if name.schema.as_deref() != Some("pg_temp")
+        && let Some(id) = replay.define_routine(how, routine)?
+    {
+        super::drop::note_routine(replay, id, cursor);
     }
     Ok(())
 }
@@ -95,8 +102,37 @@ fn read(
     Ok(routine)
 }
 
+/// Takes `name [(parameters)]`, and finds the routine if the scripts define it.
+pub fn find(replay: &Replay, cursor: &mut Cursor<'_>) -> Result<Option<RoutineId>> {
+    let database = &replay.database;
+    let candidates = database.find_routines(&cursor.name()?, &replay.search_path);
+    if !cursor.is("(") {
+        return Ok(candidates.first().copied());
+    }
+    if candidates.is_empty() {
+        cursor.skip();
+        return Ok(None);
+    }
+    let given = params(replay, cursor)?;
+    let inputs = || {
+        given
+            .iter()
+            .filter(|param| param.mode != Mode::Out)
+            .map(|param| &param.ty)
+    };
+    // A procedure's `OUT` parameters may also be listed without their mode.
+    let matches = |routine: &RoutineDef| {
+        database.same_types(routine.inputs().map(|param| &param.ty), inputs())
+            || (routine.is_procedure()
+                && database.same_types(routine.params.iter().map(|param| &param.ty), inputs()))
+    };
+    Ok(candidates
+        .into_iter()
+        .find(|&id| database.routine(id).is_some_and(matches)))
+}
+
 /// Takes a parameter list in parentheses.
-pub fn params(replay: &Replay, cursor: &mut Cursor<'_>) -> Result<Vec<ParamDef>> {
+fn params(replay: &Replay, cursor: &mut Cursor<'_>) -> Result<Vec<ParamDef>> {
     cursor
         .group()?
         .items()
@@ -109,6 +145,9 @@ fn param(replay: &Replay, mut cursor: Cursor<'_>) -> Result<ParamDef> {
     let line = cursor.line();
     let mut declaration = cursor.take_until(|at| at.is("default") || at.is("="));
     let mut mode = read_mode(&mut declaration);
+    if declaration.text().contains(char::REPLACEMENT_CHARACTER) {
+        return Err(declaration.expected("a name or a type"));
+    }
     // The name is optional, and types have several words: `double precision`, `text text`.
     let mut unnamed = declaration;
     let (name, ty) = match replay.database.read_type(&mut unnamed, &replay.search_path) {
@@ -129,6 +168,7 @@ fn param(replay: &Replay, mut cursor: Cursor<'_>) -> Result<ParamDef> {
     Ok(ParamDef {
         name,
         ty,
+        listed_type: None,
         mode: mode.unwrap_or(Mode::In),
         has_default: !cursor.is_empty(),
         line,
@@ -182,7 +222,7 @@ fn returns(replay: &Replay, cursor: &mut Cursor<'_>) -> Result<Returns> {
 }
 
 /// A clause that `CREATE` and `ALTER` share.
-enum Clause {
+pub enum Clause {
     Stable(bool),
     Strict(bool),
     SearchPath(SearchPath),
@@ -190,7 +230,7 @@ enum Clause {
 }
 
 impl Clause {
-    fn apply(self, routine: &mut RoutineDef) {
+    pub fn apply(self, routine: &mut RoutineDef) {
         match self {
             Self::Stable(stable) => routine.stable = stable,
             Self::Strict(strict) => routine.strict = strict,
@@ -200,7 +240,7 @@ impl Clause {
     }
 }
 
-fn option(replay: &Replay, cursor: &mut Cursor<'_>) -> Result<Clause> {
+pub fn option(replay: &Replay, cursor: &mut Cursor<'_>) -> Result<Clause> {
     if cursor.eat_any(&["stable", "immutable"]) {
         return Ok(Clause::Stable(true));
     } else if cursor.eat("volatile") {

@@ -2,11 +2,11 @@
 
 use argentsea_catalog::{Nullability, QualifiedName};
 
-use super::table;
+use super::{drop, table};
 use crate::diagnostic::Result;
-use crate::model::{Definition, Field, Object};
-use crate::replay::Replay;
-use crate::syntax::Cursor;
+use crate::model::{Definition, Field, Namespace, ObjectId};
+use crate::replay::{Create, Replay};
+use crate::syntax::{Cursor, Name};
 
 /// The types of common extensions. Knowing their schema lets a cast name them on any search path.
 const EXTENSION_TYPES: &[(&str, &[&str])] = &[
@@ -43,13 +43,15 @@ pub fn create_type(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
             .map(|item| attribute(replay, item));
         Definition::Composite(attributes.collect::<Result<_>>()?)
     } else {
+        if cursor.eat("range") {
+            let multirange = multirange_name(replay, &name, cursor)?;
+            replay.define(Create::Plain, multirange, Definition::Opaque, at.clone());
+        }
         Definition::Opaque
     };
-    replay.database.put_object(Object {
-        name,
-        definition,
-        at,
-    });
+    if let Some(id) = replay.define(Create::Plain, name, definition, at) {
+        drop::note_object(replay, id);
+    }
     Ok(())
 }
 
@@ -58,7 +60,7 @@ fn label(cursor: &mut Cursor<'_>) -> Result<String> {
 }
 
 /// An attribute cannot be declared `NOT NULL`, so its declaration says nothing of NULLs.
-fn attribute(replay: &Replay, cursor: Cursor<'_>) -> Result<Field> {
+pub fn attribute(replay: &Replay, cursor: Cursor<'_>) -> Result<Field> {
     let field = table::column(replay, cursor)?;
     Ok(Field {
         nullability: Nullability::Unknown,
@@ -77,11 +79,9 @@ pub fn create_domain(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> 
         over,
         not_null: cursor.contains("not null"),
     };
-    replay.database.put_object(Object {
-        name,
-        definition,
-        at,
-    });
+    if let Some(id) = replay.define(Create::Plain, name, definition, at) {
+        drop::note_object(replay, id);
+    }
     Ok(())
 }
 
@@ -98,19 +98,99 @@ pub fn create_extension(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<(
     if cursor.seek("schema") {
         schema = Some(cursor.identifier()?);
     }
-    let known = EXTENSION_TYPES
-        .iter()
-        .filter(|(extension, _)| *extension == name && schema.is_some());
-    for &ty in known.flat_map(|(_, types)| *types) {
+    for &ty in type_names(&name).iter().filter(|_| schema.is_some()) {
         let name = QualifiedName {
             schema: schema.clone(),
             name: ty.into(),
         };
-        replay.database.put_object(Object {
-            name,
-            definition: Definition::Opaque,
-            at: at.clone(),
-        });
+        replay.define(Create::IfMissing, name, Definition::Opaque, at.clone());
+    }
+    Ok(())
+}
+
+fn type_names(extension: &str) -> &'static [&'static str] {
+    let known = EXTENSION_TYPES.iter().find(|(name, _)| *name == extension);
+    known.map_or(&[], |(_, types)| types)
+}
+
+pub fn of_extension(replay: &Replay, extension: &str) -> Vec<ObjectId> {
+    let database = &replay.database;
+    let find = |&ty: &&str| {
+        database.find(
+            &[Namespace::Types],
+            &Name::bare(ty),
+            &database.schema_names(),
+        )
+    };
+    let found = type_names(extension).iter().filter_map(find);
+    found
+        .filter(|&id| matches!(database.definition(id), Some(Definition::Opaque)))
+        .collect()
+}
+
+pub fn alter_extension(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
+    let extension = cursor.identifier()?;
+    if cursor.eat("set schema") {
+        let schema = cursor.identifier()?;
+        for id in of_extension(replay, &extension) {
+            replay
+                .database
+                .rename_object(id, |name| name.schema = Some(schema.clone()));
+        }
+    }
+    Ok(())
+}
+
+/// Each range type brings a multirange type.
+fn multirange_name(
+    replay: &Replay,
+    range: &QualifiedName,
+    mut cursor: Cursor<'_>,
+) -> Result<QualifiedName> {
+    let mut options = cursor.group()?;
+    if options.seek("multirange_type_name =") {
+        return replay.new_name(&mut options);
+    }
+    let name = match range.name.contains("range") {
+        true => range.name.replacen("range", "multirange", 1),
+        false => format!("{}_multirange", range.name),
+    };
+    Ok(QualifiedName {
+        name,
+        ..range.clone()
+    })
+}
+
+/// Changes an enum's labels, or whether a domain allows NULL.
+pub fn alter(replay: &mut Replay, id: ObjectId, mut cursor: Cursor<'_>) -> Result<()> {
+    match replay.database.definition_mut(id) {
+        Some(Definition::Domain { not_null, .. }) => {
+            *not_null = cursor.eat("set not null") || (*not_null && !cursor.eat("drop not null"));
+        }
+        Some(Definition::Enum(labels)) if cursor.eat("add value") => {
+            cursor.eat("if not exists");
+            let new = label(&mut cursor)?;
+            let after = usize::from(cursor.is("after"));
+            let neighbour = if cursor.eat_any(&["before", "after"]) {
+                Some(label(&mut cursor)?)
+            } else {
+                None
+            };
+            let place = labels
+                .iter()
+                .position(|known| Some(known) == neighbour.as_ref());
+            if !labels.contains(&new) {
+                labels.insert(place.map_or(labels.len(), |index| index + after), new);
+            }
+        }
+        Some(Definition::Enum(labels)) if cursor.eat("rename value") => {
+            let old = label(&mut cursor)?;
+            cursor.expect("to")?;
+            if let Some(known) = labels.iter_mut().find(|known| **known == old) {
+                *known = label(&mut cursor)?;
+            }
+        }
+        _ => {}
     }
     Ok(())
 }

@@ -1,0 +1,80 @@
+//! `DO` blocks. PL/pgSQL's control words are peeled off each statement, and the rest is SQL.
+
+use super::{routine, split};
+use crate::diagnostic::Result;
+use crate::replay::Replay;
+use crate::syntax::{Cursor, Fragment};
+
+pub fn statement(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
+    let (mut code, mut language) = (None, "plpgsql".to_owned());
+    while !cursor.is_empty() {
+        if cursor.eat("language") {
+            language = routine::word_or_string(&mut cursor)?;
+        } else {
+            code = Some(cursor.string()?);
+        }
+    }
+    match code {
+        Some(code) if language.eq_ignore_ascii_case("plpgsql") => replay.in_string(&code, run),
+        _ => Ok(()),
+    }
+}
+
+fn run(replay: &mut Replay, code: &Fragment) -> Result<()> {
+    let outside = replay.branches.depth();
+    split::each_statement(code, |mut cursor| {
+        control_words(replay, &mut cursor)?;
+        if cursor.eat("end") {
+            replay
+                .branches
+                .close_to(replay.branches.depth().saturating_sub(1).max(outside));
+        } else if !replay.branches.running() {
+        } else if cursor.eat("execute") {
+            replay.execute(cursor.take_until(|at| at.is_any(&["into", "using"])))?;
+        } else if cursor.is_any(&["create", "alter", "drop", "do", "set", "reset", "perform"])
+            && !cursor.next().is_any(&[":=", "="])
+        {
+            super::statement(replay, cursor)?;
+        } else {
+            replay.warn_of_dynamic_routine(cursor);
+        }
+        Ok(())
+    })
+}
+
+fn control_words(replay: &mut Replay, cursor: &mut Cursor<'_>) -> Result<()> {
+    loop {
+        let at = *cursor;
+        if cursor.eat("< <") {
+            cursor.seek("> >");
+        } else if cursor.eat("declare") {
+        } else if cursor.eat("begin") {
+            // Having run, the block is settled, so its `EXCEPTION` arms do not run.
+            replay.branches.open(Some(true), &replay.database, at)?;
+        } else if cursor.eat("if") {
+            let condition = replay.condition(until_then(cursor));
+            replay.branches.open(condition, &replay.database, at)?;
+        } else if cursor.eat_any(&["elsif", "elseif"]) {
+            let condition = replay.condition(until_then(cursor));
+            replay.branches.next_arm(condition, &replay.database);
+        } else if cursor.eat_any(&["when", "exception when"]) {
+            until_then(cursor);
+            replay.branches.next_arm(None, &replay.database);
+        } else if cursor.eat("else") {
+            replay.branches.next_arm(None, &replay.database);
+        } else if cursor.eat("case") {
+            cursor.take_until(|at| at.is("when"));
+            replay.branches.open(Some(false), &replay.database, at)?;
+        } else if cursor.is_any(&["loop", "while", "for", "foreach"]) && cursor.seek("loop") {
+            replay.branches.open(None, &replay.database, at)?;
+        } else {
+            return Ok(());
+        }
+    }
+}
+
+fn until_then<'a>(cursor: &mut Cursor<'a>) -> Cursor<'a> {
+    let condition = cursor.take_until(|at| at.is("then"));
+    cursor.advance();
+    condition
+}

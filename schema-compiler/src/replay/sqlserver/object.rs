@@ -1,0 +1,224 @@
+//! Types, synonyms and schemas; `DROP`; and the system procedures that change objects.
+
+use argentsea_catalog::QualifiedName;
+
+use super::table;
+use crate::diagnostic::Result;
+use crate::model::{Definition, Namespace, TypeRef};
+use crate::replay::columns::{self, Change};
+use crate::replay::{Create, Replay};
+use crate::syntax::{Cursor, Fragment, Kind, Name};
+
+pub fn create_type(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
+    let at = cursor.location();
+    let name = replay.new_name(&mut cursor)?;
+    let definition = if cursor.eat("from") {
+        let over = replay
+            .database
+            .read_type(&mut cursor, &replay.search_path)?;
+        Definition::Domain {
+            over,
+            not_null: cursor.eat("not null"),
+        }
+    } else if cursor.eat("as table") {
+        Definition::TableType(table::fields(replay, &mut cursor)?)
+    } else {
+        Definition::Opaque
+    };
+    replay.define(Create::Plain, name, definition, at);
+    Ok(())
+}
+
+pub fn create_synonym(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
+    let at = cursor.location();
+    let name = replay.new_name(&mut cursor)?;
+    cursor.expect("for")?;
+    let definition = match cursor.name_parts() {
+        Ok(parts) if parts.len() <= 2 => Definition::Synonym(Name::from_parts(parts)),
+        _ => Definition::Unreadable(format!(
+            "`{name}` ({at}) stands for something in another database"
+        )),
+    };
+    replay.define(Create::Plain, name, definition, at);
+    Ok(())
+}
+
+/// `CREATE SCHEMA` and `ALTER SCHEMA … TRANSFER`.
+pub fn schema(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
+    cursor.eat("authorization");
+    let schema = cursor.identifier()?;
+    replay.database.add_schema(&schema);
+    if cursor.eat("transfer") {
+        let namespace = if cursor.eat("type ::") {
+            Namespace::Types
+        } else {
+            Namespace::Relations
+        };
+        cursor.eat("object ::");
+        rename(replay, namespace, &cursor.name()?, |name| {
+            name.schema = Some(schema)
+        });
+    }
+    Ok(())
+}
+
+/// Changes the name of a type, or of a table, a view or a routine. Says whether there was one.
+fn rename(
+    replay: &mut Replay,
+    namespace: Namespace,
+    old: &Name,
+    change: impl FnOnce(&mut QualifiedName),
+) -> bool {
+    let (database, path) = (&mut replay.database, &replay.search_path);
+    if let Some(id) = database.find(&[namespace], old, path) {
+        database.rename_object(id, change);
+    } else if namespace == Namespace::Relations
+        && let Some(&id) = database.find_routines(old, path).first()
+    {
+        database.change_routine(id, |routine| change(&mut routine.name));
+    } else {
+        return false;
+    }
+    true
+}
+
+pub fn drop(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
+    let kind = cursor;
+    let routines = cursor.eat_any(&["procedure", "proc", "function"]);
+    if !routines && !cursor.eat_any(&["table", "view", "synonym", "type", "external table"]) {
+        return Ok(());
+    }
+    cursor.eat("if exists");
+    let (database, path) = (&mut replay.database, &replay.search_path);
+    for mut item in cursor.items() {
+        let name = item.name()?;
+        let namespace = if kind.is("type") {
+            Namespace::Types
+        } else {
+            Namespace::Relations
+        };
+        let object = database.find(&[namespace], &name, path);
+        match (
+            routines,
+            object,
+            database.find_routines(&name, path).first(),
+        ) {
+            (true, None, Some(&id)) => std::mem::drop(database.remove_routine(id)),
+            (false, Some(id), _) => std::mem::drop(database.remove_object(id)),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// What follows `EXEC`.
+pub fn call(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
+    if cursor.is("(") {
+        let text = cursor.group()?;
+        // `AT` runs it on another server.
+        return if cursor.is("at") {
+            Ok(())
+        } else {
+            replay.execute(text)
+        };
+    }
+    if cursor.kind() == Some(Kind::Variable) && cursor.next().is("=") {
+        cursor = cursor.next().next();
+    }
+    let Ok(procedure) = cursor.name() else {
+        return Ok(());
+    };
+    let outcome = match &*procedure.name.to_ascii_lowercase() {
+        "sp_executesql" => {
+            let first = cursor.take_until(|at| at.is(","));
+            return replay.execute(if first.next().is("=") {
+                first.next().next()
+            } else {
+                first
+            });
+        }
+        "sp_rename" => match arguments(cursor, ["@objname", "@newname", "@objtype"]) {
+            [Some(old), Some(new), kind] => sp_rename(
+                replay,
+                &old,
+                new.text(),
+                kind.as_ref().map_or("", Fragment::text),
+            ),
+            _ => Ok(()),
+        },
+        "sp_addtype" => match arguments(cursor, ["@typename", "@phystype", "@nulltype"]) {
+            [Some(name), Some(over), nulls] => over.tokens().and_then(|tokens| {
+                let over = replay
+                    .database
+                    .read_type(&mut tokens.cursor(), &replay.search_path)?;
+                sp_addtype(replay, &name, over, nulls);
+                Ok(())
+            }),
+            _ => Ok(()),
+        },
+        _ => Ok(()),
+    };
+    replay.tolerate(outcome)
+}
+
+/// The literal arguments of a call, by position or by name. A bare word counts as a string.
+fn arguments<const N: usize>(list: Cursor<'_>, names: [&str; N]) -> [Option<Fragment>; N] {
+    let mut values = [const { None }; N];
+    for (mut position, mut item) in list.items().into_iter().enumerate() {
+        if item.next().is("=") {
+            position = names.iter().position(|name| item.is(name)).unwrap_or(N);
+            item = item.next().next();
+        }
+        if let Some(value) = values.get_mut(position) {
+            *value = if item.is_identifier() {
+                Some(item.fragment())
+            } else {
+                item.string().ok()
+            };
+        }
+    }
+    values
+}
+
+fn sp_rename(replay: &mut Replay, old: &Fragment, new: &str, kind: &str) -> Result<()> {
+    // A part of the name needs no brackets here, even if it has spaces.
+    let mut parts = match old.text().contains(['[', '"']) {
+        true => old.tokens()?.cursor().name_parts()?,
+        false => old.text().split('.').map(str::to_owned).collect(),
+    };
+    let kind = kind.to_ascii_lowercase();
+    let whole = Name::from_parts(parts.clone());
+    let mut renamed = |sort: &str, namespace| {
+        (kind.is_empty() || kind == sort)
+            && rename(replay, namespace, &whole, |name| name.name = new.to_owned())
+    };
+    if renamed("object", Namespace::Relations) || renamed("userdatatype", Namespace::Types) {
+        return Ok(());
+    }
+    if let ("" | "column", Some(column)) = (&*kind, parts.pop())
+        && let Some(id) = replay
+            .database
+            .find_relation(&Name::from_parts(parts), &replay.search_path)
+    {
+        columns::alter(
+            &mut replay.database,
+            id,
+            &Ok(vec![Change::Rename(column, new.to_owned())]),
+        );
+    }
+    Ok(())
+}
+
+fn sp_addtype(replay: &mut Replay, name: &Fragment, over: TypeRef, nulls: Option<Fragment>) {
+    let not_null = nulls.is_some_and(|nulls| nulls.text().eq_ignore_ascii_case("not null"));
+    let qualified = QualifiedName {
+        schema: Some("dbo".into()),
+        name: name.text().trim_matches(['[', ']']).into(),
+    };
+    replay.define(
+        Create::Plain,
+        qualified,
+        Definition::Domain { over, not_null },
+        name.location(),
+    );
+}

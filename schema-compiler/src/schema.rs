@@ -1,0 +1,146 @@
+//! What a list of scripts defines, as plain data.
+
+use std::thread;
+
+use argentsea_catalog::{Column, Dialect, QualifiedName, Routine};
+
+use crate::compile;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::infer::Inference;
+use crate::model::{Database, Definition, Namespace, Returns, RoutineDef};
+use crate::project::Script;
+use crate::replay::Replay;
+
+/// Enough for the deepest nesting that the limits allow, in an unoptimized build. Only the part
+/// that is used takes memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// A database after its scripts.
+#[derive(Debug)]
+pub struct Schema {
+    /// The schemas in which a session looks names up.
+    pub search_path: Vec<String>,
+    /// The functions and procedures, in the order of creation.
+    pub routines: Vec<Routine>,
+    /// One for each of `routines`.
+    pub listings: Vec<Listing>,
+    /// The tables and views, in the order of creation.
+    pub relations: Vec<Relation>,
+    /// The outcome of each statement file, in the order given.
+    pub statements: Vec<Result<Routine>>,
+    /// What was skipped and may matter.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// A routine's types as the server's own catalog lists them.
+#[derive(Debug)]
+pub struct Listing {
+    /// The type of each parameter. PostgreSQL keeps no size there.
+    pub param_types: Vec<String>,
+    /// The name and type of each column of `RETURNS TABLE`, or of a returned table or composite type.
+    pub columns: Vec<(String, String)>,
+}
+
+/// A table or a view.
+#[derive(Debug)]
+pub struct Relation {
+    /// Its name.
+    pub name: QualifiedName,
+    /// Whether it is known to be a table.
+    pub is_table: bool,
+    /// Its columns, or why they are unknown.
+    pub columns: Result<Vec<Column>, String>,
+}
+
+impl Schema {
+    /// Replays scripts in order, then compiles statement files, given with their names.
+    ///
+    /// An empty `search_path` stands for the server's default.
+    pub fn compile(
+        dialect: Dialect,
+        search_path: &[String],
+        scripts: &[Script],
+        statements: &[(String, Script)],
+    ) -> Result<Self> {
+        let work = || {
+            let mut replay = Replay::new(Database::new(dialect, search_path));
+            for script in scripts {
+                replay.script(script.source(dialect))?;
+            }
+            Self::describe(&replay.database, statements, replay.warnings)
+        };
+        thread::scope(|scope| {
+            let worker = thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, work);
+            let worker = worker
+                .map_err(|error| Diagnostic::new(format!("cannot start a thread: {error}")))?;
+            worker
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn describe(
+        database: &Database,
+        statements: &[(String, Script)],
+        warnings: Vec<Diagnostic>,
+    ) -> Result<Self> {
+        let mut inference = Inference::new(database);
+        let routines = compile::routines(database, &mut inference)?;
+        let statements = statements
+            .iter()
+            .map(|(name, script)| inference.statement_file(name, &script.source(database.dialect)));
+        let relations = database.objects().filter(|(_, object)| {
+            object.definition.namespace() == Namespace::Relations
+                && !matches!(object.definition, Definition::Synonym(_))
+        });
+        let relations = relations.map(|(id, object)| Relation {
+            name: object.name.clone(),
+            is_table: matches!(object.definition, Definition::Table(_)),
+            columns: database.columns(id),
+        });
+        Ok(Self {
+            search_path: database.search_path.to_vec(),
+            routines,
+            listings: database
+                .routines()
+                .map(|(_, routine)| Listing::of(database, routine))
+                .collect(),
+            relations: relations.collect(),
+            statements: statements.collect(),
+            warnings,
+        })
+    }
+}
+
+impl Listing {
+    fn of(database: &Database, routine: &RoutineDef) -> Self {
+        let sized = database.dialect == Dialect::SqlServer;
+        let (fields, sized) = match &routine.returns {
+            Returns::Table(fields) => (fields.clone(), sized),
+            Returns::Value(ty) | Returns::SetOf(ty) => {
+                let fields = database
+                    .row_type(ty)
+                    .and_then(|row| database.fields(row).ok());
+                (fields.unwrap_or_default().into_owned(), true)
+            }
+            Returns::Procedure | Returns::InlineTable => (Vec::new(), sized),
+        };
+        let columns = fields.into_iter().map(|field| {
+            let ty = database.spell(&field.ty, if sized { &field.ty.modifiers } else { "" });
+            (field.name, ty)
+        });
+        let params = routine.params.iter();
+        let param_types = params.map(|param| {
+            param
+                .listed_type
+                .clone()
+                .unwrap_or_else(|| database.spell(&param.ty, ""))
+        });
+        Self {
+            param_types: param_types.collect(),
+            columns: columns.collect(),
+        }
+    }
+}
