@@ -4,7 +4,7 @@ use std::env;
 use std::fs;
 use std::path::PathBuf;
 
-use argentsea_catalog::CATALOG_ENV;
+use argentsea_catalog::{CATALOG_ENV, Dialect};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::project::Project;
@@ -22,7 +22,12 @@ pub fn build() {
 #[doc(hidden)]
 pub fn build_shipped() {
     println!("cargo::rerun-if-changed=build.rs");
-    run(Ok(Project::shipped()));
+    let mut project = Project::shipped();
+    // The runtime's SQL Server calls read rows, whose shapes only inference can give.
+    project
+        .dialects
+        .retain(|scripts| scripts.dialect == Dialect::Postgres);
+    run(Ok(project));
 }
 
 fn run(project: Result<Project>) {
