@@ -1,0 +1,14 @@
+//! What is particular to PostgreSQL.
+
+mod allocations;
+mod drift;
+mod etags;
+mod routines;
+mod types;
+
+use argentsea::{Common, Endpoint};
+use conformance::Backend;
+
+fn writer(backend: &Backend) -> Endpoint<Common> {
+    backend.client().database("Common").unwrap().writer()
+}
