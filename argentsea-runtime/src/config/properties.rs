@@ -73,7 +73,7 @@ properties! {
     breaker_test_interval: u32 = Postgres | SqlServer "CircuitBreakerTestInterval";
 
     ssl_mode: TlsMode = Postgres "SslMode";
-    root_certificate: PathBuf = Postgres "RootCertificate";
+    root_certificate: PathBuf = Postgres | SqlServer "RootCertificate";
     client_certificate: PathBuf = Postgres "ClientCertificate";
     client_certificate_key: PathBuf = Postgres "ClientCertificateKey";
     check_revocation: bool = Postgres "CheckCertificateRevocation";

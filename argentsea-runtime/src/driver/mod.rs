@@ -16,6 +16,8 @@
 #[cfg(feature = "postgres")]
 mod postgres;
 mod reply;
+#[cfg(feature = "sqlserver")]
+mod sqlserver;
 
 use std::fmt;
 
@@ -90,9 +92,12 @@ fn drift(signature: &Signature, difference: impl fmt::Display) -> Error {
 }
 
 /// An open connection.
+#[allow(clippy::large_enum_variant, reason = "most programs have only one")]
 pub(crate) enum Connection {
     #[cfg(feature = "postgres")]
     Postgres(postgres::Connection),
+    #[cfg(feature = "sqlserver")]
+    SqlServer(Box<sqlserver::Connection>),
 }
 
 impl Connection {
@@ -101,6 +106,9 @@ impl Connection {
         match settings.dialect {
             #[cfg(feature = "postgres")]
             Dialect::Postgres => Ok(()),
+            #[cfg(feature = "sqlserver")]
+            Dialect::SqlServer => sqlserver::Connection::supports(settings),
+            #[allow(unreachable_patterns, reason = "with both features")]
             dialect => Err(missing_feature(dialect)),
         }
     }
@@ -111,6 +119,11 @@ impl Connection {
             Dialect::Postgres => postgres::Connection::open(settings)
                 .await
                 .map(Self::Postgres),
+            #[cfg(feature = "sqlserver")]
+            Dialect::SqlServer => Ok(Self::SqlServer(Box::new(
+                sqlserver::Connection::open(settings).await?,
+            ))),
+            #[allow(unreachable_patterns, reason = "with both features")]
             dialect => Err(missing_feature(dialect)),
         }
     }
@@ -123,6 +136,11 @@ impl Connection {
         match *self {
             #[cfg(feature = "postgres")]
             Self::Postgres(ref mut connection) => connection.run(request, receiver).await,
+            #[cfg(feature = "sqlserver")]
+            // Boxed, so that the feature does not make the futures of other calls larger.
+            Self::SqlServer(ref mut connection) => {
+                Box::pin(connection.run(request, receiver)).await
+            }
         }
     }
 
@@ -130,6 +148,8 @@ impl Connection {
         match *self {
             #[cfg(feature = "postgres")]
             Self::Postgres(ref connection) => connection.is_reusable(),
+            #[cfg(feature = "sqlserver")]
+            Self::SqlServer(ref connection) => connection.is_reusable(),
         }
     }
 }
@@ -146,6 +166,8 @@ fn missing_feature(dialect: Dialect) -> Error {
 pub(crate) enum Row {
     #[cfg(feature = "postgres")]
     Postgres(postgres::Row),
+    #[cfg(feature = "sqlserver")]
+    SqlServer(sqlserver::Row),
 }
 
 impl mapping::Row for Row {
@@ -154,6 +176,8 @@ impl mapping::Row for Row {
         match *self {
             #[cfg(feature = "postgres")]
             Self::Postgres(ref row) => row.value(column),
+            #[cfg(feature = "sqlserver")]
+            Self::SqlServer(ref row) => row.value(column),
         }
     }
 }

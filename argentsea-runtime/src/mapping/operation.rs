@@ -93,6 +93,16 @@ impl Plan {
             .expect("only the driver of the plan's dialect prepares it")
     }
 
+    /// For each column of a set, whether a field reads it.
+    pub(crate) fn read_columns(&self, set: usize) -> Vec<bool> {
+        let mut read = vec![false; self.signature.sets[set].columns.len()];
+        let in_set = |place: &&Place| usize::from(place.set) == set && place.is_column();
+        for place in self.places.iter().filter(in_set) {
+            read[usize::from(place.column)] = true;
+        }
+        read
+    }
+
     /// For each parameter, whether a field fills it.
     pub(crate) fn sent_params(&self) -> Vec<bool> {
         let mut sent = vec![false; self.signature.params.len()];

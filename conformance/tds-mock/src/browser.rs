@@ -2,8 +2,12 @@
 
 use std::net::{Ipv4Addr, UdpSocket};
 use std::thread;
+use std::time::Duration;
 
-/// Answers for one instance on a free UDP port of 127.0.0.1, until it is dropped.
+/// Clients cannot be told another.
+const PORT: u16 = 1434;
+
+/// Answers for one instance on 127.0.0.1, until it is dropped.
 pub struct Browser {
     socket: UdpSocket,
 }
@@ -11,7 +15,14 @@ pub struct Browser {
 impl Browser {
     /// Says that `instance` listens on `port`. Like the real one, it ignores other names.
     pub fn start(instance: &str, port: u16) -> Self {
-        let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).expect("a free port");
+        // Another test may have the port for a moment.
+        let socket = (0..300).find_map(|_| {
+            let bound = UdpSocket::bind((Ipv4Addr::LOCALHOST, PORT));
+            bound
+                .inspect_err(|_| thread::sleep(Duration::from_millis(100)))
+                .ok()
+        });
+        let socket = socket.expect("UDP port 1434 should be free");
         let listener = socket.try_clone().expect("a second handle");
         let question = [&[4], instance.as_bytes()].concat();
         let text = format!("ServerName;MOCK;InstanceName;{instance};IsClustered;No;tcp;{port};;");
@@ -29,16 +40,11 @@ impl Browser {
         });
         Self { socket }
     }
-
-    /// Its port on 127.0.0.1.
-    pub fn port(&self) -> u16 {
-        self.socket.local_addr().expect("a bound socket").port()
-    }
 }
 
 impl Drop for Browser {
     fn drop(&mut self) {
         // An empty datagram ends the thread.
-        let _ = self.socket.send_to(&[], (Ipv4Addr::LOCALHOST, self.port()));
+        let _ = self.socket.send_to(&[], (Ipv4Addr::LOCALHOST, PORT));
     }
 }

@@ -18,6 +18,7 @@ pub struct Reply {
     tokens: Vec<u8>,
     failed: bool,
     pub(crate) ending: Ending,
+    pub(crate) is_last: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -120,6 +121,12 @@ impl Reply {
     /// Sends what has been added and then closes the connection.
     pub fn hang_up(mut self) -> Self {
         self.ending = Ending::HangUp;
+        self
+    }
+
+    /// Sends the whole reply and then closes the connection.
+    pub fn then_close(mut self) -> Self {
+        self.is_last = true;
         self
     }
 

@@ -154,11 +154,11 @@ impl Shared {
 }
 
 fn answer(wire: &mut Wire, reply: Reply, procedure: bool) -> io::Result<()> {
-    let ending = reply.ending;
+    let (ending, is_last) = (reply.ending, reply.is_last);
     wire.send(REPLY, &reply.finish(procedure), ending == Ending::Done)?;
     match ending {
-        Ending::Done => Ok(()),
-        Ending::HangUp => Err(io::ErrorKind::ConnectionAborted.into()),
+        Ending::Done if !is_last => Ok(()),
+        Ending::Done | Ending::HangUp => Err(io::ErrorKind::ConnectionAborted.into()),
         Ending::Stall => loop {
             wire.receive()?;
         },

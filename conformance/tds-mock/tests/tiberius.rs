@@ -138,9 +138,9 @@ async fn an_instance_is_found_and_can_redirect() {
     let server = Server::builder()
         .on_login(|_| Reply::ok().redirect("127.0.0.1", 7))
         .start(|_| Reply::ok());
-    let browser = Browser::start("SALES", server.port());
+    let _browser = Browser::start("SALES", server.port());
     let mut config = config(&server);
-    config.port(browser.port());
+    config.port(1434);
     config.instance_name("sales");
     let host = "127.0.0.1".to_owned();
     let refusal = connect(config).await.unwrap_err();

@@ -10,7 +10,7 @@ use tokio_postgres::types::Type;
 
 use super::row::Expected;
 use super::wire::Wire;
-use crate::mapping::{Direction, Form, Place, Plan, Slot};
+use crate::mapping::{Direction, Form, Plan, Slot};
 
 pub(super) struct Prepared {
     pub commands: Vec<Command>,
@@ -163,12 +163,7 @@ fn call(plan: &Plan, offset: usize) -> (String, Vec<usize>) {
 /// The columns of a set, each with whether a field reads it.
 fn columns(plan: &Plan, set: usize) -> impl Iterator<Item = (&'static Slot, bool)> {
     let slots = plan.signature.sets[set].columns;
-    let mut read = vec![false; slots.len()];
-    let in_set = |place: &&Place| usize::from(place.set) == set && place.is_column();
-    for place in plan.places.iter().filter(in_set) {
-        read[usize::from(place.column)] = true;
-    }
-    slots.iter().zip(read)
+    slots.iter().zip(plan.read_columns(set))
 }
 
 fn as_sent(plan: &Plan, set: usize) -> (usize, Vec<Expected>) {

@@ -1,0 +1,172 @@
+//! From settings to a logged-in connection.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use argentsea_catalog::Dialect;
+use secrecy::ExposeSecret;
+use tiberius::{AuthMethod, Client, Config, EncryptionLevel, SqlBrowser};
+use tokio::net::TcpStream;
+
+use super::{Connection, Socket, failure, unlogged};
+use crate::config::{EndpointSettings, TlsMode};
+use crate::error::{Error, Kind};
+
+const DEFAULT_PORT: u16 = 1433;
+const BROWSER_PORT: u16 = 1434;
+const MAX_REDIRECTS: usize = 3;
+
+#[derive(Clone, Copy)]
+struct Server<'a> {
+    host: &'a str,
+    port: u16,
+    instance: Option<&'a str>,
+}
+
+impl Connection {
+    pub fn supports(settings: &EndpointSettings) -> Result<(), Error> {
+        if settings.sql_server.windows_auth {
+            let cause = "WindowsAuth is not supported; give a UserName and a Password";
+            return Err(Error::new(Kind::Config, cause));
+        }
+        Ok(())
+    }
+
+    pub async fn open(settings: &EndpointSettings) -> Result<Self, Error> {
+        let password = settings.fetch_password().await;
+        let password = password
+            .map_err(|error| Error::new(Kind::Config, format_args!("no password: {error}")))?;
+        let login = login(
+            settings,
+            password
+                .as_ref()
+                .map_or("", |password| password.expose_secret()),
+        );
+        let primary = Server {
+            host: &settings.host,
+            port: settings.port,
+            instance: settings.sql_server.instance.as_deref(),
+        };
+        let Some(partner) = &settings.sql_server.failover_partner else {
+            return Self::open_at(primary, &login, settings).await;
+        };
+        let partner = Server {
+            host: &partner.host,
+            port: partner.port.unwrap_or(DEFAULT_PORT),
+            instance: partner.instance.as_deref(),
+        };
+        // A primary that is silent must leave its partner some of the time.
+        let share = settings
+            .connect_timeout
+            .map_or(std::time::Duration::MAX, |whole| whole / 2);
+        match tokio::time::timeout(share, Self::open_at(primary, &login, settings)).await {
+            Ok(Err(error)) if error.is_unavailable() => {}
+            Ok(opened) => return opened,
+            Err(_) => {}
+        }
+        Self::open_at(partner, &login, settings).await
+    }
+
+    async fn open_at(
+        server: Server<'_>,
+        login: &Config,
+        settings: &EndpointSettings,
+    ) -> Result<Self, Error> {
+        let mut opened = Self::log_in(server, server.host, login).await;
+        for _ in 0..MAX_REDIRECTS {
+            let Err(tiberius::error::Error::Routing { host: name, port }) = opened else {
+                break;
+            };
+            // A gateway may add an instance, which belongs in the login but not in the address.
+            let host = name.split_once('\\').map_or(&*name, |(host, _)| host);
+            opened = Self::log_in(
+                Server {
+                    host,
+                    port,
+                    instance: None,
+                },
+                &name,
+                login,
+            )
+            .await;
+        }
+        let mut connection = opened.map_err(|error| failure::of_connecting(&error))?;
+        if let Some(language) = &settings.sql_server.language {
+            let sql = format!("SET LANGUAGE {}", Dialect::SqlServer.quote(language));
+            let set = connection.batch(&sql).await;
+            set.map_err(|error| failure::of_connecting(&error))?;
+        }
+        Ok(connection)
+    }
+
+    async fn log_in(server: Server<'_>, name: &str, login: &Config) -> tiberius::Result<Self> {
+        let socket = Socket(Arc::new(
+            dial(server, login.get_multi_subnet_failover()).await?,
+        ));
+        let mut login = login.clone();
+        login.host(name);
+        login.hostname_in_certificate(server.host);
+        Ok(Self {
+            client: unlogged(Box::pin(Client::connect(login, socket.clone()))).await?,
+            socket,
+            busy: false,
+            code_page: None,
+            checked_tables: HashSet::new(),
+        })
+    }
+}
+
+async fn dial(server: Server<'_>, all_addresses_at_once: bool) -> tiberius::Result<TcpStream> {
+    let mut address = Config::new();
+    if server.host.contains(':') {
+        address.host(format!("[{}]", server.host));
+    } else {
+        address.host(server.host);
+    }
+    address.port(server.port);
+    if let Some(instance) = server.instance {
+        address.instance_name(instance);
+        address.port(BROWSER_PORT);
+    }
+    address.multi_subnet_failover(all_addresses_at_once);
+    TcpStream::connect_named(&address)
+        .await
+        .map_err(|error| match error {
+            // How tiberius says that SQL Server Browser did not answer.
+            tiberius::error::Error::Conversion(message) => std::io::Error::other(message).into(),
+            error => error,
+        })
+}
+
+fn login(settings: &EndpointSettings, password: &str) -> Config {
+    let own = &settings.sql_server;
+    let mut config = Config::new();
+    config.authentication(AuthMethod::sql_server(&settings.user, password));
+    config.database(&settings.database);
+    config.application_name(settings.application_name.as_deref().unwrap_or("argentsea"));
+    config.readonly(own.read_only_intent);
+    config.multi_subnet_failover(own.multi_subnet_failover);
+    if let Some(size) = own.packet_size {
+        config.packet_size(size.into());
+    }
+    if let Some(name) = &own.workstation_id {
+        config.client_name(name);
+    }
+    // The pool keeps the time.
+    config.handshake_timeout(None);
+    config.command_timeout(None);
+
+    // Even without `Encrypt`, the login is encrypted.
+    let encrypts_all = settings.tls.mode >= TlsMode::Require;
+    config.encryption(if encrypts_all {
+        EncryptionLevel::Required
+    } else {
+        EncryptionLevel::Off
+    });
+    if settings.tls.mode <= TlsMode::Require {
+        config.trust_cert();
+    } else if let Some(path) = &settings.tls.root_certificate {
+        config.trust_cert_ca(path.display());
+    }
+    config
+}

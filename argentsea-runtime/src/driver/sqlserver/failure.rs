@@ -1,0 +1,148 @@
+//! What SQL Server's errors mean.
+
+use tiberius::error::{Error as DriverError, TokenError};
+
+use super::rpc;
+use crate::driver::{Prelude, Request, drift};
+use crate::error::{Error, Kind, Reach};
+use crate::mapping::Signature;
+
+const CONFLICT: u32 = 51000;
+
+/// The number alone would not do: any procedure may throw it, and this error means success.
+const ALREADY_APPLIED: (u32, &str) = (51001, "this write has already committed");
+
+/// The server is there, but the transaction lost to another.
+const CONTENDED: &[u32] = &[1205, 41301, 41302, 41305, 41325, 41839];
+
+/// The connection, the database or the server is failing, overloaded or moving.
+const UNAVAILABLE: &[u32] = &[
+    20, 64, 233, 4060, 4221, 10053, 10054, 10060, 10928, 10929, 40197, 40501, 40613, 41823, 41840,
+    49918, 49919, 49920,
+];
+
+/// From this severity, the server ends the session.
+const FATAL: u8 = 20;
+
+/// The routine or table type that the message names is missing, or takes other parameters.
+const NOT_AS_SCRIPTED: &[u32] = &[201, 208, 313, 2715, 2812, 4121, 8144, 8145];
+
+/// The routine committed or rolled back a transaction that was not its own.
+const UNBALANCED: &[u32] = &[266, 3902, 3903];
+
+/// For an error while connecting.
+pub(super) fn of_connecting(error: &DriverError) -> Error {
+    match error {
+        DriverError::Server(refusal) => of_server(refusal),
+        DriverError::Tls(cause) => {
+            // The rest is advice on tiberius's own API.
+            let cause = cause.split(" To connect anyway").next().unwrap_or(cause);
+            let advice = "name its issuer in RootCertificate, or set TrustServerCertificate";
+            Error::new(
+                Kind::Config,
+                format_args!("{cause} To accept a server's certificate, {advice}"),
+            )
+        }
+        _ => of_transport(error),
+    }
+}
+
+/// For an error after `request` was handed to the driver.
+pub(super) fn of_request(error: &DriverError, request: Request<'_>) -> Error {
+    let DriverError::Server(refusal) = error else {
+        return of_transport(error).with_reach(Reach::Unknown);
+    };
+    let (number, message) = (refusal.code(), refusal.message());
+    let step = request.step.plan.signature;
+    let mut called = request
+        .prelude
+        .iter()
+        .map(|prelude| prelude.step().plan.signature)
+        .chain([step]);
+    if NOT_AS_SCRIPTED.contains(&number)
+        && let Some(signature) = called.find(|signature| names(message, signature))
+        // In a routine's body, 208 is a missing table.
+        && (number != 208 || refusal.procedure().is_empty())
+    {
+        let error = drift(signature, message).with_code(&number.to_string(), None);
+        return error.with_reach(Reach::Undone);
+    }
+    if matches!(request.prelude, Some(Prelude::Claim(_))) && (number, message) == ALREADY_APPLIED {
+        let error = Error::new(Kind::AlreadyApplied, message);
+        return error
+            .with_code(&number.to_string(), None)
+            .with_reach(Reach::Undone);
+    }
+
+    // Outside a transaction, a procedure keeps what it did before an error, and often carries on.
+    let error = of_server(refusal);
+    let is_undone = (rpc::is_atomic(request) || step.read_only || number == CONFLICT)
+        && !error.is_unavailable()
+        && !UNBALANCED.contains(&number);
+    error.with_reach(if is_undone {
+        Reach::Undone
+    } else {
+        Reach::Unknown
+    })
+}
+
+/// Whether the message has the name of the routine, or of one of its table types, as a word.
+fn names(message: &str, signature: &Signature) -> bool {
+    let is_break = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    let types = signature.params.iter().map(|slot| slot.type_name);
+    let own_names = types.chain([signature.name]);
+    own_names
+        .filter_map(|name| name.rsplit(is_break).find(|word| !word.is_empty()))
+        .any(|name| {
+            message
+                .split(is_break)
+                .any(|word| word.eq_ignore_ascii_case(name))
+        })
+}
+
+fn of_server(refusal: &TokenError) -> Error {
+    let number = refusal.code();
+    let kind = match number {
+        CONFLICT => Kind::Conflict,
+        _ if UNAVAILABLE.contains(&number) || refusal.class() >= FATAL => Kind::Unavailable,
+        _ => Kind::Server,
+    };
+    let message = refusal.message();
+    // In every language, these end by quoting the row.
+    let value_start = match number {
+        1505 | 2601 | 2627 => message.find('('),
+        2628 => message.find(':'),
+        _ => None,
+    };
+    let error = match value_start {
+        Some(start) => Error::new(
+            kind,
+            format_args!("{} (withheld)", message[..start].trim_end()),
+        ),
+        None => Error::new(kind, message),
+    };
+    error
+        .with_code(&number.to_string(), None)
+        .with_transient(kind == Kind::Unavailable || CONTENDED.contains(&number))
+}
+
+fn of_transport(error: &DriverError) -> Error {
+    match error {
+        DriverError::Io { message, .. } => {
+            Error::new(Kind::Unavailable, message).with_transient(true)
+        }
+        _ => Error::new(Kind::Server, error),
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn the_shipped_claim_throws_what_is_expected_of_it() {
+    let (number, message) = ALREADY_APPLIED;
+    for script in [
+        argentsea_sql::SQLSERVER_COMMON,
+        argentsea_sql::SQLSERVER_TENANT,
+    ] {
+        assert!(script.contains(&format!("THROW {number}, N'{message}', 1;")));
+    }
+}
