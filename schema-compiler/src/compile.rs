@@ -124,6 +124,12 @@ fn value_columns(
     if ty.is_builtin("record") {
         return Err(format!("it returns `record`; {DECLARE}"));
     }
+    if database.is_undefined(ty) {
+        let name = database.spell(ty, "");
+        return Err(format!(
+            "no script defines `{name}`, which may have columns; define it, or {DECLARE}"
+        ));
+    }
     let output = outputs.first();
     let name = output.and_then(|param| param.name.clone());
     Ok(vec![column(

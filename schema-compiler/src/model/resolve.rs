@@ -30,6 +30,15 @@ impl Database {
         }
     }
 
+    /// Whether the type is unknown to the scripts, and so could be a row.
+    pub fn is_undefined(&self, ty: &TypeRef) -> bool {
+        self.dialect == Dialect::Postgres
+            && !ty.array
+            && matches!(ty.target, Target::Named(..))
+            && self.defining(ty).is_none()
+            && self.sql_type(ty).base == Base::Other
+    }
+
     /// The type and each one under it, if it is a domain.
     fn layers<'a>(&'a self, ty: &'a TypeRef) -> impl Iterator<Item = &'a TypeRef> {
         let under = |ty: &&TypeRef| match self.definition(self.defining(ty)?)? {

@@ -152,8 +152,9 @@ fn scripts_within(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
         }
     }
     let name = |path: &Path| path.with_extension("").to_string_lossy().to_lowercase();
-    found.sort_by(|a, b| alphanumeric_sort::compare_str(name(a), name(b)).then_with(|| a.cmp(b)));
-    Ok(found)
+    let mut named = Vec::from_iter(found.into_iter().map(|path| (name(&path), path)));
+    named.sort_by(|a, b| alphanumeric_sort::compare_str(&a.0, &b.0).then_with(|| a.1.cmp(&b.1)));
+    Ok(named.into_iter().map(|(_, path)| path).collect())
 }
 
 fn is_script(path: &Path) -> bool {

@@ -230,6 +230,12 @@ impl Create {
     }
 }
 
+/// Whether the word after `CREATE` is a slip for a routine's keyword. No other kind starts alike.
+fn misspelt_kind(cursor: Cursor<'_>) -> bool {
+    let word = cursor.text().to_ascii_lowercase();
+    (word.starts_with("fun") || word.starts_with("proc")) && word != "procedural"
+}
+
 /// Fails at a routine's definition that is inside another statement, where it would be lost.
 fn refuse_buried_routine(statement: Cursor<'_>, missing: &str) -> Result<()> {
     let mut cursor = statement;

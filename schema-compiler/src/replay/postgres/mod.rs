@@ -11,7 +11,7 @@ mod types;
 use std::rc::Rc;
 
 pub use self::drop::Dependencies;
-use super::{Create, Replay, refuse_buried_routine};
+use super::{Create, Replay, misspelt_kind, refuse_buried_routine};
 use crate::diagnostic::Result;
 use crate::syntax::{Cursor, Fragment, Kind};
 
@@ -36,10 +36,18 @@ fn statement(replay: &mut Replay, start: Cursor<'_>) -> Result<()> {
         drop::statement(replay, cursor)
     } else if cursor.eat("do") {
         block::statement(replay, cursor)
+    } else if defines_routine(cursor.next()) && !cursor.is_any(&["explain", "select"]) {
+        Err(cursor.expected("`CREATE`"))
     } else {
         let outcome = session(replay, cursor);
         replay.tolerate(outcome)
     }
+}
+
+/// Whether what follows a statement's first word would define a routine.
+fn defines_routine(mut cursor: Cursor<'_>) -> bool {
+    cursor.eat("or replace");
+    cursor.eat_any(&["function", "procedure"]) && cursor.name().is_ok() && cursor.is("(")
 }
 
 fn create(replay: &mut Replay, start: Cursor<'_>, mut cursor: Cursor<'_>) -> Result<()> {
@@ -63,7 +71,7 @@ fn create(replay: &mut Replay, start: Cursor<'_>, mut cursor: Cursor<'_>) -> Res
         types::create_extension(replay, cursor)
     } else if cursor.eat("schema") {
         create_schema(replay, cursor)
-    } else if how == Create::OrReplace && !cursor.is_any(REPLACEABLE) {
+    } else if (how == Create::OrReplace && !cursor.is_any(REPLACEABLE)) || misspelt_kind(cursor) {
         return Err(cursor.expected("`FUNCTION`, `PROCEDURE` or `VIEW`"));
     } else {
         Ok(())

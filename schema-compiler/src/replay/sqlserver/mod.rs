@@ -6,7 +6,7 @@ mod routine;
 mod table;
 
 pub use self::table::EarlyChanges;
-use super::{Create, Replay};
+use super::{Create, Replay, misspelt_kind};
 use crate::diagnostic::Result;
 use crate::syntax::{Cursor, Fragment, Kind, Lexer};
 
@@ -66,6 +66,8 @@ fn statement(replay: &mut Replay, start: Cursor<'_>) -> Result<()> {
         object::create_synonym(replay, cursor)
     } else if defines && cursor.eat("schema") {
         object::schema(replay, cursor)
+    } else if defines && misspelt_kind(cursor) {
+        return Err(cursor.expected("`PROCEDURE` or `FUNCTION`"));
     } else if defines {
         Ok(())
     } else if cursor.eat("drop") {
