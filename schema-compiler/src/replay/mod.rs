@@ -25,6 +25,8 @@ pub struct Replay {
     pub database: Database,
     pub warnings: Vec<Diagnostic>,
     search_path: SearchPath,
+    /// The search path that `SET LOCAL` hides until the transaction ends.
+    lasting_path: Option<SearchPath>,
     branches: Branches,
     /// How many strings the running code is inside.
     quoted: usize,
@@ -40,6 +42,7 @@ impl Replay {
             search_path: Rc::clone(&database.search_path),
             database,
             warnings: Vec::new(),
+            lasting_path: None,
             branches: Branches::default(),
             quoted: 0,
             client_variables: HashMap::new(),
@@ -51,6 +54,7 @@ impl Replay {
     /// Runs a script, which starts with the database's own search path.
     pub fn script(&mut self, source: Rc<Source>) -> Result<()> {
         self.search_path = Rc::clone(&self.database.search_path);
+        self.lasting_path = None;
         self.branches = Branches::default();
         let script = Fragment::whole(variables::expand(source, &mut self.client_variables)?);
         self.run(&script)

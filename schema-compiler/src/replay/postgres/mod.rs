@@ -13,6 +13,7 @@ use std::rc::Rc;
 pub use self::drop::Dependencies;
 use super::{Create, Replay, misspelt_kind, refuse_buried_routine};
 use crate::diagnostic::Result;
+use crate::model::SearchPath;
 use crate::syntax::{Cursor, Fragment, Kind};
 
 pub fn script(replay: &mut Replay, script: &Fragment) -> Result<()> {
@@ -119,32 +120,50 @@ fn create_schema(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
 /// Statements that change the search path, and `SELECT … INTO`.
 fn session(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
     if cursor.eat("set") {
+        let local = cursor.is("local");
         cursor.eat_any(&["session", "local"]);
         if cursor.is_any(&["search_path", "\"search_path\"", "schema"]) {
-            replay.search_path = routine::setting(replay, &mut cursor)?.unwrap_or_default();
+            let path = routine::setting(replay, &mut cursor)?.unwrap_or_default();
+            set_path(replay, path, local);
         }
     } else if cursor.eat_any(&["reset search_path", "reset all", "discard all"]) {
-        replay.search_path = Rc::clone(&replay.database.search_path);
+        set_path(replay, Rc::clone(&replay.database.search_path), false);
+    } else if cursor.is_any(&["commit", "end"]) {
+        if let Some(path) = replay.lasting_path.take() {
+            replay.search_path = path;
+        }
     } else if cursor.is_any(&["select", "perform"]) {
         let mut call = cursor.next();
         call.eat("pg_catalog .");
         if call.eat("set_config ( 'search_path' ,") {
-            if let Ok(path) = call.string()
-                && call.is(",")
-            {
-                let tokens = path.tokens()?;
-                let schemas = tokens
-                    .cursor()
-                    .items()
-                    .into_iter()
-                    .filter_map(|mut item| item.identifier().ok());
-                replay.search_path = schemas.filter(|schema| schema != "$user").collect();
-            }
+            set_config(replay, call)?;
         } else if replay.quoted == 0 {
             // In a `DO` block, `INTO` names variables.
             table::select_into(replay, cursor)?;
         }
     }
+    Ok(())
+}
+
+fn set_path(replay: &mut Replay, path: SearchPath, local: bool) {
+    let old = std::mem::replace(&mut replay.search_path, path);
+    replay.lasting_path = local.then(|| replay.lasting_path.take().unwrap_or(old));
+}
+
+/// `arguments` is at the new path. One that is no literal, after a local change, is the saved one.
+fn set_config(replay: &mut Replay, mut arguments: Cursor<'_>) -> Result<()> {
+    if arguments.kind() != Some(Kind::String) || !arguments.next().is(",") {
+        let saved = replay.lasting_path.take();
+        replay.search_path =
+            saved.ok_or_else(|| arguments.error("this search path is worked out at run time"))?;
+        return Ok(());
+    }
+    let tokens = arguments.string()?.tokens()?;
+    let items = tokens.cursor().items().into_iter();
+    let schemas = items
+        .filter_map(|mut item| item.identifier().ok())
+        .filter(|schema| schema != "$user");
+    set_path(replay, schemas.collect(), arguments.next().is("true"));
     Ok(())
 }
 
