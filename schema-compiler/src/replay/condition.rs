@@ -1,6 +1,6 @@
 //! Works out the guards with which scripts ask whether something exists.
 
-use argentsea_catalog::Dialect;
+use argentsea_catalog::Base;
 
 use super::Replay;
 use crate::model::{Namespace, ObjectId};
@@ -180,15 +180,16 @@ impl Replay {
             Sort::Column if let Some(id) = relation => return has_column(id),
             Sort::Column => false,
         };
-        // The server and its extensions have things of their own, which no script shows.
-        let foreign = match (database.dialect, &name.schema) {
-            (_, Some(schema)) => {
+        // The server has things of its own, which no script shows.
+        let foreign = match &name.schema {
+            Some(schema) => {
                 ["sys", "pg_catalog", "information_schema"].contains(&&*schema.to_ascii_lowercase())
             }
-            (Dialect::Postgres, None) => {
-                name.name.starts_with("pg_") || matches!(sort, Sort::Routine | Sort::Type)
+            None if sort == Sort::Type => {
+                let ty = database.parse_type(&name.name, &self.search_path);
+                ty.is_ok_and(|ty| ty.base != Base::Other)
             }
-            (Dialect::SqlServer, None) => sort == Sort::Type,
+            None => name.name.starts_with("pg_"),
         };
         (found || !foreign).then_some(found)
     }

@@ -150,20 +150,38 @@ fn set_path(replay: &mut Replay, path: SearchPath, local: bool) {
     replay.lasting_path = local.then(|| replay.lasting_path.take().unwrap_or(old));
 }
 
-/// `arguments` is at the new path. One that is no literal, after a local change, is the saved one.
+/// `arguments` is at the new path: a literal, perhaps before the current path. Any other, after a
+/// local change, is taken to be the one that the script saved.
 fn set_config(replay: &mut Replay, mut arguments: Cursor<'_>) -> Result<()> {
-    if arguments.kind() != Some(Kind::String) || !arguments.next().is(",") {
+    let start = arguments;
+    let literal = arguments.string();
+    let prepends = arguments.eat_any(&[
+        "|| current_setting ( 'search_path' )",
+        "|| pg_catalog . current_setting ( 'search_path' )",
+    ]);
+    let (Ok(literal), true) = (literal, arguments.eat(",")) else {
         let saved = replay.lasting_path.take();
         replay.search_path =
-            saved.ok_or_else(|| arguments.error("this search path is worked out at run time"))?;
+            saved.ok_or_else(|| start.error("this search path is worked out at run time"))?;
         return Ok(());
-    }
-    let tokens = arguments.string()?.tokens()?;
+    };
+    let tokens = literal.tokens()?;
     let items = tokens.cursor().items().into_iter();
     let schemas = items
         .filter_map(|mut item| item.identifier().ok())
         .filter(|schema| schema != "$user");
-    set_path(replay, schemas.collect(), arguments.next().is("true"));
+    let mut path: Vec<String> = schemas.collect();
+    if prepends {
+        let kept = Vec::from_iter(
+            replay
+                .search_path
+                .iter()
+                .filter(|old| !path.contains(old))
+                .cloned(),
+        );
+        path.extend(kept);
+    }
+    set_path(replay, path.into(), arguments.is("true"));
     Ok(())
 }
 

@@ -18,6 +18,7 @@ const STATEMENT_STARTS: &[&str] = &[
     "end",
     "exec",
     "execute",
+    "fetch",
     "goto",
     "grant",
     "if",
