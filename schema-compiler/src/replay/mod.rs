@@ -171,6 +171,25 @@ impl Replay {
         }
     }
 
+    /// Takes a routine's keyword and name, and gives them to `read`. An error names the routine.
+    fn read_routine(
+        &self,
+        mut cursor: Cursor<'_>,
+        read: impl FnOnce(QualifiedName, Cursor<'_>) -> Result<RoutineDef>,
+    ) -> Result<RoutineDef> {
+        let kind = if cursor.is("function") {
+            "function"
+        } else {
+            "procedure"
+        };
+        cursor.advance();
+        let name = self
+            .new_name(&mut cursor)
+            .map_err(|error| error.context(format_args!("cannot read this {kind}")))?;
+        read(name.clone(), cursor)
+            .map_err(|error| error.context(format_args!("cannot read {kind} `{name}`")))
+    }
+
     /// Whether a `CREATE` leaves what exists alone. Under a guard, that is what the guard is for.
     fn keeps_existing(&self, how: Create) -> bool {
         how == Create::IfMissing || (how == Create::Plain && self.branches.depth() > 0)

@@ -94,7 +94,12 @@ impl<'a> Lexer<'a> {
                             .help("save the file as UTF-8, or as UTF-16 with a byte order mark"),
                     );
                 }
-                1..=b' ' => self.at += 1,
+                // Old Windows tools end a file with 0x1a.
+                b' ' | b'\t' | 0x0b | 0x0c | 0x1a => self.at += 1,
+                byte @ (1..b' ' | 0x7f) => {
+                    let message = format!("the control character U+{byte:04X} is not SQL");
+                    return Err(Diagnostic::at(self.source, self.at..self.at + 1, message));
+                }
                 b'-' if self.byte(self.at + 1) == b'-' => self.at = self.line_end(self.at),
                 b'/' if self.byte(self.at + 1) == b'*' => self.skip_block_comment()?,
                 0x80.. if self.wide_blank(self.at) > 0 => self.at += self.wide_blank(self.at),

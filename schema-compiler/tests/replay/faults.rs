@@ -66,6 +66,7 @@ fn unreadable_routines_are_errors() {
             "CREATE FUNCTION caf\u{fffd}() RETURNS int RETURN 1",
             "save the file as UTF-8",
         ),
+        (Postgres, "\u{1b}[1mCREATE", "control character U+001B"),
         (Postgres, "C\0R\0E\0", "byte order mark"),
         (
             SqlServer,

@@ -187,7 +187,8 @@ fn action(replay: &mut Replay, id: ObjectId, mut item: Cursor<'_>) -> Result<Vec
     let name = item.identifier()?;
     Ok(vec![if verb.is("drop") {
         Change::Drop(name)
-    } else if item.eat("to") {
+    } else if verb.is("rename") {
+        item.expect("to")?;
         Change::Rename(name, item.identifier()?)
     } else if item.eat_any(&["type", "set data type"]) {
         Change::Retype(

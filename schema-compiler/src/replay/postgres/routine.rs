@@ -15,17 +15,13 @@ pub fn create(
     replay: &mut Replay,
     how: Create,
     statement: Cursor<'_>,
-    mut cursor: Cursor<'_>,
+    cursor: Cursor<'_>,
 ) -> Result<()> {
     let procedure = cursor.is("procedure");
-    let kind = cursor.text().to_ascii_lowercase();
-    cursor.advance();
-    let name = replay
-        .new_name(&mut cursor)
-        .map_err(|error| error.context(format_args!("cannot read this {kind}")))?;
-    let routine = read(replay, name.clone(), procedure, statement, cursor)
-        .map_err(|error| error.context(format_args!("cannot read {kind} `{name}`")))?;
-    if name.schema.as_deref() != Some("pg_temp")
+    let routine = replay.read_routine(cursor, |name, rest| {
+        read(replay, name, procedure, statement, rest)
+    })?;
+    if routine.name.schema.as_deref() != Some("pg_temp")
         && let Some(id) = replay.define_routine(how, routine)?
     {
         super::drop::note_routine(replay, id, cursor);

@@ -14,25 +14,21 @@ pub fn create(
     replay: &mut Replay,
     how: Create,
     statement: Cursor<'_>,
-    mut cursor: Cursor<'_>,
+    cursor: Cursor<'_>,
 ) -> Result<()> {
     let function = cursor.is("function");
-    let kind = if function { "function" } else { "procedure" };
-    cursor.advance();
-    let mut name = replay
-        .new_name(&mut cursor)
-        .map_err(|error| error.context(format_args!("cannot read this {kind}")))?;
-    // Procedures of one name can be numbered, and the name alone calls the first.
-    if cursor.is(";") && cursor.next().kind() == Some(Kind::Number) {
-        cursor.advance();
-        if !cursor.is("1") {
-            name.name = format!("{};{}", name.name, cursor.text());
+    let routine = replay.read_routine(cursor, |mut name, mut rest| {
+        // Procedures of one name can be numbered, and the name alone calls the first.
+        if rest.is(";") && rest.next().kind() == Some(Kind::Number) {
+            rest.advance();
+            if !rest.is("1") {
+                name.name = format!("{};{}", name.name, rest.text());
+            }
+            rest.advance();
         }
-        cursor.advance();
-    }
-    let routine = read(replay, name.clone(), function, statement, cursor)
-        .map_err(|error| error.context(format_args!("cannot read {kind} `{name}`")))?;
-    if !name.name.starts_with('#') {
+        read(replay, name, function, statement, rest)
+    })?;
+    if !routine.name.name.starts_with('#') {
         replay.define_routine(how, routine)?;
     }
     Ok(())
