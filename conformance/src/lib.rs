@@ -5,6 +5,7 @@ mod proxy;
 pub mod states;
 
 pub use backend::{Backend, Db};
+pub use conformance_sqlserver::needs_server;
 pub use proxy::Proxy;
 
 /// Makes a test for each back end out of each `async fn name(backend: Backend)` that is listed.
@@ -16,6 +17,15 @@ macro_rules! on_every_backend {
             async fn $test() {
                 super::$test($crate::Backend::postgres()).await;
             })*
+        }
+
+        mod sqlserver {
+            $crate::needs_server! {
+                $(#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+                async fn $test() {
+                    super::$test($crate::Backend::sqlserver()).await;
+                })*
+            }
         }
     };
 }

@@ -32,6 +32,11 @@ pub struct Proxy {
 
 impl Proxy {
     pub async fn start(server_port: u16) -> Self {
+        Self::to(format!("127.0.0.1:{server_port}")).await
+    }
+
+    /// For a server at `host:port`.
+    pub async fn to(server: String) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
         let port = listener.local_addr().unwrap().port();
         let shared = Arc::<Shared>::default();
@@ -39,7 +44,7 @@ impl Proxy {
         let listener = tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
                 if !for_task.refusing.load(SeqCst) {
-                    tokio::spawn(relay(client, server_port, for_task.clone()));
+                    tokio::spawn(relay(client, server.clone(), for_task.clone()));
                 }
             }
         });
@@ -92,13 +97,9 @@ impl Drop for Proxy {
     }
 }
 
-async fn relay(
-    mut client: TcpStream,
-    server_port: u16,
-    shared: Arc<Shared>,
-) -> std::io::Result<()> {
+async fn relay(mut client: TcpStream, server: String, shared: Arc<Shared>) -> std::io::Result<()> {
     let mut cut = std::pin::pin!(shared.cut.notified());
-    let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, server_port)).await?;
+    let mut server = TcpStream::connect(server).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     let (mut request, mut reply) = (vec![0; 65_536], vec![0; 65_536]);

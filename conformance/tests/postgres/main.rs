@@ -3,6 +3,8 @@
 mod allocations;
 mod drift;
 mod etags;
+#[path = "../shared/marks.rs"]
+mod marks;
 mod routines;
 mod types;
 

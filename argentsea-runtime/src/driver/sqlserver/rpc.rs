@@ -47,8 +47,8 @@ impl<'a> Rpc<'a> {
             Some(prelude) => wrapper.call(bind(prelude.step())?, 'e')?,
             None => String::new(),
         };
-        let end = step.end_row('p');
-        let mut body = format!("{first}{}{end}", wrapper.call(step, 'p')?);
+        let end = step.end_row('a');
+        let mut body = format!("{first}{}{end}", wrapper.call(step, 'a')?);
         if is_atomic(request) {
             // Not XACT_ABORT, which would doom a routine that catches an error of its own.
             body = format!(
