@@ -1,6 +1,8 @@
 //! The `argentsea` command. Each subcommand has a file of its own.
 
 mod inspect;
+#[allow(dead_code)]
+mod live;
 
 use std::io;
 use std::process::ExitCode;
