@@ -9,12 +9,15 @@
 extern crate self as argentsea;
 
 mod client;
+mod clock;
 mod config;
 mod driver;
 mod error;
 mod exec;
 mod key;
 mod mapping;
+#[cfg(feature = "testing")]
+pub mod memory;
 mod storage;
 #[cfg(all(feature = "testing", unix))]
 pub mod testing;
@@ -32,6 +35,7 @@ pub use argentsea_derive::Model;
 #[cfg_attr(not(doctest), doc = include_str!("../docs/derive_sql_value.md"))]
 pub use argentsea_derive::SqlValue;
 pub use client::{Call, Client, Common, Database, Endpoint, RunsOn, Shard, ShardSet, Tenant};
+pub use clock::Clock;
 pub use config::{Config, ConfigBuilder, ConfigError, Login};
 pub use error::Error;
 pub use key::{GrainKey, KeyError, KeyPart, KeyParts, KeySegment, ShardKey};

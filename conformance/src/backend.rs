@@ -1,7 +1,8 @@
 //! A server with a fresh common database and tenants 1 and 2.
 
+use argentsea::memory::{Memory, Service};
 use argentsea::testing::{Cluster, Postgres};
-use argentsea::{Client, ConfigBuilder};
+use argentsea::{Client, Config, ConfigBuilder};
 
 use crate::Proxy;
 
@@ -15,7 +16,19 @@ pub enum Db {
 pub enum Backend {
     Postgres(&'static Postgres, Cluster),
     SqlServer(conformance_sqlserver::Cluster),
+    Memory(Memory),
 }
+
+const NO_SQL: &str = "memory has no server; list this test in `on_every_database!`";
+
+/// The same databases as the servers have. Memory reads only their names.
+const IN_MEMORY: &str = r#"{
+    "PgGlobalSettings": { "Host": "unused.invalid", "UserName": "unused", "Database": "unused" },
+    "PgDbConnections": [{ "DatabaseKey": "Common" }],
+    "PgShardSets": [{ "DefaultShardId": 1, "Shards": [
+        { "ShardId": 1, "Database": "one" }, { "ShardId": 2, "Database": "two" }
+    ] }]
+}"#;
 
 impl Backend {
     pub fn postgres() -> Self {
@@ -34,9 +47,18 @@ impl Backend {
         ))
     }
 
-    /// Picks what suits this back end's dialect.
+    pub fn memory() -> Self {
+        Self::Memory(Memory::new())
+    }
+
+    /// Whether there is a server to run plain SQL on.
+    pub fn has_sql(&self) -> bool {
+        !matches!(self, Self::Memory(_))
+    }
+
+    /// Picks what suits this back end's dialect. Memory has the limits of PostgreSQL.
     pub fn either<T>(&self, postgres: T, sqlserver: T) -> T {
-        if matches!(self, Self::Postgres(..)) {
+        if matches!(self, Self::Postgres(..) | Self::Memory(_)) {
             postgres
         } else {
             sqlserver
@@ -53,6 +75,7 @@ impl Backend {
         let databases = match self {
             Self::Postgres(_, cluster) => cluster.config_builder(),
             Self::SqlServer(cluster) => cluster.config_builder(),
+            Self::Memory(_) => Config::builder().json(IN_MEMORY),
         };
         let provider = self.either("ArgentSeaPg", "ArgentSeaSql");
         databases
@@ -67,7 +90,26 @@ impl Backend {
 
     /// A new client, with connections of its own.
     pub fn client(&self) -> Client {
-        Client::new(self.config().build().unwrap()).unwrap()
+        self.client_with(self.config().build().unwrap())
+    }
+
+    /// A new client for a variation on [`Self::config`].
+    pub fn client_with(&self, config: Config) -> Client {
+        match self {
+            Self::Memory(memory) => memory.with_config(config).unwrap().client(),
+            _ => Client::new(config).unwrap(),
+        }
+    }
+
+    /// How many writes and clears of states have been applied.
+    pub async fn applied(&self, db: Db) -> usize {
+        match (self, db) {
+            (Self::Memory(memory), Db::Common) => memory.commits(Service::Storage, None) as usize,
+            (Self::Memory(memory), Db::Tenant(id)) => {
+                memory.commits(Service::Storage, Some(id)) as usize
+            }
+            _ => self.count(db, "ws.audit").await,
+        }
     }
 
     /// A proxy, and a configuration whose connections all go through it.
@@ -78,6 +120,7 @@ impl Backend {
                 let config = self.config().set(self.global("Port"), proxy.port());
                 (proxy, config)
             }
+            Self::Memory(_) => panic!("{NO_SQL}"),
             Self::SqlServer(_) => {
                 let proxy = Proxy::to(conformance_sqlserver::address()).await;
                 let address = format!("127.0.0.1,{}", proxy.port());
@@ -101,6 +144,7 @@ impl Backend {
 
     pub fn database(&self, db: Db) -> &str {
         match (self, db) {
+            (Self::Memory(_), _) => panic!("{NO_SQL}"),
             (Self::Postgres(_, cluster), Db::Common) => cluster.common(),
             (Self::Postgres(_, cluster), Db::Tenant(shard)) => cluster.tenant(shard),
             (Self::SqlServer(cluster), Db::Common) => cluster.common(),
@@ -112,13 +156,14 @@ impl Backend {
     pub async fn execute(&self, db: Db, sql: &str) {
         match self {
             Self::Postgres(server, _) => server.execute(self.database(db), sql).unwrap(),
-            Self::SqlServer(_) => drop(self.column(db, sql).await),
+            _ => drop(self.column(db, sql).await),
         }
     }
 
     /// The first column of a query in plain SQL, as text.
     pub async fn column(&self, db: Db, sql: &str) -> Vec<String> {
         let rows = match self {
+            Self::Memory(_) => panic!("{NO_SQL}"),
             Self::Postgres(server, _) => server.query(self.database(db), sql).unwrap(),
             Self::SqlServer(_) => {
                 return conformance_sqlserver::query(self.database(db), sql).unwrap();

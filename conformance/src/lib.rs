@@ -9,8 +9,24 @@ pub use conformance_sqlserver::needs_server;
 pub use proxy::Proxy;
 
 /// Makes a test for each back end out of each `async fn name(backend: Backend)` that is listed.
+/// Those after `; needing_sql:` do not run in memory.
 #[macro_export]
 macro_rules! on_every_backend {
+    ($($test:ident),* $(,)? $(; needing_sql: $($with_sql:ident),* $(,)?)?) => {
+        $crate::on_every_database![$($test,)* $($($with_sql,)*)?];
+
+        mod memory {
+            $(#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            async fn $test() {
+                super::$test($crate::Backend::memory()).await;
+            })*
+        }
+    };
+}
+
+/// The same without memory, for tests of calls, connections or plain SQL.
+#[macro_export]
+macro_rules! on_every_database {
     ($($test:ident),* $(,)?) => {
         mod postgres {
             $(#[tokio::test(flavor = "multi_thread", worker_threads = 2)]

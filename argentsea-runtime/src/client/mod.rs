@@ -4,6 +4,7 @@ mod call;
 mod database;
 mod endpoint;
 mod shard_set;
+mod surroundings;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,6 +14,7 @@ pub use call::{Call, Common, RunsOn, Tenant};
 pub use database::{Database, Shard};
 pub use endpoint::Endpoint;
 pub use shard_set::ShardSet;
+pub(crate) use surroundings::Surroundings;
 
 use crate::config::{Config, StorageTarget};
 use crate::error::{Error, Kind};
@@ -21,7 +23,7 @@ use crate::storage::{Backing, Storage};
 /// The configured databases. Make one for the process, and clone it freely: clones share their
 /// connections.
 #[derive(Clone)]
-pub struct Client(Arc<Inner>);
+pub struct Client(Arc<Inner>, Surroundings);
 
 struct Inner {
     databases: BTreeMap<String, Database>,
@@ -33,6 +35,10 @@ impl Client {
     /// Checks the configuration. No connection is made until one is needed.
     pub fn new(config: Config) -> Result<Self, Error> {
         config.validate()?;
+        Self::assemble(&config, Surroundings::default())
+    }
+
+    pub(crate) fn assemble(config: &Config, surroundings: Surroundings) -> Result<Self, Error> {
         let mut inner = Inner {
             databases: BTreeMap::new(),
             shard_sets: BTreeMap::new(),
@@ -61,7 +67,7 @@ impl Client {
                 .storage
                 .insert(settings.name.clone(), Storage::new(settings, backing));
         }
-        Ok(Self(Arc::new(inner)))
+        Ok(Self(Arc::new(inner), surroundings))
     }
 
     /// The single database with this `DatabaseKey`.
@@ -76,11 +82,19 @@ impl Client {
 
     /// The grain storage provider with this name.
     pub fn storage(&self, name: &str) -> Result<Storage, Error> {
+        #[cfg(feature = "testing")]
+        if let Some(memory) = self.memory() {
+            return Storage::in_memory(memory, name);
+        }
         named(&self.0.storage, "storage provider", name)
     }
 }
 
-fn named<T: Clone>(all: &BTreeMap<String, T>, noun: &str, name: &str) -> Result<T, Error> {
+pub(crate) fn named<T: Clone>(
+    all: &BTreeMap<String, T>,
+    noun: &str,
+    name: &str,
+) -> Result<T, Error> {
     all.get(name).cloned().ok_or_else(|| {
         let known: Vec<_> = all.keys().map(|name| format!("`{name}`")).collect();
         let known = if known.is_empty() {

@@ -112,7 +112,18 @@ impl Config {
         &self.orleans.storage
     }
 
-    #[cfg(test)]
+    /// The cluster's settings, or the default ones, and nothing to connect to.
+    #[cfg(feature = "testing")]
+    pub(crate) fn without_databases(config: Option<&Self>) -> Self {
+        let empty = Self::builder().build();
+        let mut empty = empty.expect("an empty configuration has no mistakes");
+        if let Some(config) = config {
+            empty.orleans.cluster = config.cluster().clone();
+        }
+        empty
+    }
+
+    #[allow(dead_code)]
     pub(crate) fn cluster(&self) -> &ClusterSettings {
         &self.orleans.cluster
     }

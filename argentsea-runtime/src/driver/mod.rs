@@ -62,7 +62,7 @@ impl<'a> Prelude<'a> {
 }
 
 impl<'a> Step<'a> {
-    fn bind(self, shard: Option<i16>, sink: &mut dyn ParamSink<'a>) -> Result<(), Error> {
+    pub fn bind(self, shard: Option<i16>, sink: &mut dyn ParamSink<'a>) -> Result<(), Error> {
         Binder::run(self.plan, self.params, shard, sink).map_err(|(slot, cause)| {
             let signature = self.plan.signature;
             let name = match signature.params.get(slot) {

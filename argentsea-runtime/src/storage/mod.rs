@@ -2,6 +2,8 @@
 
 mod etag;
 mod identity;
+#[cfg(feature = "testing")]
+mod memory;
 mod persistent;
 mod state;
 mod store;
@@ -18,10 +20,13 @@ use crate::config::StorageSettings;
 use crate::error::{Error, Kind};
 use crate::exec::Link;
 use crate::key::GrainKey;
+use store::{Found, Store};
 
 pub(crate) enum Backing {
     Database(Database),
     Shards(ShardSet),
+    #[cfg(feature = "testing")]
+    Memory(memory::InMemory),
 }
 
 /// A grain storage provider, from [`Client::storage`](crate::Client::storage).
@@ -57,21 +62,52 @@ impl Storage {
         self.load(S::Key::from_key_text(key)?).await
     }
 
+    async fn read<S: GrainState>(&self, key: &S::Key) -> Result<Found<S>, Error> {
+        #[cfg(feature = "testing")]
+        if let Backing::Memory(memory) = &self.0.backing {
+            // Boxed, so that the feature does not make the futures of other loads larger.
+            return Box::pin(memory.read(self, key)).await;
+        }
+        Store::<S>::new(self.link::<S>(key)?, key)?.read().await
+    }
+
+    /// Writes `state`, or clears the record if there is none. Returns the new etag.
+    async fn change<S: GrainState>(
+        &self,
+        key: &S::Key,
+        state: Option<&S>,
+        expected: Option<Etag>,
+    ) -> Result<Option<Etag>, Error> {
+        #[cfg(feature = "testing")]
+        if let Backing::Memory(memory) = &self.0.backing {
+            return Box::pin(memory.change(self, key, state, expected)).await;
+        }
+        Store::new(self.link::<S>(key)?, key)?
+            .change(state, expected)
+            .await
+    }
+
     /// Always the write endpoint: an etag from a replica that lags would only cause a conflict.
     fn link<S: GrainState>(&self, key: &S::Key) -> Result<Arc<Link>, Error> {
-        let (has, stores) = match (&self.0.backing, key.shard_id()) {
-            (Backing::Database(database), None) => return Ok(database.0.write.clone()),
-            (Backing::Shards(shards), Some(id)) => return Ok(shards.shard(id)?.links.write),
-            (Backing::Database(_), Some(_)) => ("a", "a single database"),
-            (Backing::Shards(_), None) => ("no", "a shard set"),
+        match (&self.0.backing, key.shard_id()) {
+            (Backing::Database(database), None) => Ok(database.0.write.clone()),
+            (Backing::Shards(shards), Some(id)) => Ok(shards.shard(id)?.links.write),
+            _ => Err(self.wrong_kind::<S>()),
+        }
+    }
+
+    fn wrong_kind<S: GrainState>(&self) -> Error {
+        let (has, stores) = match S::Key::SHARDED {
+            true => ("a", "a single database"),
+            false => ("no", "a shard set"),
         };
         let (state, provider) = (S::SHAPE.name, &self.0.name);
-        Err(Error::new(
+        Error::new(
             Kind::Usage,
             format_args!(
                 "`{state}` has {has} `ShardKey`, but the storage provider `{provider}` is for {stores}"
             ),
-        ))
+        )
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use super::store::Store;
 use super::{Etag, GrainState, Storage};
 use crate::error::{Error, Kind};
 
@@ -22,9 +21,7 @@ pub struct Persistent<S: GrainState> {
 
 impl<S: GrainState> Persistent<S> {
     pub(super) async fn load(storage: Storage, key: S::Key) -> Result<Self, Error> {
-        let found = Store::<S>::new(storage.link::<S>(&key)?, &key)?
-            .read()
-            .await?;
+        let found = storage.read::<S>(&key).await?;
         Ok(Self {
             exists: found.state.is_some(),
             state: found.state.unwrap_or_else(|| S::missing(&key)),
@@ -68,7 +65,7 @@ impl<S: GrainState> Persistent<S> {
 
     /// Reads the record again, replacing the state. After an error the handle is as it was.
     pub async fn reload(&mut self) -> Result<(), Error> {
-        let found = self.store()?.read().await?;
+        let found = self.storage.read::<S>(&self.key).await?;
         self.exists = found.state.is_some();
         self.state = found.state.unwrap_or_else(|| S::missing(&self.key));
         self.etag = found.etag;
@@ -92,10 +89,6 @@ impl<S: GrainState> Persistent<S> {
         Ok(())
     }
 
-    fn store(&self) -> Result<Store<'_, S>, Error> {
-        Store::new(self.storage.link::<S>(&self.key)?, &self.key)
-    }
-
     async fn change(&mut self, keeps_record: bool) -> Result<(), Error> {
         let name = S::SHAPE.name;
         if self.uncertain {
@@ -112,10 +105,10 @@ impl<S: GrainState> Persistent<S> {
                 format_args!("this `{name}` carries another key than the one it was loaded with"),
             ));
         }
-        let store = Store::new(self.storage.link::<S>(&self.key)?, &self.key)?;
         self.uncertain = true;
-        let outcome = store
-            .change(keeps_record.then_some(&self.state), self.etag)
+        let outcome = self
+            .storage
+            .change(&self.key, keeps_record.then_some(&self.state), self.etag)
             .await;
         self.uncertain = outcome.as_ref().is_err_and(Error::may_have_committed);
         self.etag = outcome?;

@@ -29,7 +29,7 @@ pub(super) struct Found<S> {
 }
 
 /// A state as the parameters of its write.
-struct StateParams<'a, S>(&'a S);
+pub(super) struct StateParams<'a, S>(pub &'a S);
 
 impl<S: GrainState> Bind for StateParams<'_, S> {
     fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>) {

@@ -3,11 +3,11 @@
 use argentsea::{Call, Client, Endpoint, Model, ShardKey, Tenant};
 use chrono::{DateTime, Utc};
 use conformance::states::Tier;
-use conformance::{Backend, assert_fails, on_every_backend};
+use conformance::{Backend, assert_fails, on_every_database};
 
 use crate::storage::subscriber;
 
-on_every_backend![
+on_every_database![
     rows_come_from_one_shard_or_from_all,
     rows_can_be_borrowed_or_refilled,
     single_values_and_options,

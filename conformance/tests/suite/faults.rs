@@ -2,11 +2,11 @@
 
 use argentsea::{Call, Client, ConfigBuilder, GrainState, Persistent, ShardKey};
 use conformance::states::Unguarded;
-use conformance::{Backend, Db, Proxy, assert_fails, eventually, on_every_backend};
+use conformance::{Backend, Db, Proxy, assert_fails, eventually, on_every_database};
 
 use crate::storage::{account, named, subscriber};
 
-on_every_backend![
+on_every_database![
     a_lost_acknowledgement_and_its_retry_apply_once,
     a_lost_request_is_retried,
     a_retry_that_meets_a_later_write_is_no_conflict,

@@ -26,13 +26,14 @@ on_every_backend![
     a_thousand_concurrent_first_writes_succeed,
     a_cleared_record_is_missing_after_reconnecting,
     clearing_first_or_twice_succeeds,
-    an_existing_record_is_adopted,
-    a_failed_write_leaves_the_record_and_the_handle_as_they_were,
     a_state_with_another_key_is_refused_unless_validation_is_off,
     a_load_sees_one_moment,
-    loads_use_the_write_endpoint,
     mistakes_are_errors_that_name_the_cause,
-    without_etags_the_last_write_wins,
+    without_etags_the_last_write_wins;
+    needing_sql:
+    an_existing_record_is_adopted,
+    a_failed_write_leaves_the_record_and_the_handle_as_they_were,
+    loads_use_the_write_endpoint,
 ];
 
 pub async fn subscriber(client: &Client, shard: i16, id: i32) -> Persistent<Subscriber> {
@@ -115,13 +116,15 @@ async fn a_state_comes_back_whole(backend: Backend) {
     let mut again = subscriber(&backend.client(), 1, i32::MIN).await;
     assert!(again.exists());
     assert_eq!((again.state(), again.etag()), (ada.state(), ada.etag()));
-    let numbers = backend
-        .column(
-            Db::Tenant(1),
-            "SELECT number FROM ws.phone ORDER BY ordinal",
-        )
-        .await;
-    assert_eq!(numbers, ["3", "NULL", "", "3"]);
+    if backend.has_sql() {
+        let numbers = backend
+            .column(
+                Db::Tenant(1),
+                "SELECT number FROM ws.phone ORDER BY ordinal",
+            )
+            .await;
+        assert_eq!(numbers, ["3", "NULL", "", "3"]);
+    }
 
     let state = again.state_mut();
     (state.billing, state.lapses, state.phones) = (None, None, Vec::new());
@@ -162,15 +165,17 @@ async fn one_key_in_two_tenants_stays_apart(backend: Backend) {
     let client = backend.client();
     let mut ada = named(&client, 1, 42, "Ada").await;
     assert!(!subscriber(&client, 2, 42).await.exists());
-    assert_eq!(backend.count(Db::Tenant(2), "ws.audit").await, 0);
+    assert_eq!(backend.applied(Db::Tenant(2)).await, 0);
 
     named(&client, 2, 42, "Grace").await;
-    assert_eq!(
-        backend
-            .column(Db::Tenant(1), "SELECT name FROM ws.subscriber")
-            .await,
-        ["Ada"]
-    );
+    if backend.has_sql() {
+        assert_eq!(
+            backend
+                .column(Db::Tenant(1), "SELECT name FROM ws.subscriber")
+                .await,
+            ["Ada"]
+        );
+    }
     ada.clear().await.unwrap();
     assert_eq!(subscriber(&client, 2, 42).await.state().name, "Grace");
 }
@@ -199,7 +204,7 @@ async fn states_with_one_key_stay_apart(backend: Backend) {
 async fn string_keys_stay_apart(backend: Backend) {
     let client = backend.client();
     let realms = ["eu", "EU", "é", "e\u{301}", "a+b", "a", "", "%", "🦀"];
-    let mut handles = join_all(realms.map(|realm| account(&client, realm, 1))).await;
+    let mut handles = join_all(realms.iter().map(|realm| account(&client, realm, 1))).await;
     for (index, handle) in handles.iter_mut().enumerate() {
         handle.state_mut().balance = index as i64;
         handle.write().await.unwrap();
@@ -258,7 +263,7 @@ async fn a_value_that_would_be_cut_is_refused(backend: Backend) {
         change(ada.state_mut());
         assert!(!assert_fails!(ada.write().await, cause).may_have_committed());
     }
-    assert_eq!(backend.count(Db::Tenant(1), "ws.audit").await, 0);
+    assert_eq!(backend.applied(Db::Tenant(1)).await, 0);
     *ada.state_mut() = fresh;
     ada.write().await.unwrap();
 }
@@ -318,7 +323,7 @@ async fn a_stale_handle_conflicts_and_changes_nothing(backend: Backend) {
     )
     .await;
     for db in [Db::Tenant(1), Db::Common] {
-        assert_eq!(backend.count(db, "ws.audit").await, 5);
+        assert_eq!(backend.applied(db).await, 5);
     }
 }
 
@@ -332,7 +337,7 @@ async fn of_racing_writers_one_wins(backend: Backend) {
             errors.len() == 19 && errors.iter().all(|error| error.is_conflict()),
             "{errors:?}"
         );
-        assert_eq!(backend.count(Db::Tenant(1), "ws.audit").await, round);
+        assert_eq!(backend.applied(Db::Tenant(1)).await, round);
     }
 }
 
@@ -363,7 +368,7 @@ async fn a_thousand_concurrent_first_writes_succeed(backend: Backend) {
     });
     assert!(join_all(writes).await.into_iter().all(Result::unwrap));
     for shard in [1, 2] {
-        assert_eq!(backend.count(Db::Tenant(shard), "ws.subscriber").await, 500);
+        assert_eq!(backend.applied(Db::Tenant(shard)).await, 500);
     }
 }
 
@@ -373,7 +378,9 @@ async fn a_cleared_record_is_missing_after_reconnecting(backend: Backend) {
     ada.write().await.unwrap();
     ada.clear().await.unwrap();
     assert!(!ada.exists() && ada.state().name.is_empty() && ada.state().phones.is_empty());
-    assert_eq!(backend.count(Db::Tenant(1), "ws.phone").await, 0);
+    if backend.has_sql() {
+        assert_eq!(backend.count(Db::Tenant(1), "ws.phone").await, 0);
+    }
 
     let again = subscriber(&backend.client(), 1, 1).await;
     assert_eq!((again.exists(), again.state()), (false, ada.state()));
@@ -432,7 +439,7 @@ async fn a_failed_write_leaves_the_record_and_the_handle_as_they_were(backend: B
         "{error:?}"
     );
     assert_eq!(account(&client, "eu", 1).await.etag(), None);
-    assert_eq!(backend.count(Db::Common, "ws.audit").await, 0);
+    assert_eq!(backend.applied(Db::Common).await, 0);
 }
 
 async fn a_state_with_another_key_is_refused_unless_validation_is_off(backend: Backend) {
@@ -442,17 +449,17 @@ async fn a_state_with_another_key_is_refused_unless_validation_is_off(backend: B
         assert_fails!(ada.write().await, "another key");
         assert_fails!(ada.clear().await, "another key");
     }
-    assert_eq!(backend.count(Db::Tenant(1), "ws.audit").await, 0);
+    assert_eq!(backend.applied(Db::Tenant(1)).await, 0);
 
     let config = backend
         .config()
         .build()
         .unwrap()
         .without_key_validation("Tenant");
-    let mut unchecked = subscriber(&Client::new(config).unwrap(), 1, 1).await;
+    let mut unchecked = subscriber(&backend.client_with(config), 1, 1).await;
     unchecked.state_mut().key = ShardKey::new(2, 2);
     unchecked.write().await.unwrap();
-    assert_eq!(backend.count(Db::Tenant(2), "ws.audit").await, 0);
+    assert_eq!(backend.applied(Db::Tenant(2)).await, 0);
 }
 
 async fn a_load_sees_one_moment(backend: Backend) {
@@ -582,18 +589,20 @@ async fn mistakes_are_errors_that_name_the_cause(backend: Backend) {
         "`Tenant` is for a shard set"
     );
 
-    backend
-        .execute(
-            Db::Common,
-            "INSERT INTO ws.account VALUES ('eu', 1, NULL, 5)",
-        )
-        .await;
-    assert_fails!(
-        common.load::<Account>(("eu".into(), 1)).await,
-        "mail`",
-        "is NULL",
-        "`Option`"
-    );
+    if backend.has_sql() {
+        backend
+            .execute(
+                Db::Common,
+                "INSERT INTO ws.account VALUES ('eu', 1, NULL, 5)",
+            )
+            .await;
+        assert_fails!(
+            common.load::<Account>(("eu".into(), 1)).await,
+            "mail`",
+            "is NULL",
+            "`Option`"
+        );
+    }
 }
 
 async fn without_etags_the_last_write_wins(backend: Backend) {

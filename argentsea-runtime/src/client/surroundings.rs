@@ -1,0 +1,43 @@
+//! What a client has besides its databases: a clock and, in tests, memory in their place.
+
+use super::Client;
+use crate::clock::Clock;
+#[cfg(feature = "testing")]
+use crate::memory::Memory;
+
+#[derive(Clone, Default)]
+pub(crate) struct Surroundings {
+    pub clock: Clock,
+    #[cfg(feature = "testing")]
+    pub memory: Option<Memory>,
+}
+
+impl Client {
+    /// The clock that this client's grains, reminders, membership and jobs go by.
+    pub fn clock(&self) -> &Clock {
+        &self.1.clock
+    }
+}
+
+#[cfg(feature = "testing")]
+impl Client {
+    /// A client that keeps everything in a new [`Memory`], on a [manual](Clock::manual) clock.
+    ///
+    /// It has every shard and a storage provider of every name. It runs no [`Call`](crate::Call).
+    pub fn in_memory() -> Self {
+        Memory::new().client()
+    }
+
+    /// The memory behind a client that has no databases.
+    pub fn memory(&self) -> Option<&Memory> {
+        self.1.memory.as_ref()
+    }
+
+    /// The same connections or memory with another clock. What was already made from this client
+    /// keeps the old one.
+    #[must_use]
+    pub fn with_clock(mut self, clock: Clock) -> Self {
+        self.1.clock = clock;
+        self
+    }
+}

@@ -1,0 +1,209 @@
+//! Grain storage in memory, with the etag protocol and the limits of the state's routines.
+
+mod cell;
+mod record;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use argentsea_catalog::Dialect;
+
+use super::identity::{Equality, KeyParams, KeyValues};
+use super::store::{Found, StateParams};
+use super::{Backing, Etag, GrainState, Provider, Storage};
+use crate::config::{StorageSettings, StorageTarget};
+use crate::driver::{Step, read_error};
+use crate::error::{Error, Kind};
+use crate::key::GrainKey;
+use crate::mapping::{Operation, Plan, Reader, RequestedKey};
+use crate::memory::{Memory, Service, no_shard};
+use record::Record;
+
+/// A provider's part of a [`Memory`].
+pub(crate) struct InMemory {
+    memory: Memory,
+    /// Without a configuration, a provider takes every key.
+    target: Option<StorageTarget>,
+}
+
+/// A database or shard set, the name of a state or of its write routine, and a key.
+type Address = (String, &'static str, String);
+
+#[derive(Default)]
+struct Tables {
+    etags: HashMap<Address, Etag>,
+    /// States that share a write routine share their records, as they would their tables.
+    records: HashMap<Address, Arc<Record>>,
+}
+
+/// Where one record is stored.
+struct Site {
+    dialect: Dialect,
+    shard: Option<i16>,
+    record: Address,
+    etag: Option<Address>,
+}
+
+impl Storage {
+    pub(crate) fn in_memory(memory: &Memory, name: &str) -> Result<Self, Error> {
+        let settings: Option<&StorageSettings> = (memory.config())
+            .map(|config| {
+                let all = config.storage().iter().map(|one| (one.name.clone(), one));
+                crate::client::named(&all.collect(), "storage provider", name)
+            })
+            .transpose()?;
+        Ok(Self(Arc::new(Provider {
+            name: name.to_owned(),
+            backing: Backing::Memory(InMemory {
+                memory: memory.clone(),
+                target: settings.map(|settings| settings.target.clone()),
+            }),
+            validates_keys: settings.is_none_or(|settings| settings.validate_keys),
+        })))
+    }
+}
+
+impl InMemory {
+    pub(super) async fn read<S: GrainState>(
+        &self,
+        provider: &Storage,
+        key: &S::Key,
+    ) -> Result<Found<S>, Error> {
+        let site = self.site::<S>(provider, key)?;
+        let (read, write) = (
+            site.plan::<S>(&S::info().read)?,
+            site.plan::<S>(&S::info().write)?,
+        );
+        let params = KeyParams::<S>(key);
+        Record::bind(
+            Step {
+                plan: read,
+                params: &params,
+            },
+            site.shard,
+        )?;
+        let find = |tables: &Tables| {
+            let etag = site.etag.as_ref().and_then(|etag| tables.etags.get(etag));
+            Ok((tables.records.get(&site.record).cloned(), etag.copied()))
+        };
+        let (record, etag) = self.memory.read(Service::Storage, site.shard, find).await?;
+
+        let hydrate = |record: Arc<Record>| {
+            let (reply, values) = (record.reply(read, write), KeyValues::of(&params));
+            let mut reader = Reader::new(read, &reply, site.shard).with_key(Some(RequestedKey {
+                values: values.as_slice(),
+                matches: &|_, _| true,
+            }));
+            (reader.enter_single().and_then(|_| S::hydrate(&mut reader)))
+                .map_err(|cause| read_error(read, &reader, cause))
+        };
+        let state = record.map(hydrate).transpose()?;
+        Ok(Found { state, etag })
+    }
+
+    pub(super) async fn change<S: GrainState>(
+        &self,
+        provider: &Storage,
+        key: &S::Key,
+        state: Option<&S>,
+        expected: Option<Etag>,
+    ) -> Result<Option<Etag>, Error> {
+        let site = self.site::<S>(provider, key)?;
+        let plan = site.plan::<S>(&S::info().write)?;
+        let bind = |state| {
+            Record::bind(
+                Step {
+                    plan,
+                    params: &StateParams(state),
+                },
+                site.shard,
+            )
+        };
+        let record = state.map(bind).transpose()?;
+        let commit = |tables: &mut Tables| {
+            let etag = site.etag.is_some().then(Etag::fresh);
+            if let (Some(address), Some(etag)) = (site.etag, etag) {
+                if tables.etags.get(&address).copied() != expected {
+                    let name = S::info().name;
+                    let message =
+                        format_args!("the record of `{name}` has changed since it was read");
+                    return Err(Error::new(Kind::Conflict, message));
+                }
+                tables.etags.insert(address, etag);
+            }
+            match record {
+                Some(record) => tables.records.insert(site.record, Arc::new(record)),
+                None => tables.records.remove(&site.record),
+            };
+            Ok(etag)
+        };
+        self.memory
+            .write(Service::Storage, site.shard, commit)
+            .await
+    }
+
+    fn site<S: GrainState>(&self, provider: &Storage, key: &S::Key) -> Result<Site, Error> {
+        let (info, shard) = (S::info(), key.shard_id());
+        let configured = self.configured::<S>(provider, shard)?;
+        let is_checked = |dialect: &Dialect| info.read.plan(*dialect).is_some();
+        let (place, dialect) = configured.unwrap_or_else(|| {
+            (
+                "",
+                Dialect::ALL
+                    .into_iter()
+                    .find(is_checked)
+                    .unwrap_or(Dialect::Postgres),
+            )
+        });
+        let (read, write) = (
+            plan::<S>(&info.read, dialect)?,
+            plan::<S>(&info.write, dialect)?,
+        );
+        let text = Equality::of::<S>(read, write).etag_key::<S>(key)?;
+        let address = |name| (place.to_owned(), name, text.clone());
+        Ok(Site {
+            dialect,
+            shard,
+            record: address(write.signature.name),
+            etag: info.etag[dialect as usize].then(|| address(info.name)),
+        })
+    }
+
+    /// The name and the dialect of what the provider is configured for, if it has the key's shard.
+    fn configured<S: GrainState>(
+        &self,
+        provider: &Storage,
+        shard: Option<i16>,
+    ) -> Result<Option<(&str, Dialect)>, Error> {
+        let (Some(target), Some(config)) = (&self.target, self.memory.config()) else {
+            return Ok(None);
+        };
+        match (target, shard) {
+            (StorageTarget::Database(key), None) => {
+                let database = config.databases().iter().find(|one| one.key == *key);
+                Ok(database.map(|database| (key.as_str(), database.write.dialect)))
+            }
+            (StorageTarget::ShardSet(name), Some(id)) => (config.shard_sets().iter())
+                .find(|set| set.name == *name && set.shards.iter().any(|shard| shard.id == id))
+                .map(|set| Some((name.as_str(), set.dialect)))
+                .ok_or_else(|| no_shard(name, id)),
+            _ => Err(provider.wrong_kind::<S>()),
+        }
+    }
+}
+
+impl Site {
+    fn plan<S: GrainState>(&self, operation: &'static Operation) -> Result<&'static Plan, Error> {
+        plan::<S>(operation, self.dialect)
+    }
+}
+
+fn plan<S: GrainState>(
+    operation: &'static Operation,
+    dialect: Dialect,
+) -> Result<&'static Plan, Error> {
+    operation.plan(dialect).ok_or_else(|| {
+        let message = format_args!("`{}` was not checked for {dialect}", S::SHAPE.name);
+        Error::new(Kind::Usage, message)
+    })
+}
