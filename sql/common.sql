@@ -5,6 +5,14 @@ SET ANSI_NULLS ON;
 SET QUOTED_IDENTIFIER ON;
 GO
 
+-- NOEXEC keeps the later batches from running in a client that goes on after an error.
+IF EXISTS (SELECT 1 FROM sys.tables WHERE LOWER(name) = N'orleansclustermember')
+BEGIN
+    RAISERROR (N'This database holds OrleansClusterMember, the membership table of ArgentSea for .NET. The two cannot share a cluster. Give this one a common database of its own.', 16, 1);
+    SET NOEXEC ON;
+END;
+GO
+
 -- One owner for all three, so that a login needs no rights on the tables behind a procedure.
 IF SCHEMA_ID(N'orleans') IS NULL EXEC (N'CREATE SCHEMA orleans AUTHORIZATION dbo');
 IF SCHEMA_ID(N'rdr') IS NULL EXEC (N'CREATE SCHEMA rdr AUTHORIZATION dbo');
@@ -13,11 +21,15 @@ GO
 
 IF DATABASE_PRINCIPAL_ID(N'orleans_reader') IS NULL CREATE ROLE orleans_reader;
 IF DATABASE_PRINCIPAL_ID(N'orleans_writer') IS NULL CREATE ROLE orleans_writer;
+IF DATABASE_PRINCIPAL_ID(N'orleans_client') IS NULL CREATE ROLE orleans_client;
+IF DATABASE_PRINCIPAL_ID(N'orleans_reporter') IS NULL CREATE ROLE orleans_reporter;
 GO
 
+-- These cover every section below.
 GRANT EXECUTE ON SCHEMA::rdr TO orleans_reader;
 GRANT EXECUTE ON SCHEMA::rdr TO orleans_writer;
 GRANT EXECUTE ON SCHEMA::wtr TO orleans_writer;
+GRANT SELECT ON SCHEMA::orleans TO orleans_reporter;
 GO
 
 -- Etags ---------------------------------------------------------------------------------------
@@ -138,4 +150,278 @@ BEGIN
 
     SELECT @Purged AS Purged;
 END;
+GO
+
+-- Membership ----------------------------------------------------------------------------------
+
+-- Whatever reads or changes a cluster's entries, but for a heartbeat and the gateway list, locks
+-- this row first.
+IF OBJECT_ID(N'orleans.ClusterVersion', N'U') IS NULL
+CREATE TABLE orleans.ClusterVersion (
+    ClusterId nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL CONSTRAINT PK_ClusterVersion PRIMARY KEY,
+    Version   bigint           NOT NULL,
+    Etag      uniqueidentifier NOT NULL
+);
+
+-- Status: 0 unknown, 1 created, 2 joining, 3 active, 4 shutting down, 5 stopping, 6 dead.
+IF OBJECT_ID(N'orleans.ClusterSilo', N'U') IS NULL
+CREATE TABLE orleans.ClusterSilo (
+    ClusterId   nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL,
+    Ip          nvarchar(45)     NOT NULL,
+    Port        int              NOT NULL,
+    Generation  bigint           NOT NULL,
+    Status      smallint         NOT NULL,
+    GatewayPort int              NOT NULL,
+    SiloName    nvarchar(255)    NOT NULL,
+    HostName    nvarchar(255)    NOT NULL,
+    RoleName    nvarchar(255)    NULL,
+    ZoneName    nvarchar(255)    NULL,
+    StartedAt   datetime2(3)     NOT NULL,
+    HeartbeatAt datetime2(3)     NOT NULL,
+    Etag        uniqueidentifier NOT NULL,
+    CONSTRAINT PK_ClusterSilo PRIMARY KEY (ClusterId, Ip, Port, Generation)
+);
+
+IF OBJECT_ID(N'orleans.ClusterVote', N'U') IS NULL
+CREATE TABLE orleans.ClusterVote (
+    ClusterId  nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL,
+    Ip         nvarchar(45)  NOT NULL,
+    Port       int           NOT NULL,
+    Generation bigint        NOT NULL,
+    Ordinal    int           NOT NULL,
+    Voter      nvarchar(100) NOT NULL,
+    VotedAt    datetime2(3)  NOT NULL,
+    CONSTRAINT PK_ClusterVote PRIMARY KEY (ClusterId, Ip, Port, Generation, Ordinal),
+    CONSTRAINT FK_ClusterVote_ClusterSilo FOREIGN KEY (ClusterId, Ip, Port, Generation)
+        REFERENCES orleans.ClusterSilo (ClusterId, Ip, Port, Generation) ON DELETE CASCADE
+);
+GO
+
+IF OBJECT_ID(N'wtr.OrleansClusterInitializeV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansClusterInitializeV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansClusterInitializeV1
+    @ClusterId nvarchar(150),
+    @NewEtag uniqueidentifier
+AS
+BEGIN
+    SET NOCOUNT ON;
+    IF EXISTS (SELECT 1 FROM orleans.ClusterVersion WHERE ClusterId = @ClusterId) RETURN 0;
+    BEGIN TRY
+        INSERT INTO orleans.ClusterVersion (ClusterId, Version, Etag) VALUES (@ClusterId, 0, @NewEtag);
+    END TRY
+    BEGIN CATCH
+        IF ERROR_NUMBER() <> 2627 THROW;
+    END CATCH;
+END;
+GO
+
+-- One row for each vote, and for each entry without any; with no entry, one row for the version.
+-- A NULL @OnlyIp stands for every entry.
+IF OBJECT_ID(N'rdr.OrleansClusterReadV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansClusterReadV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansClusterReadV1
+    @ClusterId nvarchar(150),
+    @OnlyIp nvarchar(45),
+    @OnlyPort int,
+    @OnlyGeneration bigint
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    DECLARE @Version bigint;
+
+    -- Without row versioning one statement is no snapshot, so this lock keeps writers out.
+    BEGIN TRANSACTION;
+    SELECT @Version = c.Version FROM orleans.ClusterVersion AS c WITH (HOLDLOCK)
+    WHERE c.ClusterId = @ClusterId;
+
+    SELECT c.Version, c.Etag AS TableEtag,
+           s.Ip, s.Port, s.Generation, s.Status, s.GatewayPort,
+           s.SiloName, s.HostName, s.RoleName, s.ZoneName,
+           s.StartedAt, s.HeartbeatAt, s.Etag,
+           v.Voter, v.VotedAt
+    FROM orleans.ClusterVersion AS c
+    LEFT JOIN orleans.ClusterSilo AS s
+        ON s.ClusterId = c.ClusterId
+        AND (@OnlyIp IS NULL OR (s.Ip = @OnlyIp AND s.Port = @OnlyPort AND s.Generation = @OnlyGeneration))
+    LEFT JOIN orleans.ClusterVote AS v
+        ON v.ClusterId = s.ClusterId AND v.Ip = s.Ip AND v.Port = s.Port AND v.Generation = s.Generation
+    WHERE c.ClusterId = @ClusterId
+    ORDER BY s.Ip, s.Port, s.Generation, v.Ordinal;
+    COMMIT TRANSACTION;
+END;
+GO
+
+-- Inserts an entry if @ExpectedRowEtag is NULL, and otherwise replaces one. The table and the row
+-- both take @NewEtag, by which a retry knows its own commit. A mismatch throws 51000.
+-- @Votes is JSON: [{"ordinal": 0, "voter": "10.0.0.1:11111@5", "unix_ms": 1700000000000}].
+IF OBJECT_ID(N'wtr.OrleansClusterWriteV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansClusterWriteV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansClusterWriteV1
+    @ClusterId nvarchar(150),
+    @ExpectedTableEtag uniqueidentifier,
+    @ExpectedRowEtag uniqueidentifier,
+    @NewEtag uniqueidentifier,
+    @Ip nvarchar(45),
+    @Port int,
+    @Generation bigint,
+    @Status smallint,
+    @GatewayPort int,
+    @SiloName nvarchar(255),
+    @HostName nvarchar(255),
+    @RoleName nvarchar(255),
+    @ZoneName nvarchar(255),
+    @StartedAt datetime2(3),
+    @HeartbeatAt datetime2(3),
+    @Votes nvarchar(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    DECLARE @Epoch datetime2(3) = '1970-01-01T00:00:00';
+    DECLARE @Written int;
+
+    BEGIN TRANSACTION;
+    UPDATE orleans.ClusterVersion SET Version = Version + 1, Etag = @NewEtag
+    WHERE ClusterId = @ClusterId AND Etag = @ExpectedTableEtag;
+    IF @@ROWCOUNT = 0
+    BEGIN
+        COMMIT TRANSACTION;
+        IF EXISTS (
+            SELECT 1 FROM orleans.ClusterSilo
+            WHERE ClusterId = @ClusterId AND Ip = @Ip AND Port = @Port AND Generation = @Generation
+              AND Etag = @NewEtag)
+            RETURN 0;
+        THROW 51000, N'the membership table has changed since it was read', 1;
+    END;
+
+    IF @ExpectedRowEtag IS NULL
+    BEGIN
+        INSERT INTO orleans.ClusterSilo (
+            ClusterId, Ip, Port, Generation, Status, GatewayPort,
+            SiloName, HostName, RoleName, ZoneName, StartedAt, HeartbeatAt, Etag)
+        SELECT @ClusterId, @Ip, @Port, @Generation, @Status, @GatewayPort,
+               @SiloName, @HostName, @RoleName, @ZoneName, @StartedAt, @HeartbeatAt, @NewEtag
+        WHERE NOT EXISTS (
+            SELECT 1 FROM orleans.ClusterSilo
+            WHERE ClusterId = @ClusterId AND Ip = @Ip AND Port = @Port AND Generation = @Generation);
+        SET @Written = @@ROWCOUNT;
+    END
+    ELSE
+    BEGIN
+        UPDATE orleans.ClusterSilo
+        SET Status = @Status, GatewayPort = @GatewayPort,
+            SiloName = @SiloName, HostName = @HostName, RoleName = @RoleName, ZoneName = @ZoneName,
+            StartedAt = @StartedAt,
+            HeartbeatAt = CASE WHEN HeartbeatAt > @HeartbeatAt THEN HeartbeatAt ELSE @HeartbeatAt END,
+            Etag = @NewEtag
+        WHERE ClusterId = @ClusterId AND Ip = @Ip AND Port = @Port AND Generation = @Generation
+          AND Etag = @ExpectedRowEtag;
+        SET @Written = @@ROWCOUNT;
+    END;
+    IF @Written = 0
+    BEGIN
+        ROLLBACK TRANSACTION;
+        THROW 51000, N'the membership entry is not as it was read', 1;
+    END;
+
+    DELETE FROM orleans.ClusterVote
+    WHERE ClusterId = @ClusterId AND Ip = @Ip AND Port = @Port AND Generation = @Generation;
+    INSERT INTO orleans.ClusterVote (ClusterId, Ip, Port, Generation, Ordinal, Voter, VotedAt)
+    SELECT @ClusterId, @Ip, @Port, @Generation, j.Ordinal, j.Voter,
+           DATEADD(millisecond, CAST(j.UnixMs % 86400000 AS int),
+               DATEADD(day, CAST(j.UnixMs / 86400000 AS int), @Epoch))
+    FROM OPENJSON(@Votes)
+        WITH (Ordinal int '$.ordinal', Voter nvarchar(100) '$.voter', UnixMs bigint '$.unix_ms') AS j;
+    COMMIT TRANSACTION;
+END;
+GO
+
+IF OBJECT_ID(N'wtr.OrleansClusterHeartbeatV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansClusterHeartbeatV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansClusterHeartbeatV1
+    @ClusterId nvarchar(150),
+    @Ip nvarchar(45),
+    @Port int,
+    @Generation bigint,
+    @HeartbeatAt datetime2(3)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    UPDATE orleans.ClusterSilo SET HeartbeatAt = @HeartbeatAt
+    WHERE ClusterId = @ClusterId AND Ip = @Ip AND Port = @Port AND Generation = @Generation
+      AND HeartbeatAt < @HeartbeatAt;
+END;
+GO
+
+-- Deletes the entries that are not active and show no sign of life from the cutoff on, and
+-- returns how many.
+IF OBJECT_ID(N'wtr.OrleansClusterCleanupV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansClusterCleanupV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansClusterCleanupV1
+    @ClusterId nvarchar(150),
+    @Cutoff datetime2(3)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    DECLARE @Deleted bigint;
+
+    BEGIN TRANSACTION;
+    UPDATE orleans.ClusterVersion SET Version = Version WHERE ClusterId = @ClusterId;
+    DELETE FROM orleans.ClusterSilo
+    WHERE ClusterId = @ClusterId AND Status <> 3 AND StartedAt < @Cutoff AND HeartbeatAt < @Cutoff
+      AND NOT EXISTS (
+          SELECT 1 FROM orleans.ClusterVote AS v
+          WHERE v.ClusterId = ClusterSilo.ClusterId AND v.Ip = ClusterSilo.Ip AND v.Port = ClusterSilo.Port
+            AND v.Generation = ClusterSilo.Generation AND v.VotedAt >= @Cutoff);
+    SET @Deleted = @@ROWCOUNT;
+    COMMIT TRANSACTION;
+
+    SELECT @Deleted AS Deleted;
+END;
+GO
+
+IF OBJECT_ID(N'wtr.OrleansClusterDeleteV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansClusterDeleteV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansClusterDeleteV1
+    @ClusterId nvarchar(150)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    BEGIN TRANSACTION;
+    DELETE FROM orleans.ClusterVersion WHERE ClusterId = @ClusterId;
+    DELETE FROM orleans.ClusterSilo WHERE ClusterId = @ClusterId;
+    COMMIT TRANSACTION;
+END;
+GO
+
+IF OBJECT_ID(N'rdr.OrleansClusterGatewayListV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansClusterGatewayListV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansClusterGatewayListV1
+    @ClusterId nvarchar(150)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SELECT s.Ip, s.GatewayPort, s.Generation
+    FROM orleans.ClusterSilo AS s
+    WHERE s.ClusterId = @ClusterId AND s.Status = 3 AND s.GatewayPort <> 0;
+END;
+GO
+
+GRANT EXECUTE ON OBJECT::rdr.OrleansClusterGatewayListV1 TO orleans_client;
+GO
+
+-- End -----------------------------------------------------------------------------------------
+
+-- This stays last: it undoes a refusal at the top.
+SET NOEXEC OFF;
 GO

@@ -13,11 +13,15 @@ GO
 
 IF DATABASE_PRINCIPAL_ID(N'orleans_reader') IS NULL CREATE ROLE orleans_reader;
 IF DATABASE_PRINCIPAL_ID(N'orleans_writer') IS NULL CREATE ROLE orleans_writer;
+IF DATABASE_PRINCIPAL_ID(N'orleans_client') IS NULL CREATE ROLE orleans_client;
+IF DATABASE_PRINCIPAL_ID(N'orleans_reporter') IS NULL CREATE ROLE orleans_reporter;
 GO
 
+-- These cover every section below.
 GRANT EXECUTE ON SCHEMA::rdr TO orleans_reader;
 GRANT EXECUTE ON SCHEMA::rdr TO orleans_writer;
 GRANT EXECUTE ON SCHEMA::wtr TO orleans_writer;
+GRANT SELECT ON SCHEMA::orleans TO orleans_reporter;
 GO
 
 -- Etags ---------------------------------------------------------------------------------------
@@ -137,5 +141,197 @@ BEGIN
     END;
 
     SELECT @Purged AS Purged;
+END;
+GO
+
+-- Reminders -----------------------------------------------------------------------------------
+
+-- Rows are found by the digests of their texts, for the same reasons as etags are. With a single
+-- index, a range read and a write cannot lock two in opposite orders.
+-- TickedAt is when the last delivered tick was due. It is kept only where LateTick is set.
+IF OBJECT_ID(N'orleans.Reminder', N'U') IS NULL
+CREATE TABLE orleans.Reminder (
+    ServiceDigest varbinary(32)    NOT NULL,
+    GrainHash     bigint           NOT NULL,
+    GrainDigest   varbinary(32)    NOT NULL,
+    NameDigest    varbinary(32)    NOT NULL,
+    ServiceId     nvarchar(150)    NOT NULL,
+    GrainId       nvarchar(1500)   NOT NULL,
+    Name          nvarchar(255)    NOT NULL,
+    StartAt       datetime2(3)     NOT NULL,
+    PeriodMs      bigint           NOT NULL CONSTRAINT CK_Reminder_PeriodMs CHECK (PeriodMs > 0),
+    LateTick      bit              NOT NULL,
+    TickedAt      datetime2(3)     NULL,
+    Etag          uniqueidentifier NOT NULL,
+    CONSTRAINT PK_Reminder PRIMARY KEY (ServiceDigest, GrainHash, GrainDigest, NameDigest)
+);
+GO
+
+-- A NULL @OnlyName stands for all of the grain's reminders.
+IF OBJECT_ID(N'rdr.OrleansReminderReadV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansReminderReadV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansReminderReadV1
+    @ServiceId nvarchar(150),
+    @GrainId nvarchar(1500),
+    @GrainHash bigint,
+    @OnlyName nvarchar(255)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DECLARE @GrainDigest varbinary(32) = HASHBYTES('SHA2_256', @GrainId);
+    DECLARE @NameDigest varbinary(32) = HASHBYTES('SHA2_256', @OnlyName);
+
+    SELECT r.GrainId, r.Name, r.StartAt, r.PeriodMs, r.LateTick, r.TickedAt, r.Etag
+    FROM orleans.Reminder AS r
+    WHERE r.ServiceDigest = @ServiceDigest AND r.GrainHash = @GrainHash AND r.GrainDigest = @GrainDigest
+      AND (@OnlyName IS NULL OR r.NameDigest = @NameDigest);
+END;
+GO
+
+-- @Ranges is JSON, with both bounds included and no overlaps: [{"low": 0, "high": 99}].
+IF OBJECT_ID(N'rdr.OrleansReminderReadRangesV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansReminderReadRangesV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansReminderReadRangesV1
+    @ServiceId nvarchar(150),
+    @Ranges nvarchar(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+
+    SELECT r.GrainId, r.Name, r.StartAt, r.PeriodMs, r.LateTick, r.TickedAt, r.Etag
+    FROM OPENJSON(@Ranges) WITH (Low bigint '$.low', High bigint '$.high') AS j
+    JOIN orleans.Reminder AS r
+        ON r.ServiceDigest = @ServiceDigest AND r.GrainHash BETWEEN j.Low AND j.High;
+END;
+GO
+
+-- Stores a reminder, unless @KeepExisting is set and there is one. Returns what is stored.
+IF OBJECT_ID(N'wtr.OrleansReminderWriteV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansReminderWriteV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansReminderWriteV1
+    @ServiceId nvarchar(150),
+    @GrainId nvarchar(1500),
+    @GrainHash bigint,
+    @Name nvarchar(255),
+    @StartAt datetime2(3),
+    @PeriodMs bigint,
+    @LateTick bit,
+    @NewEtag uniqueidentifier,
+    @KeepExisting bit
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DECLARE @GrainDigest varbinary(32) = HASHBYTES('SHA2_256', @GrainId);
+    DECLARE @NameDigest varbinary(32) = HASHBYTES('SHA2_256', @Name);
+    DECLARE @TickedAt datetime2(3);
+
+    -- Each statement commits alone and holds one key's lock, so writers cannot deadlock. The
+    -- primary key decides between first writers, and the loser goes round again.
+    WHILE 1 = 1
+    BEGIN
+        IF @KeepExisting = 1
+        BEGIN
+            SELECT @StartAt = StartAt, @PeriodMs = PeriodMs, @LateTick = LateTick,
+                   @TickedAt = TickedAt, @NewEtag = Etag
+            FROM orleans.Reminder
+            WHERE ServiceDigest = @ServiceDigest AND GrainHash = @GrainHash
+              AND GrainDigest = @GrainDigest AND NameDigest = @NameDigest;
+            IF @@ROWCOUNT = 1 BREAK;
+        END
+        ELSE
+        BEGIN
+            UPDATE orleans.Reminder
+            SET StartAt = @StartAt, PeriodMs = @PeriodMs, LateTick = @LateTick, TickedAt = NULL, Etag = @NewEtag
+            WHERE ServiceDigest = @ServiceDigest AND GrainHash = @GrainHash
+              AND GrainDigest = @GrainDigest AND NameDigest = @NameDigest;
+            IF @@ROWCOUNT = 1 BREAK;
+        END;
+
+        BEGIN TRY
+            INSERT INTO orleans.Reminder (
+                ServiceDigest, GrainHash, GrainDigest, NameDigest,
+                ServiceId, GrainId, Name, StartAt, PeriodMs, LateTick, Etag)
+            VALUES (
+                @ServiceDigest, @GrainHash, @GrainDigest, @NameDigest,
+                @ServiceId, @GrainId, @Name, @StartAt, @PeriodMs, @LateTick, @NewEtag);
+            BREAK;
+        END TRY
+        BEGIN CATCH
+            IF ERROR_NUMBER() <> 2627 THROW;
+        END CATCH;
+    END;
+
+    SELECT @GrainId AS GrainId, @Name AS Name, @StartAt AS StartAt, @PeriodMs AS PeriodMs,
+           @LateTick AS LateTick, @TickedAt AS TickedAt, @NewEtag AS Etag;
+END;
+GO
+
+-- Records a delivered tick. The etag stays, because the schedule does.
+IF OBJECT_ID(N'wtr.OrleansReminderTickedV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansReminderTickedV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansReminderTickedV1
+    @ServiceId nvarchar(150),
+    @GrainId nvarchar(1500),
+    @GrainHash bigint,
+    @Name nvarchar(255),
+    @Etag uniqueidentifier,
+    @TickedAt datetime2(3)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DECLARE @GrainDigest varbinary(32) = HASHBYTES('SHA2_256', @GrainId);
+    DECLARE @NameDigest varbinary(32) = HASHBYTES('SHA2_256', @Name);
+
+    UPDATE orleans.Reminder SET TickedAt = @TickedAt
+    WHERE ServiceDigest = @ServiceDigest AND GrainHash = @GrainHash
+      AND GrainDigest = @GrainDigest AND NameDigest = @NameDigest
+      AND Etag = @Etag AND (TickedAt IS NULL OR TickedAt < @TickedAt);
+END;
+GO
+
+IF OBJECT_ID(N'wtr.OrleansReminderRemoveV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansReminderRemoveV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansReminderRemoveV1
+    @ServiceId nvarchar(150),
+    @GrainId nvarchar(1500),
+    @GrainHash bigint,
+    @Name nvarchar(255),
+    @Etag uniqueidentifier
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DECLARE @GrainDigest varbinary(32) = HASHBYTES('SHA2_256', @GrainId);
+    DECLARE @NameDigest varbinary(32) = HASHBYTES('SHA2_256', @Name);
+    DECLARE @Removed bit = 0;
+
+    DELETE FROM orleans.Reminder
+    WHERE ServiceDigest = @ServiceDigest AND GrainHash = @GrainHash
+      AND GrainDigest = @GrainDigest AND NameDigest = @NameDigest AND Etag = @Etag;
+    IF @@ROWCOUNT = 1 SET @Removed = 1;
+
+    SELECT @Removed AS Removed;
+END;
+GO
+
+IF OBJECT_ID(N'wtr.OrleansReminderClearV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansReminderClearV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansReminderClearV1
+    @ServiceId nvarchar(150)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DELETE FROM orleans.Reminder WHERE ServiceDigest = @ServiceDigest;
 END;
 GO
