@@ -16,8 +16,10 @@ mod error;
 mod exec;
 mod key;
 mod mapping;
+pub mod membership;
 #[cfg(feature = "testing")]
 pub mod memory;
+pub mod reminders;
 mod storage;
 #[cfg(all(feature = "testing", unix))]
 pub mod testing;
@@ -38,7 +40,7 @@ pub use client::{Call, Client, Common, Database, Endpoint, RunsOn, Shard, ShardS
 pub use clock::Clock;
 pub use config::{Config, ConfigBuilder, ConfigError, Login};
 pub use error::Error;
-pub use key::{GrainKey, KeyError, KeyPart, KeyParts, KeySegment, ShardKey};
+pub use key::{GrainId, GrainKey, KeyError, KeyPart, KeyParts, KeySegment, ShardKey};
 #[cfg(feature = "serde_json")]
 pub use mapping::Json;
 pub use mapping::{Interval, Model, SqlValue};

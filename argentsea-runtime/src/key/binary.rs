@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::error::Cause;
-use super::{KeyError, KeyParts, KeySpelling, ShardKey};
+use super::{KeyError, KeyPart, KeyParts, KeySpelling, ShardKey};
 
 pub(super) const MAX_STRING_BYTES: usize = 127;
 const MAX_PREFIX_BYTES: usize = 6;
@@ -126,6 +126,29 @@ impl<'a> KeyReader<'a> {
             return Err(Cause::TrailingBytes.into());
         }
         Ok(ShardKey::new(shard, id))
+    }
+
+    /// The shard of a key of any shape, whose parts must have their types' lengths.
+    pub(super) fn shard_of_any(bytes: &[u8]) -> Result<i16, KeyError> {
+        let mut input = KeyReader(bytes);
+        let shape = Shape::read(&mut input)?;
+        let shard = i16::from_le_bytes(input.array()?);
+        for &code in &shape.0[..shape.parts()] {
+            let len = match code {
+                4 | 17 => 1,
+                5 | 7 | 18 => 2,
+                3 | 10 | 12 | 16 => 4,
+                6 | 9 | 11 | 15 | 19 => 8,
+                1 | 8 => 16,
+                String::TYPE_CODE => String::read_part(&mut input).map(|_| 0)?,
+                _ => return Err(Cause::Header.into()),
+            };
+            input.slice(len)?;
+        }
+        if !input.0.is_empty() {
+            return Err(Cause::TrailingBytes.into());
+        }
+        Ok(shard)
     }
 
     pub(super) fn slice(&mut self, len: usize) -> Result<&'a [u8], KeyError> {

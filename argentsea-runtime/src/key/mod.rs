@@ -3,6 +3,7 @@
 mod binary;
 mod delegate;
 mod error;
+mod grain_id;
 mod grain_key;
 mod lists;
 mod part;
@@ -17,6 +18,7 @@ mod time;
 pub use binary::{KeyReader, KeyWriter};
 pub use delegate::{KeyEnumRepr, unknown_key_variant};
 pub use error::KeyError;
+pub use grain_id::GrainId;
 pub use grain_key::GrainKey;
 pub use part::{KeyPart, KeyParts};
 pub use segment::KeySegment;

@@ -18,14 +18,14 @@ impl fmt::Display for Etag {
 }
 
 impl Etag {
-    pub(super) fn fresh() -> Self {
+    pub(crate) fn fresh() -> Self {
         Self(Uuid::new_v4())
     }
 }
 
 /// An etag as a column, which users have no need to map.
 #[derive(Clone, Copy)]
-pub(super) struct Stored(pub Etag);
+pub(crate) struct Stored(pub Etag);
 
 impl SqlValue for Stored {
     const KIND: Kind = Kind::of(argentsea_catalog::Family::Uuid);

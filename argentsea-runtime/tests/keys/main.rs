@@ -1,6 +1,7 @@
 //! The key formats: shared vectors, refusals, allocations and list helpers.
 
 mod allocations;
+mod grain_ids;
 mod identity;
 mod lists;
 mod refusals;

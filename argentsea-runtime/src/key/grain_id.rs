@@ -1,0 +1,141 @@
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::str::FromStr;
+use std::sync::Arc;
+
+use twox_hash::XxHash32;
+
+use super::binary::MAX_BYTES;
+use super::error::Cause;
+use super::{GrainKey, KeyError, KeyReader, text};
+
+/// Names a grain: its type and the text of its key. It prints as `type/key`, and is cheap to clone.
+///
+/// ```
+/// use argentsea::{GrainId, ShardKey};
+///
+/// let id = GrainId::of("subscriber", &ShardKey::new(7, 42))?;
+/// assert_eq!(id.as_str(), "subscriber/1C720g00000");
+/// assert_eq!(id.shard(), Some(7));
+/// assert_eq!(id.stable_hash(), 2_608_642_059);
+/// # Ok::<(), argentsea::KeyError>(())
+/// ```
+#[derive(Clone)]
+pub struct GrainId {
+    text: Arc<str>,
+    type_len: usize,
+    hash: u32,
+    shard: Option<i16>,
+}
+
+impl GrainId {
+    /// The grain of this type and key. The type must not be empty, nor hold a `/`.
+    pub fn of(grain_type: &str, key: &impl GrainKey) -> Result<Self, KeyError> {
+        Self::in_shard(grain_type, &key.to_key_text()?, key.shard_id())
+    }
+
+    /// The same from a key's text, which is taken for a shard key if it reads as one.
+    ///
+    /// Prefer [`of`](Self::of): a few integers and strings have the text of a shard key by chance.
+    pub fn new(grain_type: &str, key: &str) -> Result<Self, KeyError> {
+        let shard = text::read_text(key, &mut [0; MAX_BYTES]).and_then(KeyReader::shard_of_any);
+        Self::in_shard(grain_type, key, shard.ok())
+    }
+
+    fn in_shard(grain_type: &str, key: &str, shard: Option<i16>) -> Result<Self, KeyError> {
+        if grain_type.is_empty() || grain_type.contains('/') {
+            return Err(Cause::Part("a grain's type must not be empty, nor hold a `/`").into());
+        }
+        // Orleans reads the digest in the other byte order.
+        let hash = |text: &str| XxHash32::oneshot(0, text.as_bytes()).swap_bytes();
+        Ok(Self {
+            text: format!("{grain_type}/{key}").into(),
+            type_len: grain_type.len(),
+            hash: hash(grain_type).wrapping_mul(31).wrapping_add(hash(key)),
+            shard,
+        })
+    }
+
+    /// The grain's type.
+    pub fn grain_type(&self) -> &str {
+        &self.text[..self.type_len]
+    }
+
+    /// The text of the grain's key, for [`GrainKey::from_key_text`].
+    pub fn key(&self) -> &str {
+        &self.text[self.type_len + 1..]
+    }
+
+    /// `type/key`.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The grain's tenant, if its key is a shard key.
+    pub fn shard(&self) -> Option<i16> {
+        self.shard
+    }
+
+    /// The hash that Orleans gives this grain. It is stored, and is the same in every release.
+    pub fn stable_hash(&self) -> u32 {
+        self.hash
+    }
+
+    /// The id as read from a shard. If its text points to another, it is no shard key.
+    #[allow(dead_code)]
+    pub(crate) fn found_in(mut self, shard: i16) -> Self {
+        self.shard = self.shard.filter(|own| *own == shard);
+        self
+    }
+}
+
+/// Splits at the first `/`, and goes on as [`GrainId::new`].
+impl FromStr for GrainId {
+    type Err = KeyError;
+
+    fn from_str(text: &str) -> Result<Self, KeyError> {
+        let (grain_type, key) = text
+            .split_once('/')
+            .ok_or(Cause::Part("a grain id has a `/` between its type and key"))?;
+        Self::new(grain_type, key)
+    }
+}
+
+impl fmt::Display for GrainId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
+impl fmt::Debug for GrainId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("GrainId").field(&self.text).finish()
+    }
+}
+
+impl PartialEq for GrainId {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for GrainId {}
+
+impl PartialOrd for GrainId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for GrainId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.text.cmp(&other.text)
+    }
+}
+
+impl Hash for GrainId {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
+}

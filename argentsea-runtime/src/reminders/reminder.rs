@@ -1,0 +1,66 @@
+//! A stored reminder, and its ticks.
+
+use std::time::{Duration, SystemTime};
+
+use crate::{Etag, GrainId};
+
+/// What becomes of ticks that fell while no silo owned the reminder, or while its handler ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MissedTicks {
+    /// They are dropped.
+    #[default]
+    Skip,
+    /// One late tick stands for them all. This costs a write for every tick.
+    DeliverOne,
+}
+
+/// A stored reminder. It is also the handle by which to unregister this version of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reminder {
+    /// Whose it is.
+    pub grain: GrainId,
+    /// Its name, which is unique within the grain.
+    pub name: String,
+    /// When its first tick falls.
+    pub start: SystemTime,
+    /// The time between ticks.
+    pub period: Duration,
+    /// What becomes of missed ticks.
+    pub missed_ticks: MissedTicks,
+    /// Changes whenever the reminder is registered again.
+    pub etag: Etag,
+}
+
+/// One firing of a reminder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tick {
+    /// The grain to deliver it to.
+    pub grain: GrainId,
+    /// The reminder's name.
+    pub name: String,
+    /// When the reminder's first tick fell.
+    pub start: SystemTime,
+    /// The time between its ticks.
+    pub period: Duration,
+    /// When this tick fell: `start` and a whole number of periods.
+    pub due: SystemTime,
+    /// When it was fired.
+    pub now: SystemTime,
+}
+
+impl Tick {
+    /// The first tick of a reminder that starts `now`, for testing a grain without a service.
+    pub fn new(grain: GrainId, name: &str, now: SystemTime, period: Duration) -> Self {
+        Self {
+            grain,
+            name: name.to_owned(),
+            start: now,
+            period,
+            due: now,
+            now,
+        }
+    }
+}
