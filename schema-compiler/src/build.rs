@@ -18,6 +18,32 @@ pub fn build() {
     run(folder("CARGO_MANIFEST_DIR").and_then(|root| Project::load(&root)));
 }
 
+/// Packs the crate's scripts for `argentsea::migrate::scripts!`, so that the program can migrate
+/// and verify databases where its source is not at hand. Call it after [`build`].
+///
+/// A script that `argentsea migrate` would refuse fails the build.
+pub fn bundle_scripts() {
+    // `build` has already reported scripts that cannot be loaded.
+    if let Ok(project) = folder("CARGO_MANIFEST_DIR").and_then(|root| Project::load(&root))
+        && let Err(error) = write_bundle(&project)
+    {
+        report("error", &error);
+    }
+}
+
+fn write_bundle(project: &Project) -> Result<()> {
+    let bundle = project.bundle(true);
+    for deployment in &bundle.deployments {
+        deployment.scripts.as_ref().map_err(Diagnostic::new)?;
+    }
+    let bytes = (bundle.to_bytes()).map_err(|error| Diagnostic::new(error.to_string()))?;
+    let path = folder("OUT_DIR")?.join("argentsea.bundle");
+    fs::write(&path, bytes)
+        .map_err(|error| Diagnostic::new(format!("cannot write {}: {error}", path.display())))?;
+    println!("cargo::rustc-env=ARGENTSEA_BUNDLE={}", path.display());
+    Ok(())
+}
+
 /// Compiles the shipped scripts alone, for the runtime's own calls.
 #[doc(hidden)]
 pub fn build_shipped() {

@@ -12,6 +12,7 @@
 
 mod build;
 mod compile;
+mod deploy;
 mod diagnostic;
 mod infer;
 mod limits;
@@ -21,7 +22,7 @@ mod replay;
 mod schema;
 mod syntax;
 
-pub use build::{build, build_shipped};
+pub use build::{build, build_shipped, bundle_scripts};
 
 /// For the `argentsea` command, which pins this crate's version. It may change in any release.
 #[doc(hidden)]

@@ -15,6 +15,19 @@ use crate::replay::Replay;
 /// that is used takes memory.
 const STACK_BYTES: usize = 256 << 20;
 
+pub(crate) fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        let worker =
+            worker.map_err(|error| Diagnostic::new(format!("cannot start a thread: {error}")))?;
+        worker
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 /// A database after its scripts.
 #[derive(Debug)]
 pub struct Schema {
@@ -69,16 +82,7 @@ impl Schema {
             }
             Self::describe(&replay.database, statements, replay.warnings)
         };
-        thread::scope(|scope| {
-            let worker = thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, work);
-            let worker = worker
-                .map_err(|error| Diagnostic::new(format!("cannot start a thread: {error}")))?;
-            worker
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        with_deep_stack(work)
     }
 
     fn describe(

@@ -4,6 +4,8 @@
 //! This crate is an implementation detail. Its siblings pin its exact version, and it makes no
 //! promise of stability to anyone else.
 
+#[cfg(feature = "format")]
+pub mod bundle;
 mod dialect;
 #[cfg(feature = "format")]
 mod file;

@@ -3,6 +3,7 @@
 mod branches;
 mod columns;
 mod condition;
+mod grants;
 mod postgres;
 mod sqlserver;
 mod variables;
@@ -18,12 +19,16 @@ use crate::limits;
 use crate::model::{Database, Definition, Object, ObjectId, RoutineDef, RoutineId, SearchPath};
 use crate::syntax::{Cursor, Fragment, Kind, Name, Source};
 
-pub use variables::substitute;
+pub use grants::{Grants, Securable};
+pub use postgres::each_statement;
+pub use variables::{expand, substitute};
 
 /// A database, and the state of the session that runs scripts on it.
 pub struct Replay {
     pub database: Database,
     pub warnings: Vec<Diagnostic>,
+    /// Privileges are followed only where this is set.
+    pub grants: Option<Grants>,
     search_path: SearchPath,
     /// The search path that `SET LOCAL` hides until the transaction ends.
     lasting_path: Option<SearchPath>,
@@ -42,6 +47,7 @@ impl Replay {
             search_path: Rc::clone(&database.search_path),
             database,
             warnings: Vec::new(),
+            grants: None,
             lasting_path: None,
             branches: Branches::default(),
             quoted: 0,
@@ -113,6 +119,9 @@ impl Replay {
             if code.kind() != Some(Kind::String) {
                 code.advance();
             } else if let Ok(string) = code.string() {
+                if let Some(grants) = &mut self.grants {
+                    grants.note_unread(string.text().split_whitespace().next().unwrap_or_default());
+                }
                 let mut words = string
                     .text()
                     .split_whitespace()

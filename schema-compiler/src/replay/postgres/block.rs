@@ -2,7 +2,7 @@
 
 use super::{routine, split};
 use crate::diagnostic::Result;
-use crate::replay::Replay;
+use crate::replay::{Replay, grants};
 use crate::syntax::{Cursor, Fragment};
 
 pub fn statement(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
@@ -29,6 +29,8 @@ fn run(replay: &mut Replay, code: &Fragment) -> Result<()> {
                 .branches
                 .close_to(replay.branches.depth().saturating_sub(1).max(outside));
         } else if !replay.branches.running() {
+        } else if grants::starts(cursor) {
+            grants::statement(replay, cursor);
         } else if cursor.eat("execute") {
             replay.execute(cursor.take_until(|at| at.is_any(&["into", "using"])))?;
         } else if cursor.is_any(&["create", "alter", "drop", "do", "set", "reset", "perform"])

@@ -11,7 +11,9 @@ mod types;
 use std::rc::Rc;
 
 pub use self::drop::Dependencies;
-use super::{Create, Replay, misspelt_kind, refuse_buried_routine};
+pub use self::routine::find as find_routine;
+pub use self::split::each_statement;
+use super::{Create, Replay, grants, misspelt_kind, refuse_buried_routine};
 use crate::diagnostic::Result;
 use crate::model::SearchPath;
 use crate::syntax::{Cursor, Fragment, Kind};
@@ -29,7 +31,10 @@ fn statement(replay: &mut Replay, start: Cursor<'_>) -> Result<()> {
     }
     refuse_buried_routine(start, "a semicolon")?;
     let mut cursor = start;
-    if cursor.eat("create") {
+    if grants::starts(cursor) {
+        grants::statement(replay, cursor);
+        Ok(())
+    } else if cursor.eat("create") {
         create(replay, start, cursor)
     } else if cursor.eat("alter") {
         alter::statement(replay, cursor)

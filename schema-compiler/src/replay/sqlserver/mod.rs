@@ -6,7 +6,7 @@ mod routine;
 mod table;
 
 pub use self::table::EarlyChanges;
-use super::{Create, Replay, misspelt_kind};
+use super::{Create, Replay, grants, misspelt_kind};
 use crate::diagnostic::Result;
 use crate::syntax::{Cursor, Fragment, Kind, Lexer};
 
@@ -69,6 +69,9 @@ fn statement(replay: &mut Replay, start: Cursor<'_>) -> Result<()> {
     } else if defines && misspelt_kind(cursor) {
         return Err(cursor.expected("`PROCEDURE` or `FUNCTION`"));
     } else if defines {
+        Ok(())
+    } else if grants::starts(cursor) {
+        grants::statement(replay, cursor);
         Ok(())
     } else if cursor.eat("drop") {
         object::drop(replay, cursor)

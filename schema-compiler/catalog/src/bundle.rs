@@ -1,0 +1,136 @@
+//! A crate's scripts, ready to run, and what they should leave. The schema compiler writes a
+//! bundle and the runtime reads it, so a deployed program needs neither scripts nor compiler.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Dialect, FormatError, Scope};
+
+/// Stands in a step for the name of the database, as psql's `:DBNAME` does in a script.
+pub const DATABASE_NAME_MARK: char = '\u{fdd0}';
+
+const HEADER: &[u8] = b"argentsea bundle 1\n";
+
+/// Everything that `migrate` and `verify` need of a crate.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Bundle {
+    /// One for each kind of database in each dialect.
+    pub deployments: Vec<Deployment>,
+}
+
+/// The scripts of one kind of database in one dialect.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Deployment {
+    /// The dialect.
+    pub dialect: Dialect,
+    /// The kind of database.
+    pub scope: Scope,
+    /// The search path with which each script starts. Empty for the server's default.
+    pub search_path: Vec<String>,
+    /// The scripts in order, or why one of them cannot be run.
+    pub scripts: Result<Vec<Runnable>, String>,
+    /// The names of the scripts that are never run.
+    pub check_only: Vec<String>,
+    /// What the scripts leave, or why they cannot be replayed.
+    pub inventory: Result<Inventory, String>,
+}
+
+/// A script, in the pieces that are sent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Runnable {
+    /// Its path from the crate's folder, with forward slashes.
+    pub name: String,
+    /// Its decoded text, for the checksum.
+    pub text: String,
+    /// For a shipped script, the release that ships it.
+    pub release: Option<String>,
+    /// Whether it is marked to run outside a transaction.
+    pub no_transaction: bool,
+    /// Its statements or, on SQL Server, its batches.
+    pub steps: Vec<Step>,
+    /// Its definitions of shipped routines, worded so that they can run again.
+    pub overrides: Vec<Step>,
+}
+
+/// What is sent to the server at once.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    /// The line of the script on which `sql` starts.
+    pub line: u32,
+    /// The SQL.
+    pub sql: String,
+    /// The rows of `COPY … FROM STDIN`.
+    pub copy_data: Option<String>,
+    /// How often it runs, which only `GO 5` makes other than 1.
+    pub times: u32,
+}
+
+/// The objects of a database, according to its scripts or to its server.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Inventory {
+    /// The objects.
+    pub items: Vec<Item>,
+    /// Whether `items` may lack grants, because the scripts work some out at run time.
+    pub unread_grants: bool,
+    /// Whether `items` may have too many, because the scripts work revocations out at run time.
+    pub unread_revokes: bool,
+}
+
+/// A schema, or an object in one.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Item {
+    /// What it is.
+    pub kind: ItemKind,
+    /// Its schema.
+    pub schema: String,
+    /// Its own name, which is empty for a schema.
+    pub name: String,
+    /// Its parameters and columns in order, where they are known.
+    pub members: Option<Vec<Member>>,
+    /// Each privilege, such as `EXECUTE`, `SELECT (column)` or `DENY DELETE`, with who has it.
+    pub grants: Vec<(String, String)>,
+}
+
+/// The sorts of [`Item`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ItemKind {
+    /// A schema.
+    Schema,
+    /// A table.
+    Table,
+    /// A view or, in scripts, any relation that is not known to be a table.
+    View,
+    /// A composite type or a table type.
+    Type,
+    /// A function that returns one value or row.
+    Function,
+    /// A function that returns rows.
+    SetFunction,
+    /// A procedure.
+    Procedure,
+}
+
+/// A parameter or a column.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Member {
+    /// The parameter's direction, or `None` for a column or a function's result.
+    pub mode: Option<crate::Mode>,
+    /// Its name without any `@`, which may be empty.
+    pub name: String,
+    /// Its type, where that is known.
+    pub ty: Option<String>,
+    /// Whether a parameter has a default or a column takes NULL, where that is known.
+    pub optional: Option<bool>,
+}
+
+impl Bundle {
+    /// The bytes that a program embeds.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, FormatError> {
+        postcard::to_io(self, HEADER.to_vec()).map_err(|_| FormatError)
+    }
+
+    /// Reads those bytes back.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, FormatError> {
+        let content = bytes.strip_prefix(HEADER).ok_or(FormatError)?;
+        postcard::from_bytes(content).map_err(|_| FormatError)
+    }
+}

@@ -1,0 +1,229 @@
+//! Prepares a crate's scripts for `migrate` and `verify`.
+//!
+//! What a script says to psql or sqlcmd is either done here or refused, before any database is
+//! touched.
+
+mod inventory;
+mod postgres;
+mod sqlserver;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{HashMap, HashSet};
+
+use argentsea_catalog::bundle::{Bundle, DATABASE_NAME_MARK, Deployment, Runnable, Step};
+use argentsea_catalog::{Dialect, Scope};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::project::{DialectScripts, Project, Script};
+use crate::replay::expand;
+use crate::syntax::{Cursor, Fragment, Source};
+
+impl Project {
+    /// The scripts ready to run. Working out what they leave, for `verify`, costs a replay.
+    pub fn bundle(&self, with_inventory: bool) -> Bundle {
+        let deployments = self
+            .dialects
+            .iter()
+            .flat_map(|scripts| Scope::ALL.map(|scope| deployment(scripts, scope, with_inventory)));
+        Bundle {
+            deployments: deployments.collect(),
+        }
+    }
+}
+
+fn deployment(project: &DialectScripts, scope: Scope, with_inventory: bool) -> Deployment {
+    let scripts = project.scripts(scope);
+    let check_only = scripts.iter().filter(|script| script.check_only);
+    Deployment {
+        dialect: project.dialect,
+        scope,
+        search_path: project.search_path.clone(),
+        scripts: runnables(project.dialect, scope, scripts).map_err(|error| error.to_string()),
+        check_only: check_only.map(|script| script.name.clone()).collect(),
+        inventory: if with_inventory {
+            inventory::of(project, scope).map_err(|error| error.to_string())
+        } else {
+            Err("the scripts were not replayed".into())
+        },
+    }
+}
+
+fn runnables(dialect: Dialect, scope: Scope, scripts: &[Script]) -> Result<Vec<Runnable>> {
+    let mut variables = HashMap::new();
+    if dialect == Dialect::Postgres {
+        variables.insert("DBNAME".to_owned(), DATABASE_NAME_MARK.to_string());
+    }
+    let (mut runnables, mut shipped_routines) = (Vec::new(), HashSet::new());
+    for script in scripts {
+        let source = Source::new(&script.name, dialect, with_line_feeds(&script.text));
+        if script.check_only {
+            // As in the build, its variables hold for the scripts after it.
+            expand(source, &mut variables)?;
+            continue;
+        }
+        refuse_bad_characters(script, &source)?;
+        let mut cutter = Cutter {
+            scope,
+            no_transaction: script.text.lines().any(is_no_transaction_mark),
+            steps: Vec::new(),
+            routines: Vec::new(),
+            chosen_database: None,
+        };
+        let code = Fragment::whole(expand(source, &mut variables)?);
+        match dialect {
+            Dialect::Postgres => postgres::cut(&mut cutter, &code)?,
+            Dialect::SqlServer => sqlserver::cut(&mut cutter, &code)?,
+        }
+        let mut overrides = Vec::new();
+        for (name, definition) in cutter.routines {
+            if script.shipped {
+                shipped_routines.insert(name);
+            } else if shipped_routines.contains(&name) {
+                overrides.push(definition);
+            }
+        }
+        runnables.push(Runnable {
+            name: script.name.clone(),
+            text: script.text.clone(),
+            // The scripts' package is pinned to this one's version.
+            release: script.shipped.then(|| env!("CARGO_PKG_VERSION").into()),
+            no_transaction: cutter.no_transaction,
+            steps: cutter.steps,
+            overrides,
+        });
+    }
+    Ok(runnables)
+}
+
+/// The same script gives the same routines whichever system checked it out. In a file with mixed
+/// endings, a carriage return may be data, so it stays.
+fn with_line_feeds(text: &str) -> String {
+    match text.matches('\n').count() {
+        0 => text.replace('\r', "\n"),
+        feeds if feeds == text.matches("\r\n").count() => text.replace("\r\n", "\n"),
+        _ => text.to_owned(),
+    }
+}
+
+fn refuse_bad_characters(script: &Script, source: &Source) -> Result<()> {
+    let is_bad = |c| {
+        c == '\0'
+            || c == DATABASE_NAME_MARK
+            || (script.undecodable && c == char::REPLACEMENT_CHARACTER)
+    };
+    match source.text().match_indices(is_bad).next() {
+        Some((at, found)) => Err(Diagnostic::at(
+            source,
+            at..at + found.len(),
+            "this script has bytes that cannot be decoded as text",
+        )
+        .help("save the file as UTF-8, or as UTF-16 with a byte order mark")),
+        None => Ok(()),
+    }
+}
+
+fn is_no_transaction_mark(line: &str) -> bool {
+    let letters = line.chars().filter(|c| c.is_alphanumeric());
+    line.trim_start().starts_with("--")
+        && letters
+            .flat_map(char::to_lowercase)
+            .eq("argentseanotransaction".chars())
+}
+
+/// Collects the steps of one script.
+struct Cutter {
+    scope: Scope,
+    no_transaction: bool,
+    steps: Vec<Step>,
+    /// Each routine that a step defines, with a step that would replace it.
+    routines: Vec<(String, Step)>,
+    /// What `USE` or `\connect` has named.
+    chosen_database: Option<String>,
+}
+
+impl Cutter {
+    /// Tools start a script by choosing the database that it came from, which here means the one
+    /// being migrated. A script that needs a second database cannot be run so.
+    fn choose_database(&mut self, name: &str, at: Cursor<'_>) -> Result<()> {
+        let name = name.to_lowercase();
+        let is_system = at.dialect() == Dialect::SqlServer
+            && ["master", "model", "msdb", "tempdb"].contains(&&*name);
+        if is_system || *self.chosen_database.get_or_insert_with(|| name.clone()) != name {
+            return Err(at
+                .error("a script cannot change to another database")
+                .help("keep to the database being migrated, and run the rest by hand"));
+        }
+        Ok(())
+    }
+
+    /// Refuses a statement that names a database, since every tenant would run it on that one.
+    fn refuse_other_database(&self, start: Cursor<'_>) -> Result<()> {
+        let mut cursor = start;
+        let is_alter = cursor.is("alter");
+        if !cursor.eat_any(&["create database", "drop database", "alter database"])
+            || cursor.is_any(&["scoped", "audit", "encryption"])
+        {
+            return Ok(());
+        }
+        if !is_alter {
+            return Err(start
+                .error("a script cannot create or drop a database")
+                .help("remove this statement; `argentsea migrate --create` makes the databases"));
+        }
+        let is_own = cursor.is("current") || cursor.text().contains(DATABASE_NAME_MARK);
+        if is_own || self.scope == Scope::Common {
+            return Ok(());
+        }
+        let own = match start.dialect() {
+            Dialect::Postgres => ":\"DBNAME\"",
+            Dialect::SqlServer => "CURRENT",
+        };
+        Err(cursor
+            .error("every tenant would alter this one database")
+            .help(format!("write {own} for the database being migrated")))
+    }
+
+    fn note_routine(&mut self, mut statement: Cursor<'_>) {
+        let defines = match statement.dialect() {
+            Dialect::Postgres => statement
+                .eat_any(&["create or replace", "create"])
+                .then_some("CREATE OR REPLACE"),
+            Dialect::SqlServer => statement
+                .eat_any(&["create or alter", "create", "alter"])
+                .then_some("ALTER"),
+        };
+        if let Some(verb) = defines
+            && statement.is_any(&["function", "procedure", "proc"])
+            && let Ok(name) = statement.next().name()
+        {
+            let sql = format!("{verb} {}", statement.fragment().text());
+            let name = name.to_string().to_lowercase();
+            self.routines.push((name, step(statement.line(), sql)));
+        }
+    }
+}
+
+fn step(line: u32, sql: String) -> Step {
+    Step {
+        line,
+        sql,
+        copy_data: None,
+        times: 1,
+    }
+}
+
+fn unsupported(command: Cursor<'_>, name: &str, includes: bool) -> Diagnostic {
+    let error = command.error(format!("`{name}` cannot be run by `argentsea migrate`"));
+    error.help(if includes {
+        "remove this line, and list the file among the scripts in the place where it should run"
+    } else {
+        "say it in SQL, or list the script under `check_only` in argentsea.toml and run it by hand"
+    })
+}
+
+fn unset_variable(at: Cursor<'_>, command: &str) -> Diagnostic {
+    at.error("this variable has no value").help(format!(
+        "give it one with `{command}`, or under `[variables]` in argentsea.toml"
+    ))
+}
