@@ -1,6 +1,7 @@
 //! The one error type.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::config::ConfigError;
 use crate::key::KeyError;
@@ -20,6 +21,7 @@ struct Inner {
     constraint: Option<Box<str>>,
     /// What was being done, and where.
     context: Option<String>,
+    own: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +44,8 @@ pub(crate) enum Kind {
     AlreadyApplied,
     /// The server cannot be reached, or cannot take work now.
     Unavailable,
+    /// The application's own.
+    Other,
 }
 
 /// How far a failed request got.
@@ -83,6 +87,19 @@ impl Error {
         self.0.constraint.as_deref()
     }
 
+    /// Wraps an error or a message of the application's own, for a grain's hook to return.
+    pub fn other(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        let error = error.into();
+        let mut this = Self::new(Kind::Other, &error);
+        this.0.own = Some(error.into());
+        this
+    }
+
+    /// What was given to [`other`](Self::other), if it is an `E`.
+    pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
+        self.0.own.as_ref()?.downcast_ref()
+    }
+
     pub(crate) fn new(kind: Kind, message: impl fmt::Display) -> Self {
         Self(Box::new(Inner {
             kind,
@@ -92,6 +109,7 @@ impl Error {
             code: None,
             constraint: None,
             context: None,
+            own: None,
         }))
     }
 
@@ -152,7 +170,11 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.own.as_ref()?.source()
+    }
+}
 
 impl From<KeyError> for Error {
     fn from(error: KeyError) -> Self {

@@ -14,6 +14,7 @@ mod config;
 mod driver;
 mod error;
 mod exec;
+pub mod grain;
 mod key;
 mod mapping;
 pub mod membership;
@@ -40,6 +41,8 @@ pub use client::{Call, Client, Common, Database, Endpoint, RunsOn, Shard, ShardS
 pub use clock::Clock;
 pub use config::{Config, ConfigBuilder, ConfigError, Login};
 pub use error::Error;
+#[doc(no_inline)]
+pub use grain::{Activation, Context, Grain, Setup};
 pub use key::{GrainId, GrainKey, KeyError, KeyPart, KeyParts, KeySegment, ShardKey};
 #[cfg(feature = "serde_json")]
 pub use mapping::Json;

@@ -1,16 +1,19 @@
 //! Grain storage: each state in its own tables, through its own routines, guarded by an etag.
 
+mod contents;
 mod etag;
 mod identity;
 #[cfg(feature = "testing")]
 mod memory;
 mod persistent;
+pub(crate) mod staleness;
 mod state;
 mod store;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use contents::Loader;
 pub use etag::Etag;
 pub use persistent::Persistent;
 pub use state::{GrainState, Init, Missing, StateInfo};

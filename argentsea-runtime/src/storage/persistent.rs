@@ -2,34 +2,47 @@
 
 use std::fmt;
 
+use super::contents::{Contents, Held, Loader};
+use super::staleness::Staleness;
 use super::{Etag, GrainState, Storage};
 use crate::error::{Error, Kind};
 
-/// A grain's state in memory, from [`Storage::load`].
+/// A grain's state in memory, from [`Storage::load`] or [`Setup::persistent`](crate::Setup::persistent).
 ///
 /// Changes stay in memory until [`write`](Self::write). A write or clear succeeds only if nobody
 /// else has changed the record since this handle last read or wrote it.
 pub struct Persistent<S: GrainState> {
     storage: Storage,
     key: S::Key,
-    state: S,
-    etag: Option<Etag>,
-    exists: bool,
+    contents: Held<S>,
     /// Set before a change is sent, and cleared when its outcome is known.
     uncertain: bool,
+    staleness: Staleness,
 }
 
 impl<S: GrainState> Persistent<S> {
     pub(super) async fn load(storage: Storage, key: S::Key) -> Result<Self, Error> {
-        let found = storage.read::<S>(&key).await?;
-        Ok(Self {
-            exists: found.state.is_some(),
-            state: found.state.unwrap_or_else(|| S::missing(&key)),
-            etag: found.etag,
-            uncertain: false,
+        let contents = Held::new(Contents::read(&storage, &key).await?);
+        Ok(Self::new(storage, key, contents))
+    }
+
+    /// A handle that is of use once the loader has run.
+    pub(crate) fn declare(storage: Storage, key: S::Key) -> (Self, Loader<S>)
+    where
+        S::Key: Clone,
+    {
+        let (contents, loader) = Held::awaiting(storage.clone(), key.clone());
+        (Self::new(storage, key, contents), loader)
+    }
+
+    fn new(storage: Storage, key: S::Key, contents: Held<S>) -> Self {
+        Self {
             storage,
             key,
-        })
+            contents,
+            uncertain: false,
+            staleness: Staleness::default(),
+        }
     }
 
     /// The key that it was loaded with.
@@ -39,37 +52,35 @@ impl<S: GrainState> Persistent<S> {
 
     /// The state.
     pub fn state(&self) -> &S {
-        &self.state
+        &self.contents.get().state
     }
 
     /// The state, to change.
     pub fn state_mut(&mut self) -> &mut S {
-        &mut self.state
+        &mut self.contents.get_mut().state
     }
 
     /// Gives up the handle for its state.
     pub fn into_state(self) -> S {
-        self.state
+        self.contents.into_inner().state
     }
 
     /// Whether there was a record at the last read, write or clear.
     pub fn exists(&self) -> bool {
-        self.exists
+        self.contents.get().exists
     }
 
     /// The version that the next write or clear expects. There is none before the first of those
     /// for this key, or with `etag = false`.
     pub fn etag(&self) -> Option<Etag> {
-        self.etag
+        self.contents.get().etag
     }
 
     /// Reads the record again, replacing the state. After an error the handle is as it was.
     pub async fn reload(&mut self) -> Result<(), Error> {
-        let found = self.storage.read::<S>(&self.key).await?;
-        self.exists = found.state.is_some();
-        self.state = found.state.unwrap_or_else(|| S::missing(&self.key));
-        self.etag = found.etag;
+        self.contents = Held::new(Contents::read(&self.storage, &self.key).await?);
         self.uncertain = false;
+        self.staleness.resolve();
         Ok(())
     }
 
@@ -85,13 +96,19 @@ impl<S: GrainState> Persistent<S> {
     /// can write again. Errors are as for [`write`](Self::write).
     pub async fn clear(&mut self) -> Result<(), Error> {
         self.change(false).await?;
-        self.state = S::missing(&self.key);
+        *self.state_mut() = S::missing(&self.key);
         Ok(())
     }
 
     async fn change(&mut self, keeps_record: bool) -> Result<(), Error> {
         let name = S::SHAPE.name;
+        if !self.contents.has_arrived() {
+            let message =
+                format_args!("this `{name}` is not loaded until its grain's states are set up");
+            return Err(Error::new(Kind::Usage, message));
+        }
         if self.uncertain {
+            self.staleness.note();
             return Err(Error::new(
                 Kind::Usage,
                 format_args!(
@@ -99,7 +116,7 @@ impl<S: GrainState> Persistent<S> {
                 ),
             ));
         }
-        if self.storage.0.validates_keys && !self.state.has_key(&self.key) {
+        if self.storage.0.validates_keys && !self.state().has_key(&self.key) {
             return Err(Error::new(
                 Kind::Key,
                 format_args!("this `{name}` carries another key than the one it was loaded with"),
@@ -108,11 +125,15 @@ impl<S: GrainState> Persistent<S> {
         self.uncertain = true;
         let outcome = self
             .storage
-            .change(&self.key, keeps_record.then_some(&self.state), self.etag)
+            .change(&self.key, keeps_record.then_some(self.state()), self.etag())
             .await;
         self.uncertain = outcome.as_ref().is_err_and(Error::may_have_committed);
-        self.etag = outcome?;
-        self.exists = keeps_record;
+        if self.uncertain || outcome.as_ref().is_err_and(Error::is_conflict) {
+            self.staleness.note();
+        }
+        let contents = self.contents.get_mut();
+        contents.etag = outcome?;
+        contents.exists = keeps_record;
         Ok(())
     }
 }
@@ -122,8 +143,8 @@ impl<S: GrainState> fmt::Debug for Persistent<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Persistent")
             .field("name", &S::info().name)
-            .field("exists", &self.exists)
-            .field("etag", &self.etag)
+            .field("exists", &self.exists())
+            .field("etag", &self.etag())
             .finish_non_exhaustive()
     }
 }

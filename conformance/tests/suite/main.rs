@@ -2,4 +2,7 @@
 
 mod calls;
 mod faults;
+mod grains;
+mod lifecycle;
+mod memory;
 mod storage;

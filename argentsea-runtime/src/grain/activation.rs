@@ -1,0 +1,142 @@
+//! A grain's live instance.
+
+use std::fmt;
+
+use super::{Context, DeactivationReason, Grain, Hooks, Lifecycle, Setup};
+use crate::error::{Error, Kind};
+use crate::reminders::Tick;
+use crate::storage::staleness;
+use crate::{Client, GrainId};
+
+/// A started grain, with its states and participants.
+///
+/// Its owner, an actor engine or a test, gives it one turn at a time, and [stops](Self::stop) it
+/// when it is idle or [asks to be stopped](Context::deactivation). Dropping it ends it as a crash
+/// would: nothing is awaited, and no `on_deactivate` or `on_stop` runs.
+pub struct Activation<G: Grain> {
+    grain: G,
+    lifecycle: Lifecycle,
+    context: Ending,
+}
+
+/// Tells whoever holds a clone of the context when the activation is gone.
+struct Ending(Context);
+
+impl Drop for Ending {
+    fn drop(&mut self) {
+        self.0.deactivate_because(DeactivationReason::Stopped);
+    }
+}
+
+impl<G: Grain> Activation<G> {
+    /// Sets the grain up, loads and recovers its states, and activates it.
+    ///
+    /// After an error, the stages that were reached have been stopped.
+    pub async fn start(client: &Client, key: G::Key) -> Result<Self, Error> {
+        Self::start_with(client, key, &Hooks::new()).await
+    }
+
+    /// The same, with setup that grains of every type share.
+    pub async fn start_with(client: &Client, key: G::Key, hooks: &Hooks) -> Result<Self, Error> {
+        let mut this = Self::set_up(client, key, hooks)?;
+        let Err(error) = this.lifecycle.start(&mut this.grain, &this.context.0).await else {
+            return Ok(this);
+        };
+        if let Err(error) = this.stop().await {
+            tracing::warn!(grain_type = G::TYPE, %error, "a grain that failed to start failed to stop");
+        }
+        Err(error)
+    }
+
+    fn set_up(client: &Client, key: G::Key, hooks: &Hooks) -> Result<Self, Error> {
+        let context = Ending(Context::new(client.clone(), GrainId::of(G::TYPE, &key)?));
+        let mut setup = Setup::new(context.0.clone(), key);
+        let mut grain = G::setup(&mut setup)?;
+        hooks.run(&mut setup)?;
+        let mut lifecycle = setup.finish()?;
+        grain.participate(&mut lifecycle);
+        Ok(Self {
+            grain,
+            lifecycle,
+            context,
+        })
+    }
+
+    /// The grain.
+    pub fn grain(&self) -> &G {
+        &self.grain
+    }
+
+    /// The grain, to change. Unlike [`call`](Self::call), this watches for no conflict.
+    pub fn grain_mut(&mut self) -> &mut G {
+        &mut self.grain
+    }
+
+    /// The grain's context, which tells when it should be stopped.
+    pub fn context(&self) -> &Context {
+        &self.context.0
+    }
+
+    /// Gives the grain a turn.
+    ///
+    /// If the turn fails and leaves a [`Persistent`](crate::Persistent) state behind its record,
+    /// the activation asks to be stopped. A grain that merely passes the error on does not. Once
+    /// an activation has asked, turns do not run: their error is [unavailable](Error::is_unavailable).
+    pub async fn call<T, E: From<Error>>(
+        &mut self,
+        turn: impl AsyncFnOnce(&mut G, &Context) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let cx = &self.context.0;
+        admit(cx)?;
+        watched(cx, Box::pin(turn(&mut self.grain, cx))).await
+    }
+
+    /// [Calls](Self::call) [`Grain::on_reminder`].
+    pub async fn deliver_reminder(&mut self, tick: &Tick) -> Result<(), Error> {
+        let cx = &self.context.0;
+        admit(cx)?;
+        watched(cx, Box::pin(self.grain.on_reminder(tick, cx))).await
+    }
+
+    /// Stops each stage, and drops the grain. Changes that were not written are lost.
+    ///
+    /// An error does not keep the other stages from stopping. The first is returned.
+    pub async fn stop(mut self) -> Result<(), Error> {
+        let cx = &self.context.0;
+        cx.deactivate_because(DeactivationReason::Stopped);
+        self.lifecycle.stop(&mut self.grain, cx).await
+    }
+}
+
+fn admit(cx: &Context) -> Result<(), Error> {
+    let cause = match cx.deactivation_reason() {
+        None => return Ok(()),
+        Some(DeactivationReason::Stopped | DeactivationReason::Requested) => {
+            "it asked to be stopped"
+        }
+        Some(DeactivationReason::StaleState) => "its state is out of date",
+        Some(DeactivationReason::JournalFenced) => "its journal failed",
+    };
+    let grain_type = cx.id().grain_type();
+    Err(Error::new(
+        Kind::Unavailable,
+        format_args!(
+            "this activation of `{grain_type}` takes no more calls, as {cause}; start a new one"
+        ),
+    ))
+}
+
+/// Turns are boxed, or each level of calls between grains would multiply the size of the future.
+async fn watched<T, E>(cx: &Context, turn: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+    let (outcome, is_stale) = staleness::watch(turn).await;
+    if is_stale && outcome.is_err() {
+        cx.deactivate_because(DeactivationReason::StaleState);
+    }
+    outcome
+}
+
+impl<G: Grain> fmt::Debug for Activation<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Activation").field(self.context()).finish()
+    }
+}

@@ -1,0 +1,96 @@
+//! What an activation offers its grain.
+
+use std::fmt;
+use std::sync::Arc;
+
+use tokio::sync::watch;
+
+use crate::{Client, Clock, GrainId};
+
+/// Why an activation is to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeactivationReason {
+    /// Its owner stopped or dropped it, or it failed to start.
+    Stopped,
+    /// [`Context::deactivate`] was called.
+    Requested,
+    /// A call failed after a write or clear of a [`Persistent`](crate::Persistent) state met a
+    /// conflict or had an unknown outcome, and the state was not reloaded.
+    StaleState,
+    /// A write or delete of its journal failed.
+    JournalFenced,
+}
+
+/// One activation's identity and services. It is cheap to clone, and a grain may keep it.
+#[derive(Clone)]
+pub struct Context(Arc<Inner>);
+
+struct Inner {
+    id: GrainId,
+    client: Client,
+    deactivation: watch::Sender<Option<DeactivationReason>>,
+}
+
+impl Context {
+    pub(super) fn new(client: Client, id: GrainId) -> Self {
+        let deactivation = watch::Sender::new(None);
+        Self(Arc::new(Inner {
+            id,
+            client,
+            deactivation,
+        }))
+    }
+
+    /// The grain's type and key.
+    pub fn id(&self) -> &GrainId {
+        &self.0.id
+    }
+
+    /// The client that the activation was started with.
+    pub fn client(&self) -> &Client {
+        &self.0.client
+    }
+
+    /// The client's clock.
+    pub fn clock(&self) -> &Clock {
+        self.0.client.clock()
+    }
+
+    /// Asks that the activation be stopped. The current call finishes, and later ones are refused.
+    pub fn deactivate(&self) {
+        self.deactivate_because(DeactivationReason::Requested);
+    }
+
+    /// The first reason that there was to end the activation, if there is one yet.
+    pub fn deactivation_reason(&self) -> Option<DeactivationReason> {
+        *self.0.deactivation.borrow()
+    }
+
+    /// Waits until there is a [reason](Self::deactivation_reason) to end the activation.
+    pub fn deactivation(&self) -> impl Future<Output = DeactivationReason> + Send + use<> {
+        let mut requests = self.0.deactivation.subscribe();
+        async move {
+            let reason = requests
+                .wait_for(Option::is_some)
+                .await
+                .map(|reason| *reason);
+            reason.ok().flatten().unwrap_or(DeactivationReason::Stopped)
+        }
+    }
+
+    pub(super) fn deactivate_because(&self, reason: DeactivationReason) {
+        self.0.deactivation.send_modify(|first| {
+            first.get_or_insert(reason);
+        });
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("grain_type", &self.id().grain_type())
+            .field("deactivation_reason", &self.deactivation_reason())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,107 @@
+//! Where a grain declares its states.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use super::{Context, Grain, Lifecycle, Participant, Stage};
+use crate::error::Error;
+use crate::storage::{GrainState, Loader, Persistent};
+
+/// What [`Grain::setup`] is given: the grain's key, and all of [`Declarations`].
+pub struct Setup<G: Grain> {
+    key: G::Key,
+    declarations: Declarations,
+}
+
+impl<G: Grain> Setup<G> {
+    pub(super) fn new(context: Context, key: G::Key) -> Self {
+        let declarations = Declarations {
+            context,
+            lifecycle: Lifecycle::new(),
+        };
+        Self { key, declarations }
+    }
+
+    /// The grain's key.
+    pub fn key(&self) -> &G::Key {
+        &self.key
+    }
+
+    /// Declares the state that the storage provider `provider` has under the grain's key.
+    pub fn persistent<S>(&mut self, provider: &str) -> Result<Persistent<S>, Error>
+    where
+        S: GrainState<Key = G::Key>,
+    {
+        self.declarations.persistent_at(provider, self.key.clone())
+    }
+
+    pub(super) fn finish(self) -> Result<Lifecycle, Error> {
+        Ok(self.declarations.lifecycle)
+    }
+}
+
+impl<G: Grain> Deref for Setup<G> {
+    type Target = Declarations;
+
+    fn deref(&self) -> &Declarations {
+        &self.declarations
+    }
+}
+
+impl<G: Grain> DerefMut for Setup<G> {
+    fn deref_mut(&mut self) -> &mut Declarations {
+        &mut self.declarations
+    }
+}
+
+/// The part of a [`Setup`] that is the same for every type of grain, and that [hooks](super::Hooks) get.
+pub struct Declarations {
+    context: Context,
+    lifecycle: Lifecycle,
+}
+
+impl Declarations {
+    /// The context of the activation that is being set up.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// Adds a participant, which the activation then owns.
+    pub fn subscribe(&mut self, stage: Stage, participant: impl Participant) {
+        self.lifecycle.subscribe(stage, participant);
+    }
+
+    /// Declares a state with a key of its own. Until it is loaded, at [`Stage::SETUP_STATE`], it
+    /// has its initial value and cannot be written; changes made before then are lost.
+    pub fn persistent_at<S>(&mut self, provider: &str, key: S::Key) -> Result<Persistent<S>, Error>
+    where
+        S: GrainState<Key: Clone>,
+    {
+        let (state, loader) = Persistent::declare(self.context.client().storage(provider)?, key);
+        self.subscribe(Stage::SETUP_STATE, Load(Some(loader)));
+        Ok(state)
+    }
+}
+
+struct Load<S: GrainState>(Option<Loader<S>>);
+
+impl<S: GrainState> Participant for Load<S> {
+    async fn on_start(&mut self, _: &Context) -> Result<(), Error> {
+        match self.0.take() {
+            Some(loader) => loader.load().await,
+            None => Ok(()),
+        }
+    }
+}
+
+impl<G: Grain> fmt::Debug for Setup<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Setup").field(&self.context).finish()
+    }
+}
+
+impl fmt::Debug for Declarations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Declarations").field(&self.context).finish()
+    }
+}

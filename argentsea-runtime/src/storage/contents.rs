@@ -1,0 +1,89 @@
+//! What a handle holds of its record, which a grain's setup hands out before it has been read.
+
+use std::sync::{Arc, OnceLock};
+
+use super::store::Found;
+use super::{Etag, GrainState, Storage};
+use crate::error::Error;
+
+pub(super) struct Contents<S> {
+    pub state: S,
+    pub etag: Option<Etag>,
+    pub exists: bool,
+}
+
+impl<S: GrainState> Contents<S> {
+    pub async fn read(storage: &Storage, key: &S::Key) -> Result<Self, Error> {
+        let Found { state, etag } = storage.read::<S>(key).await?;
+        Ok(Self {
+            exists: state.is_some(),
+            state: state.unwrap_or_else(|| S::missing(key)),
+            etag,
+        })
+    }
+}
+
+/// Contents that may still be on their way. The grain owns the handle by then, so the activation
+/// leaves them where the handle looks.
+pub(super) struct Held<S> {
+    own: Contents<S>,
+    incoming: Option<Arc<OnceLock<Contents<S>>>>,
+}
+
+impl<S: GrainState> Held<S> {
+    pub fn new(own: Contents<S>) -> Self {
+        Self {
+            own,
+            incoming: None,
+        }
+    }
+
+    pub fn awaiting(storage: Storage, key: S::Key) -> (Self, Loader<S>) {
+        let own = Contents {
+            state: S::missing(&key),
+            etag: None,
+            exists: false,
+        };
+        let slot = Arc::new(OnceLock::new());
+        let incoming = Some(slot.clone());
+        (Self { own, incoming }, Loader { storage, key, slot })
+    }
+
+    pub fn get(&self) -> &Contents<S> {
+        let arrived = self.incoming.as_deref().and_then(OnceLock::get);
+        arrived.unwrap_or(&self.own)
+    }
+
+    pub fn get_mut(&mut self) -> &mut Contents<S> {
+        self.has_arrived();
+        &mut self.own
+    }
+
+    pub fn into_inner(mut self) -> Contents<S> {
+        self.has_arrived();
+        self.own
+    }
+
+    pub fn has_arrived(&mut self) -> bool {
+        let slot = self.incoming.as_mut().and_then(Arc::get_mut);
+        if let Some(arrived) = slot.and_then(OnceLock::take) {
+            *self = Self::new(arrived);
+        }
+        self.incoming.is_none()
+    }
+}
+
+/// The first read of a declared state.
+pub(crate) struct Loader<S: GrainState> {
+    storage: Storage,
+    key: S::Key,
+    slot: Arc<OnceLock<Contents<S>>>,
+}
+
+impl<S: GrainState> Loader<S> {
+    pub async fn load(self) -> Result<(), Error> {
+        let contents = Contents::read(&self.storage, &self.key).await?;
+        self.slot.get_or_init(|| contents);
+        Ok(())
+    }
+}
