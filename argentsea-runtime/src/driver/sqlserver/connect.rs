@@ -32,7 +32,12 @@ impl Connection {
         Ok(())
     }
 
-    pub async fn open(settings: &EndpointSettings) -> Result<Self, Error> {
+    /// Boxed, as otherwise every call's future would hold tens of kilobytes for a login.
+    pub fn open(settings: &EndpointSettings) -> impl Future<Output = Result<Self, Error>> {
+        Box::pin(Self::open_either(settings))
+    }
+
+    async fn open_either(settings: &EndpointSettings) -> Result<Self, Error> {
         let password = settings.fetch_password().await;
         let password = password
             .map_err(|error| Error::new(Kind::Config, format_args!("no password: {error}")))?;
@@ -107,7 +112,7 @@ impl Connection {
         login.host(name);
         login.hostname_in_certificate(server.host);
         Ok(Self {
-            client: unlogged(Box::pin(Client::connect(login, socket.clone()))).await?,
+            client: Box::new(unlogged(Box::pin(Client::connect(login, socket.clone()))).await?),
             socket,
             busy: false,
             code_page: None,

@@ -17,8 +17,6 @@ const DAYS_TO_1753: i64 = 639_905;
 const DAYS_TO_10000: i64 = 3_652_059;
 const MAX_DIGITS: u32 = 38;
 const MAX_OFFSET_MINUTES: i32 = 14 * 60;
-/// tiberius takes the protocol's mark for `max` as a length.
-const MAX_TABLE_VALUE_BYTES: usize = 0xffff;
 
 /// The values of one step, by slot.
 pub(super) struct Encoder<'a> {
@@ -66,26 +64,11 @@ impl<'a> ParamSink<'a> for Encoder<'a> {
     fn value(&mut self, index: usize, value: Value<'a>) -> Result<(), ValueError> {
         let data = encode(&self.slots[index], value, self.code_page)?;
         match &mut self.cells[index] {
-            Cell::Many(_) if wire_bytes(&self.slots[index], &data) > MAX_TABLE_VALUE_BYTES => {
-                return Err(ValueError::Other(
-                    "has a value of more than 65,535 bytes, which the driver cannot send in a table",
-                ));
-            }
             Cell::Many(column) => column.push(data),
             _ if value.is_null() => {}
             cell => *cell = Cell::One(data),
         }
         Ok(())
-    }
-}
-
-/// For `varchar` it is an upper bound, which is exact for ASCII.
-fn wire_bytes(slot: &Slot, data: &ColumnData<'_>) -> usize {
-    match data {
-        ColumnData::String(Some(text)) if has_code_page(slot.base) => text.len(),
-        ColumnData::String(Some(text)) => 2 * text.encode_utf16().count(),
-        ColumnData::Binary(Some(bytes)) => bytes.len(),
-        _ => 0,
     }
 }
 

@@ -30,6 +30,9 @@ const NOT_AS_SCRIPTED: &[u32] = &[201, 208, 313, 2715, 2812, 4121, 8144, 8145];
 /// The routine committed or rolled back a transaction that was not its own.
 const UNBALANCED: &[u32] = &[266, 3902, 3903];
 
+/// A conversion failed, and the message quotes the value somewhere.
+const UNCONVERTED: &[u32] = &[220, 232, 244, 245, 248];
+
 /// For an error while connecting.
 pub(super) fn of_connecting(error: &DriverError) -> Error {
     match error {
@@ -118,6 +121,10 @@ fn of_server(refusal: &TokenError) -> Error {
         Some(start) => Error::new(
             kind,
             format_args!("{} (withheld)", message[..start].trim_end()),
+        ),
+        None if UNCONVERTED.contains(&number) => Error::new(
+            kind,
+            "a value (withheld) does not convert to a type, or overflows it",
         ),
         None => Error::new(kind, message),
     };

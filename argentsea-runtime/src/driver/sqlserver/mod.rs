@@ -13,6 +13,7 @@ mod prepare;
 mod reply;
 mod rpc;
 mod socket;
+mod table;
 
 use std::collections::HashSet;
 use std::panic::AssertUnwindSafe;
@@ -37,7 +38,7 @@ use socket::Socket;
 const LOAD_ATTEMPTS: usize = 8;
 
 pub(crate) struct Connection {
-    client: tiberius::Client<Socket>,
+    client: Box<tiberius::Client<Socket>>,
     socket: Socket,
     /// Set while a request runs, and left set if it did not run to its end. tiberius would hand
     /// the open transaction of an interrupted request to the next one.
@@ -91,6 +92,16 @@ impl Connection {
             Ok(Err(tiberius::error::Error::BulkInput(_))) | Err(_) => {
                 let cause = "a table-valued parameter does not fit its type";
                 return Err(drift(request.step.plan.signature, cause));
+            }
+            Ok(Err(tiberius::error::Error::Encoding(_))) => {
+                let routine = request.step.plan.signature.name;
+                return Err(Error::new(
+                    Kind::Value,
+                    format_args!(
+                        "a table-valued parameter of `{routine}` has a character that its `varchar` \
+                     column would garble; use `nvarchar`"
+                    ),
+                ));
             }
             Ok(Err(error)) => Err(error),
         };

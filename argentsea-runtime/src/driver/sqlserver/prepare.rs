@@ -140,7 +140,7 @@ pub(super) fn fraction(slot: &Slot) -> u8 {
 }
 
 /// A built-in type wherever the script's own would need a permission, or cannot be a variable's.
-fn declared(slot: &Slot) -> String {
+pub(super) fn declared(slot: &Slot) -> String {
     let sized = |name: &str| match slot.size {
         Size::Len(length) => format!("{name}({length})"),
         _ => format!("{name}(max)"),

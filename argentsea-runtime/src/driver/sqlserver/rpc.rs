@@ -4,17 +4,21 @@ use std::borrow::Cow;
 use std::mem;
 
 use argentsea_catalog::Base;
-use tiberius::{ColumnData, Command, SqlTableDataRow, TableValueRow};
+use tiberius::{ColumnData, Command};
 
 use super::CodePage;
 use super::encode::{self, Cell, Encoder};
-use super::prepare::{Argument, Prepared};
+use super::prepare::{Argument, Prepared, declared};
+use super::table::{self, TableRow};
 use crate::driver::{Prelude, Request, Step};
 use crate::error::{Error, Kind};
 use crate::mapping::{Form, Signature, Slot, Source};
 
 /// The last column of the row that follows the step's own results in a wrapped call.
 pub(super) const END_OF_STEP: &str = "argentsea:end";
+
+/// The server's limit of 2,100, less those that `sp_executesql` takes itself.
+const MAX_VALUES: usize = 2098;
 
 pub(super) struct Rpc<'a> {
     pub command: Command<'a>,
@@ -59,6 +63,16 @@ impl<'a> Rpc<'a> {
         if matches!(request.prelude, Some(Prelude::Version(_))) {
             body.push_str(&first);
         }
+        if wrapper.values.len() > MAX_VALUES {
+            let routine = request.step.plan.signature.name;
+            return Err(Error::new(
+                Kind::Value,
+                format_args!(
+                    "the call of `{routine}` needs more than {MAX_VALUES} parameters, counting each \
+                 value of a table's row that has one over 64 KiB; send fewer such rows at a time"
+                ),
+            ));
+        }
         Ok(Self {
             command: wrapper.into_command(&body),
             wrapped: true,
@@ -102,10 +116,18 @@ impl<'a> Bound<'a> {
     }
 
     /// tiberius sends most NULLs without a type, and sizes an `OUTPUT` parameter by the value that
-    /// goes in, which would cut or round the one that comes out. Those need variables.
+    /// goes in, which would cut or round the one that comes out. Those need variables, as does a table
+    /// with very long values.
     fn needs_variable(&self, argument: &Argument) -> bool {
+        if argument.is_table {
+            return argument.slots.clone().any(|index| {
+                let is_too_long =
+                    |value| table::is_too_long(self.signature.params[index].base, value);
+                matches!(&self.cells[index], Cell::Many(column) if column.iter().any(is_too_long))
+            });
+        }
         let is_null = matches!(self.cells[argument.slots.start], Cell::Null);
-        let is_plain = argument.is_table || encode::has_typed_null(self.slot(argument).base);
+        let is_plain = encode::has_typed_null(self.slot(argument).base);
         !is_plain && (is_null || argument.output.is_some())
     }
 
@@ -156,31 +178,8 @@ impl<'a> Bound<'a> {
         let type_name = type_name.ok_or_else(|| {
             refuse("has a table type whose name needs brackets, which the driver cannot send")
         })?;
-        let cells = &mut self.cells[argument.slots.clone()];
-        let count = cells.iter().map(Cell::len).max().unwrap_or(0);
-        let mut rows: Vec<_> = (0..count)
-            .map(|_| TableRow(Vec::with_capacity(cells.len())))
-            .collect();
-        for (cell, slot) in cells
-            .iter_mut()
-            .zip(&self.signature.params[argument.slots.clone()])
-        {
-            let column = match mem::take(cell) {
-                Cell::Many(column) if column.len() == count => column,
-                Cell::Null if slot.ordinal => {
-                    let positions =
-                        (1..=count as i64).map(|position| encode::integer(slot.base, position));
-                    let positions = positions.collect::<Result<_, _>>();
-                    positions
-                        .map_err(|_| refuse("has more rows than its position column can count"))?
-                }
-                Cell::Null if count == 0 => Vec::new(),
-                _ => return Err(refuse("lacks values for one of its columns")),
-            };
-            rows.iter_mut()
-                .zip(column)
-                .for_each(|(row, value)| row.0.push(value));
-        }
+        let slots = &self.signature.params[argument.slots.clone()];
+        let rows = table::rows(&mut self.cells[argument.slots.clone()], slots).map_err(refuse)?;
         Ok(Sent::Table(type_name, rows))
     }
 
@@ -221,10 +220,10 @@ struct Wrapper<'a> {
 }
 
 impl<'a> Wrapper<'a> {
-    /// Takes a step's values, and returns the statement that calls it.
+    /// Takes a step's values, and returns the statements that call it.
     fn call(&mut self, mut step: Bound<'a>, prefix: char) -> Result<String, Error> {
         let (signature, prepared) = (step.signature, step.prepared);
-        let mut arguments = Vec::new();
+        let (mut preparation, mut arguments) = (String::new(), Vec::new());
         if let Some((sql, declarations)) = &prepared.statement {
             // A scope of its own, so that a RETURN in it does not skip our COMMIT.
             let literal = |text: &str| format!("N'{}'", text.replace('\'', "''"));
@@ -236,24 +235,34 @@ impl<'a> Wrapper<'a> {
                 arguments.extend(is_function.then(|| "DEFAULT".to_owned()));
                 continue;
             }
-            let (name, variable) = (&argument.name, variable(prefix, argument));
+            let (name, mut variable) = (&argument.name, variable(prefix, argument));
+            let mut long_rows = Vec::new();
+            let slots = &signature.params[argument.slots.clone()];
+            match step.take(argument)? {
+                Some(mut sent) => {
+                    if let Sent::Table(_, rows) = &mut sent {
+                        long_rows.extend(rows.extract_if(.., |row| row.is_too_long(slots)));
+                    }
+                    self.send(&variable, &argument.declared, sent);
+                }
+                None => self
+                    .locals
+                    .push(format!("{variable} {}", argument.declared)),
+            }
+            if !long_rows.is_empty() {
+                let whole = format!("{variable}_all");
+                preparation += &self.refill(&whole, &variable, slots, long_rows);
+                variable = whole;
+            }
             arguments.push(match argument.output {
-                _ if is_function => variable.clone(),
+                _ if is_function => variable,
                 Some(_) => format!("{name} = {variable} OUTPUT"),
                 None => format!("{name} = {variable}"),
             });
-            let declaration = format!("{variable} {}", argument.declared);
-            match step.take(argument)? {
-                Some(sent) => {
-                    self.parameters.push(declaration);
-                    self.values.push((variable, sent));
-                }
-                None => self.locals.push(declaration),
-            }
         }
 
         let (name, arguments) = (signature.quoted, arguments.join(", "));
-        Ok(match signature.form {
+        let call = match signature.form {
             Form::Function
                 if signature
                     .sets
@@ -269,7 +278,39 @@ impl<'a> Wrapper<'a> {
                 format!("EXEC @code = {name} {arguments}; ")
             }
             Form::Procedure => format!("EXEC {name} {arguments}; "),
-        })
+        };
+        Ok(preparation + &call)
+    }
+
+    fn send(&mut self, variable: &str, ty: &str, sent: Sent<'a>) {
+        self.parameters.push(format!("{variable} {ty}"));
+        self.values.push((variable.to_owned(), sent));
+    }
+
+    /// Sends `rows` value by value. Returns statements that put them in the table `whole`, with
+    /// the rows of the table `sent`.
+    fn refill(
+        &mut self,
+        whole: &str,
+        sent: &str,
+        slots: &[Slot],
+        rows: Vec<TableRow<'a>>,
+    ) -> String {
+        let ty = slots[0].type_name;
+        let mut sql = format!("DECLARE {whole} {ty}; INSERT INTO {whole} SELECT * FROM {sent}; ");
+        for row in rows {
+            let values = slots.iter().zip(row.0).map(|(slot, value)| {
+                if value == encode::null(slot.base) {
+                    return "NULL".to_owned();
+                }
+                let variable = format!("@v{}", self.values.len());
+                self.send(&variable, &declared(slot), Sent::Value(value));
+                variable
+            });
+            let values = values.collect::<Vec<_>>().join(", ");
+            sql += &format!("INSERT INTO {whole} VALUES ({values}); ");
+        }
+        sql
     }
 
     fn into_command(self, body: &str) -> Command<'a> {
@@ -300,18 +341,5 @@ impl<'a> Sent<'a> {
             Self::Value(value) => command.bind_param(name, value),
             Self::Table(type_name, rows) => command.bind_table_with_dbtype(name, type_name, rows),
         }
-    }
-}
-
-struct TableRow<'a>(Vec<ColumnData<'a>>);
-
-impl<'a> TableValueRow<'a> for TableRow<'a> {
-    fn bind_fields(&self, row: &mut SqlTableDataRow<'a>) {
-        self.0.iter().for_each(|value| row.add_field(value.clone()));
-    }
-
-    fn get_db_type() -> &'static str {
-        // Each parameter names its own.
-        ""
     }
 }
