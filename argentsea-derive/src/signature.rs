@@ -254,17 +254,15 @@ impl Emitter<'_> {
                 && matches!(column.ty.base, Base::SmallInt | Base::Int | Base::BigInt)
         };
         let columns = param.ty.columns.iter();
-        let to_fill = columns
-            .filter(|column| !is_ordinal(column) && !column.has_default)
-            .count();
+        // Defaults do not count: tiberius must send every column.
+        let to_fill = columns.filter(|column| !is_ordinal(column)).count();
         let field_name = self.unprefixed(name);
         let table_type = self.custom_type(&param.ty);
         let slot = |column: &Column| {
             let own_name = column.name.as_deref().unwrap_or_default();
             let hash = name_hash(&format!("{field_name}{own_name}"));
             let mut slot = self.slot(own_name, hash, param.line, &column.ty);
-            let is_only = param.ty.columns.len() == 1
-                || (to_fill == 1 && !is_ordinal(column) && !column.has_default);
+            let is_only = param.ty.columns.len() == 1 || (to_fill == 1 && !is_ordinal(column));
             let table_hash = name_hash(field_name);
             let table_hash = if is_only {
                 quote!(__a::Some(#table_hash))
@@ -272,7 +270,6 @@ impl Emitter<'_> {
                 quote!(__a::None)
             };
             slot.extend(quote!(#table_type.in_table(#name, #table_hash)));
-            slot.extend(column.has_default.then(|| quote!(.defaulted())));
             slot.extend(is_ordinal(column).then(|| quote!(.ordinal())));
             slot
         };
