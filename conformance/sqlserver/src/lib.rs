@@ -64,19 +64,21 @@ impl Cluster {
             .iter()
             .find(|scripts| scripts.dialect == Dialect::SqlServer)
             .unwrap();
+        // On one connection, since Babelfish's parser is slow until it has warmed up.
+        let mut batches = String::new();
         for (database, scope) in cluster.databases() {
-            let creating = CATALOG.lock().unwrap_or_else(PoisonError::into_inner);
+            let _creating = CATALOG.lock().unwrap_or_else(PoisonError::into_inner);
             query("master", &format!("CREATE DATABASE {database}")).unwrap();
-            drop(creating);
+            batches += &format!("USE {database}\nGO\n");
             for script in scripts
                 .scripts(scope)
                 .iter()
                 .filter(|script| !script.check_only)
             {
-                let ran = query(database, &script.text);
-                ran.unwrap_or_else(|error| panic!("{}: {error}", script.name));
+                batches += &format!("{}\nGO\n", script.text);
             }
         }
+        query("master", &batches).unwrap();
         cluster
     }
 
