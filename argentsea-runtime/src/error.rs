@@ -10,8 +10,10 @@ use crate::key::KeyError;
 ///
 /// It holds no password and no field's value. It does pass on the server's own message, though
 /// not the detail in which PostgreSQL quotes rows.
+#[derive(Clone)]
 pub struct Error(Box<Inner>);
 
+#[derive(Clone)]
 struct Inner {
     kind: Kind,
     reach: Reach,
@@ -145,6 +147,14 @@ impl Error {
     pub(crate) fn with_context(mut self, context: impl fmt::Display) -> Self {
         self.0.context = Some(context.to_string());
         self
+    }
+
+    /// Puts a wider context before the present one.
+    pub(crate) fn within(mut self, outer: impl fmt::Display) -> Self {
+        match self.0.context.take() {
+            Some(inner) => self.with_context(format_args!("{outer}: {inner}")),
+            None => self.with_context(outer),
+        }
     }
 }
 

@@ -15,6 +15,7 @@ mod driver;
 mod error;
 mod exec;
 pub mod grain;
+pub mod journal;
 mod key;
 mod mapping;
 pub mod membership;
@@ -43,6 +44,11 @@ pub use config::{Config, ConfigBuilder, ConfigError, Login};
 pub use error::Error;
 #[doc(no_inline)]
 pub use grain::{Activation, Context, Grain, Setup};
+#[doc(no_inline)]
+pub use journal::{
+    DurableList, DurableMap, DurablePromise, DurableQueue, DurableRecord, DurableSet, DurableValue,
+    Journal, JournalId, JournalState, JournalStorage,
+};
 pub use key::{GrainId, GrainKey, KeyError, KeyPart, KeyParts, KeySegment, ShardKey};
 #[cfg(feature = "serde_json")]
 pub use mapping::Json;

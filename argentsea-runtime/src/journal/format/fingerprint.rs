@@ -1,0 +1,223 @@
+//! A hash of all that serde can see of a value, to compare it with what a replay would give.
+//!
+//! Encoded bytes will not do: JSON spells `Some(NaN)`, `Some(None)` and `None` alike, and two equal
+//! `HashMap`s list their entries in different orders. So order within a sequence or map is ignored.
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde::{Serialize, ser};
+
+/// Values nested more deeply than this cannot be read, whatever their wrappers.
+const MAX_DEPTH: u32 = 512;
+
+#[derive(Debug)]
+pub(super) struct Refusal(String);
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+impl ser::Error for Refusal {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self(message.to_string())
+    }
+}
+
+pub(super) fn fingerprint(value: &impl Serialize) -> Result<u64, Refusal> {
+    value.serialize(Level(0))
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+#[derive(Clone, Copy)]
+struct Level(u32);
+
+impl Level {
+    fn below(self, value: &(impl Serialize + ?Sized)) -> Result<u64, Refusal> {
+        if self.0 == MAX_DEPTH {
+            return Err(Refusal("it is nested too deeply".into()));
+        }
+        value.serialize(Self(self.0 + 1))
+    }
+
+    fn parts(self, label: &str) -> Result<Parts, Refusal> {
+        Ok(Parts {
+            level: self,
+            sum: hash(label),
+            position: 0,
+        })
+    }
+}
+
+macro_rules! leaves {
+    ($($method:ident($value:ident: $ty:ty) => $hashed:expr;)*) => {$(
+        fn $method(self, $value: $ty) -> Result<u64, Refusal> {
+            Ok(hash((stringify!($ty), $hashed)))
+        }
+    )*};
+}
+
+impl ser::Serializer for Level {
+    type Ok = u64;
+    type Error = Refusal;
+    type SerializeSeq = Parts;
+    type SerializeTuple = Parts;
+    type SerializeTupleStruct = Parts;
+    type SerializeTupleVariant = Parts;
+    type SerializeMap = Parts;
+    type SerializeStruct = Parts;
+    type SerializeStructVariant = Parts;
+
+    leaves! {
+        serialize_bool(value: bool) => value;
+        serialize_i8(value: i8) => value;
+        serialize_i16(value: i16) => value;
+        serialize_i32(value: i32) => value;
+        serialize_i64(value: i64) => value;
+        serialize_i128(value: i128) => value;
+        serialize_u8(value: u8) => value;
+        serialize_u16(value: u16) => value;
+        serialize_u32(value: u32) => value;
+        serialize_u64(value: u64) => value;
+        serialize_u128(value: u128) => value;
+        serialize_f32(value: f32) => value.to_bits();
+        serialize_f64(value: f64) => value.to_bits();
+        serialize_char(value: char) => value;
+        serialize_str(value: &str) => value;
+        serialize_bytes(value: &[u8]) => value;
+        serialize_unit_struct(name: &'static str) => name;
+    }
+
+    fn serialize_none(self) -> Result<u64, Refusal> {
+        Ok(hash("None"))
+    }
+
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<u64, Refusal> {
+        self.serialize_newtype_struct("Some", value)
+    }
+
+    fn serialize_unit(self) -> Result<u64, Refusal> {
+        Ok(hash("()"))
+    }
+
+    fn serialize_unit_variant(self, _: &str, index: u32, variant: &str) -> Result<u64, Refusal> {
+        Ok(hash((index, variant)))
+    }
+
+    fn serialize_newtype_struct<T>(self, name: &str, value: &T) -> Result<u64, Refusal>
+    where
+        T: Serialize + ?Sized,
+    {
+        Ok(hash((name, self.below(value)?)))
+    }
+
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        index: u32,
+        variant: &str,
+        value: &T,
+    ) -> Result<u64, Refusal> {
+        Ok(hash((index, variant, self.below(value)?)))
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Result<Parts, Refusal> {
+        self.parts("[]")
+    }
+
+    fn serialize_tuple(self, _: usize) -> Result<Parts, Refusal> {
+        self.parts("(,)")
+    }
+
+    fn serialize_tuple_struct(self, name: &str, _: usize) -> Result<Parts, Refusal> {
+        self.parts(name)
+    }
+
+    fn serialize_tuple_variant(
+        self,
+        _: &str,
+        _: u32,
+        to: &str,
+        _: usize,
+    ) -> Result<Parts, Refusal> {
+        self.parts(to)
+    }
+
+    fn serialize_map(self, _: Option<usize>) -> Result<Parts, Refusal> {
+        self.parts("{}")
+    }
+
+    fn serialize_struct(self, name: &str, _: usize) -> Result<Parts, Refusal> {
+        self.parts(name)
+    }
+
+    fn serialize_struct_variant(
+        self,
+        _: &str,
+        _: u32,
+        to: &str,
+        _: usize,
+    ) -> Result<Parts, Refusal> {
+        self.parts(to)
+    }
+}
+
+struct Parts {
+    level: Level,
+    sum: u64,
+    /// The index in a tuple, or the hash of the key in a map.
+    position: u64,
+}
+
+impl Parts {
+    fn add(&mut self, place: impl Hash, part: &(impl Serialize + ?Sized)) -> Result<(), Refusal> {
+        let part = hash((place, self.level.below(part)?));
+        self.sum = self.sum.wrapping_add(part);
+        Ok(())
+    }
+
+    fn add_next(&mut self, part: &(impl Serialize + ?Sized)) -> Result<(), Refusal> {
+        self.position += 1;
+        self.add(self.position, part)
+    }
+}
+
+macro_rules! compounds {
+    ($($trait:ident { $(fn $method:ident($this:ident, $($name:ident,)? [$part:ident]) $body:block)* })*) => {$(
+        impl ser::$trait for Parts {
+            type Ok = u64;
+            type Error = Refusal;
+
+            $(fn $method<T>(&mut $this, $($name: &'static str,)? $part: &T) -> Result<(), Refusal>
+            where
+                T: Serialize + ?Sized,
+            $body)*
+
+            fn end(self) -> Result<u64, Refusal> {
+                Ok(self.sum)
+            }
+        }
+    )*};
+}
+
+compounds! {
+    SerializeSeq { fn serialize_element(self, [item]) { self.add((), item) } }
+    SerializeTuple { fn serialize_element(self, [item]) { self.add_next(item) } }
+    SerializeTupleStruct { fn serialize_field(self, [field]) { self.add_next(field) } }
+    SerializeTupleVariant { fn serialize_field(self, [field]) { self.add_next(field) } }
+    SerializeStruct { fn serialize_field(self, name, [field]) { self.add(name, field) } }
+    SerializeStructVariant { fn serialize_field(self, name, [field]) { self.add(name, field) } }
+    SerializeMap {
+        fn serialize_key(self, [key]) { self.level.below(key).map(|key| self.position = key) }
+        fn serialize_value(self, [value]) { self.add(self.position, value) }
+    }
+}

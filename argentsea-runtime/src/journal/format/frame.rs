@@ -1,0 +1,168 @@
+//! Where one entry ends and the next begins.
+
+use serde::de::IgnoredAny;
+
+use super::Format;
+use crate::error::{Error, Kind};
+
+const VERSION: u8 = 1;
+/// The version and the length.
+const HEADER: usize = 5;
+
+/// One stored entry.
+pub(crate) struct Frame<'a> {
+    pub stream: u32,
+    pub command: &'a [u8],
+    /// All of it, as stored.
+    pub bytes: &'a [u8],
+}
+
+/// Adds an entry to `out`.
+pub(crate) fn write_frame(
+    format: Format,
+    stream: u32,
+    command: &[u8],
+    out: &mut Vec<u8>,
+) -> Result<(), Error> {
+    match format {
+        Format::JsonLines => {
+            out.push(b'[');
+            serde_json::to_writer(&mut *out, &stream).map_err(Error::corrupt)?;
+            out.push(b',');
+            out.extend_from_slice(command);
+            out.extend_from_slice(b"]\n");
+        }
+        Format::Binary => {
+            let length = u32::try_from(command.len() + 4)
+                .map_err(|_| Error::new(Kind::Value, "an entry has more than 4 GiB"))?;
+            out.push(VERSION);
+            out.extend_from_slice(&length.to_le_bytes());
+            out.extend_from_slice(&stream.to_le_bytes());
+            out.extend_from_slice(command);
+        }
+    }
+    Ok(())
+}
+
+/// Finds whole entries in chunks that may end anywhere.
+///
+/// It keeps only the bytes that have arrived of an unfinished entry, so a length field reserves
+/// nothing.
+pub(crate) struct Splitter {
+    format: Format,
+    unfinished: Vec<u8>,
+    entries: u64,
+    offset: u64,
+}
+
+impl Splitter {
+    pub fn new(format: Format) -> Self {
+        Self {
+            format,
+            unfinished: Vec::new(),
+            entries: 0,
+            offset: 0,
+        }
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    pub fn feed(
+        &mut self,
+        mut chunk: &[u8],
+        mut visit: impl FnMut(Frame<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        while !chunk.is_empty() {
+            let missing = self.missing(chunk).map_err(|error| self.locate(error))?;
+            let Some((mut bytes, rest)) = missing.and_then(|count| chunk.split_at_checked(count))
+            else {
+                self.unfinished.extend_from_slice(chunk);
+                break;
+            };
+            chunk = rest;
+            if !self.unfinished.is_empty() {
+                self.unfinished.extend_from_slice(bytes);
+                bytes = &self.unfinished;
+            }
+            let frame = match self.format {
+                Format::JsonLines => line(bytes),
+                Format::Binary => record(bytes),
+            };
+            (frame.and_then(&mut visit)).map_err(|error| self.locate(error))?;
+            self.entries += 1;
+            self.offset += bytes.len() as u64;
+            self.unfinished.clear();
+        }
+        Ok(())
+    }
+
+    pub fn finish(&self) -> Result<(), Error> {
+        match self.unfinished.len() {
+            0 => Ok(()),
+            count => Err(self.locate(Error::corrupt(format_args!(
+                "the last entry is cut short after {count} bytes"
+            )))),
+        }
+    }
+
+    /// How many more bytes the current entry takes, if `chunk` tells.
+    fn missing(&self, chunk: &[u8]) -> Result<Option<usize>, Error> {
+        if self.format == Format::JsonLines {
+            let end = chunk.iter().position(|&byte| byte == b'\n');
+            return Ok(end.map(|end| end + 1));
+        }
+        let mut known = self.unfinished.iter().chain(chunk).copied();
+        if let Some(version) = known.next().filter(|&version| version != VERSION) {
+            let message = format_args!("the entry has the unknown version {version}");
+            return Err(Error::corrupt(message));
+        }
+        let mut length = || Some([known.next()?, known.next()?, known.next()?, known.next()?]);
+        let Some(length) = length().map(u32::from_le_bytes) else {
+            return Ok(None);
+        };
+        if length < 4 {
+            let message = format_args!("the entry's length of {length} is below 4");
+            return Err(Error::corrupt(message));
+        }
+        let whole = (length as usize).saturating_add(HEADER);
+        Ok(Some(whole - self.unfinished.len()))
+    }
+
+    fn locate(&self, error: Error) -> Error {
+        let (entry, offset) = (self.entries + 1, self.offset);
+        error.within(format_args!("entry {entry}, at byte {offset}"))
+    }
+}
+
+fn record(bytes: &[u8]) -> Result<Frame<'_>, Error> {
+    let parts = bytes.get(HEADER..).and_then(<[u8]>::split_first_chunk);
+    let (stream, command) = parts.ok_or_else(|| Error::corrupt("the entry has no stream id"))?;
+    Ok(Frame {
+        stream: u32::from_le_bytes(*stream),
+        command,
+        bytes,
+    })
+}
+
+fn line(bytes: &[u8]) -> Result<Frame<'_>, Error> {
+    let text = str::from_utf8(bytes).map_err(|_| Error::corrupt("the line is not UTF-8"))?;
+    if text.starts_with('\u{feff}') {
+        return Err(Error::corrupt("the line starts with a byte order mark"));
+    }
+    let text = text.trim_ascii();
+    if text.is_empty() {
+        return Err(Error::corrupt("the line is blank"));
+    }
+    let parse = || {
+        let (stream, command) = text.strip_prefix('[')?.strip_suffix(']')?.split_once(',')?;
+        serde_json::from_str::<IgnoredAny>(command).ok()?;
+        Some(Frame {
+            stream: serde_json::from_str(stream).ok()?,
+            command: command.trim_ascii().as_bytes(),
+            bytes,
+        })
+    };
+    parse().ok_or_else(|| Error::corrupt("the line is not a JSON array of stream id and command"))
+}

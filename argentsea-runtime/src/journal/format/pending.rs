@@ -1,0 +1,88 @@
+//! Commands that wait for a write.
+
+use std::fmt;
+
+use super::{Format, Operands, encode};
+use crate::error::{Error, Kind};
+
+/// A state's encoded commands that no write has captured yet.
+pub struct Pending {
+    format: Format,
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Pending {
+    pub(crate) fn new(format: Format) -> Self {
+        Self {
+            format,
+            bytes: Vec::new(),
+            ends: Vec::new(),
+        }
+    }
+
+    /// The format that the journal writes.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Encodes a command. It fails, and adds nothing, unless the operands read back the same.
+    pub fn push(&mut self, verb: &str, operands: impl Operands) -> Result<(), Error> {
+        self.push_checked(verb, operands, |_| true)
+    }
+
+    /// The same for a command with a key, whose `Eq` may see more of it than serde does.
+    pub(crate) fn push_checked<O: Operands>(
+        &mut self,
+        verb: &str,
+        operands: O,
+        has_same_key: impl FnOnce(O::Owned) -> bool,
+    ) -> Result<(), Error> {
+        self.all_or_none(|this| {
+            if !has_same_key(encode(this.format, verb, &operands, &mut this.bytes)?) {
+                let message = "the key cannot be stored: it would be read back as another key";
+                return Err(Error::new(Kind::Value, message));
+            }
+            this.ends.push(this.bytes.len());
+            Ok(())
+        })
+    }
+
+    /// Takes back what `push` added if it fails.
+    pub fn all_or_none<T>(
+        &mut self,
+        push: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (bytes, ends) = (self.bytes.len(), self.ends.len());
+        push(self).inspect_err(|_| {
+            self.bytes.truncate(bytes);
+            self.ends.truncate(ends);
+        })
+    }
+
+    /// Whether it holds no command.
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// Discards every command.
+    pub fn clear(&mut self) {
+        // One bulk load should not pin its memory for the life of the grain.
+        const KEPT: usize = 4096;
+        self.bytes.clear();
+        self.bytes.shrink_to(KEPT);
+        self.ends.clear();
+        self.ends.shrink_to(KEPT / size_of::<usize>());
+    }
+
+    pub(crate) fn commands(&self) -> impl Iterator<Item = &[u8]> {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        (starts.zip(&self.ends)).map(|(&start, &end)| &self.bytes[start..end])
+    }
+}
+
+impl fmt::Debug for Pending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pending({} in {})", self.ends.len(), self.format)
+    }
+}

@@ -1,0 +1,52 @@
+//! Declares states. Each built-in one adds its own method to `Journal`.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::Journal;
+use super::queue::Phase;
+use crate::error::Error;
+use crate::journal::{Durable, JournalState, Pending, misuse};
+
+impl Journal {
+    /// Declares a state of your own type. `make` gets the buffer for its commands.
+    ///
+    /// As for every kind of state, the name is stored, is case-sensitive, and must be new and not
+    /// empty, and the journal must not have begun to initialize.
+    pub fn custom<S: JournalState>(
+        &self,
+        name: &str,
+        make: impl FnOnce(Pending) -> S,
+    ) -> Result<Durable<S>, Error> {
+        let core = &self.0.core;
+        let _turn = core.turn();
+        self.admit_name(name)?;
+        let state = Arc::new(Mutex::new(make(Pending::new(core.options.format))));
+        // `make` may have used the journal.
+        self.admit_name(name)?;
+        core.with_streams(|streams| streams.declare(name, state.clone()))?;
+        Ok(Durable::new(core.clone(), state))
+    }
+
+    pub(super) fn admit_name(&self, name: &str) -> Result<(), Error> {
+        let core = &self.0.core;
+        let turn = core.turn();
+        core.admit(&turn)?;
+        let fault = if name.is_empty() {
+            "a name cannot be empty"
+        } else if self.is_declared(name)? {
+            "it is already declared; to share a state, use `get_or_add` everywhere"
+        } else if turn.queue().phase != Phase::Declaring {
+            "initialization has already begun"
+        } else {
+            return Ok(());
+        };
+        let error = misuse(format_args!("cannot declare the state `{name}`: {fault}"));
+        Err(core.blame(error))
+    }
+
+    pub(super) fn is_declared(&self, name: &str) -> Result<bool, Error> {
+        (self.0.core).with_streams(|streams| streams.is_declared(name))
+    }
+}

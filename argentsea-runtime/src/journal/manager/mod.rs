@@ -1,0 +1,160 @@
+//! The manager of one journal.
+//!
+//! Callers capture the states' entries inside `write`, and queue the bytes. One task then only
+//! moves bytes and reports outcomes, so it never looks at a state in the middle of a change.
+
+mod capture;
+mod declare;
+mod directory;
+mod gate;
+mod options;
+mod queue;
+mod shared;
+mod streams;
+mod worker;
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+pub use capture::{Capture, WriteId};
+pub(super) use gate::Core;
+pub use options::JournalOptions;
+pub(super) use queue::outcome_of;
+pub use shared::{Shared, SharedGuard};
+
+use super::{JournalId, JournalStorage};
+use crate::error::Error;
+
+/// Runs one journal: declares its states, recovers them, and writes their changes.
+///
+/// Clones are the same journal. When the last is dropped, it [shuts down](Self::shutdown).
+///
+/// [`initialize`](Self::initialize), [`write`](Self::write), [`delete`](Self::delete) and
+/// [`shutdown`](Self::shutdown) act when they are called. Their futures only wait for the outcome,
+/// borrow nothing, and withdraw nothing when dropped.
+#[derive(Clone)]
+pub struct Journal(Arc<Owner>);
+
+struct Owner {
+    core: Arc<Core>,
+    /// These refer to `core`, so they cannot live in it.
+    shared: Mutex<HashMap<String, Box<dyn Any + Send>>>,
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.core.close();
+    }
+}
+
+impl Journal {
+    /// A manager with the default options. It does no I/O until it is initialized.
+    pub fn new(storage: impl JournalStorage, id: JournalId) -> Self {
+        Self::with_options(storage, id, JournalOptions::default())
+    }
+
+    /// A manager with other options.
+    pub fn with_options(
+        storage: impl JournalStorage,
+        id: JournalId,
+        options: JournalOptions,
+    ) -> Self {
+        Self(Arc::new(Owner {
+            core: Arc::new(Core::new(storage.open(&id), id, options)),
+            shared: Mutex::default(),
+        }))
+    }
+
+    /// Its id.
+    pub fn id(&self) -> &JournalId {
+        &self.0.core.id
+    }
+
+    /// Recovers the declared states. From this call on, no more can be declared.
+    ///
+    /// Concurrent calls share one attempt. After a failure, another call starts again.
+    pub fn initialize(&self) -> impl Future<Output = Result<(), Error>> + Send + use<> {
+        outcome_of(self.0.core.initialize())
+    }
+
+    /// Makes the changes so far to every state durable, all or none.
+    ///
+    /// They are captured during the call. A failure fences the journal: see
+    /// [`failure`](Self::failure).
+    pub fn write(&self) -> impl Future<Output = Result<(), Error>> + Send + use<> {
+        outcome_of(self.0.core.write())
+    }
+
+    /// Deletes the stored journal, then resets every state. The manager can be used again.
+    ///
+    /// Until then, changes to the states are refused, because the reset would undo them.
+    pub fn delete(&self) -> impl Future<Output = Result<(), Error>> + Send + use<> {
+        outcome_of(self.0.core.delete())
+    }
+
+    /// Waits until the operations called so far have ended, whatever their outcome.
+    pub fn idle(&self) -> impl Future<Output = ()> + Send + use<> {
+        let last = outcome_of(Ok(self.0.core.last_operation()));
+        async { drop(last.await) }
+    }
+
+    /// Runs `changes` while no other thread can change a state or capture a write.
+    ///
+    /// It is needed only where a clone of the journal may be written by a thread that does not
+    /// hold the states. There is no rollback, and a panic fences the journal.
+    pub fn atomically<R>(&self, changes: impl FnOnce() -> R) -> R {
+        let _turn = self.0.core.turn();
+        changes()
+    }
+
+    /// The first failure of a write or delete, if there was one.
+    ///
+    /// The journal is then *fenced*: memory may be ahead of storage, so it does no more I/O. Its
+    /// states can still be read. To go on, recover fresh states with a new manager.
+    pub fn failure(&self) -> Option<Error> {
+        self.0.core.failure.get().cloned()
+    }
+
+    /// Waits until the manager has stopped, by fencing or by shutdown, and gives its
+    /// [`failure`](Self::failure).
+    pub fn stopped(&self) -> impl Future<Output = Option<Error>> + Send + use<> {
+        let core = self.0.core.clone();
+        async move {
+            core.ended.wait().await;
+            core.failure.get().cloned()
+        }
+    }
+
+    /// Refuses further operations, cancels a recovery, lets the writes and deletes already called
+    /// finish, and stops. Changes that no write has captured are lost.
+    pub fn shutdown(&self) -> impl Future<Output = ()> + Send + use<> {
+        self.0.core.close();
+        let stopped = self.stopped();
+        async { drop(stopped.await) }
+    }
+
+    /// Shuts down without waiting for storage. If that interrupts a write or delete, which may
+    /// still commit, the journal is fenced.
+    pub fn abort(&self) {
+        self.0.core.abort();
+    }
+
+    /// Calls `notify` on fencing, before any waiter wakes. It must not block.
+    #[allow(dead_code)]
+    pub(crate) fn on_fence(&self, notify: impl FnOnce(&Error) + Send + 'static) {
+        self.0.core.on_fence(Box::new(notify));
+    }
+}
+
+impl fmt::Debug for Journal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Journal")
+            .field("id", &self.id().as_str())
+            .field("failure", &self.0.core.failure.get())
+            .finish()
+    }
+}

@@ -1,0 +1,114 @@
+//! States that several owners look up by name.
+
+use std::any::type_name;
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::Journal;
+use super::gate::{Core, Turn};
+use crate::error::Error;
+use crate::journal::misuse;
+
+impl Journal {
+    /// The shared state with this name, which `declare` declares if there is none yet:
+    /// `journal.get_or_add("items", Journal::map)`.
+    ///
+    /// It fails if the name has another type, or was declared for a single owner.
+    pub fn get_or_add<T: Send + 'static>(
+        &self,
+        name: &str,
+        declare: impl FnOnce(&Self, &str) -> Result<T, Error>,
+    ) -> Result<Shared<T>, Error> {
+        let core = &self.0.core;
+        let _turn = core.turn();
+        if let Some(shared) = self.try_get(name)? {
+            return Ok(shared);
+        }
+        self.admit_name(name)?;
+        let state = Arc::new(Mutex::new(declare(self, name)?));
+        if !self.is_declared(name)? {
+            let message = format_args!("`get_or_add` was not given a state named `{name}`");
+            return Err(core.blame(misuse(message)));
+        }
+        let core = core.clone();
+        let shared = Shared { core, state };
+        (self.0.shared.lock()).insert(name.into(), Box::new(shared.clone()));
+        Ok(shared)
+    }
+
+    /// The state that [`get_or_add`](Self::get_or_add) made for this name, if any. It fails if
+    /// that has another type.
+    pub fn try_get<T: Send + 'static>(&self, name: &str) -> Result<Option<Shared<T>>, Error> {
+        let shared = self.0.shared.lock();
+        let Some(found) = shared.get(name) else {
+            return Ok(None);
+        };
+        found.downcast_ref().cloned().map(Some).ok_or_else(|| {
+            let message = format_args!("the state `{name}` is not a `{}`", type_name::<T>());
+            self.0.core.blame(misuse(message))
+        })
+    }
+}
+
+/// A state with several owners, from [`Journal::get_or_add`]. Clones are the same state.
+pub struct Shared<T> {
+    core: Arc<Core>,
+    state: Arc<Mutex<T>>,
+}
+
+impl<T> Shared<T> {
+    /// Borrows the state. Until the guard is dropped, no other thread changes any state of the
+    /// journal or captures a write.
+    ///
+    /// As with a `Mutex`, locking it twice on one thread blocks for ever.
+    pub fn lock(&self) -> SharedGuard<'_, T> {
+        let _turn = self.core.turn();
+        let state = self.state.lock();
+        SharedGuard { state, _turn }
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self {
+            core: self.core.clone(),
+            state: self.state.clone(),
+        }
+    }
+}
+
+impl<T> fmt::Debug for Shared<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Shared<{}>", type_name::<T>())
+    }
+}
+
+/// A borrowed [`Shared`] state. It is not `Send`, so a spawned task cannot hold it across an await.
+#[must_use]
+pub struct SharedGuard<'a, T> {
+    state: MutexGuard<'a, T>,
+    _turn: Turn<'a>,
+}
+
+impl<T> Deref for SharedGuard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.state
+    }
+}
+
+impl<T> DerefMut for SharedGuard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.state
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for SharedGuard<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.state.fmt(f)
+    }
+}

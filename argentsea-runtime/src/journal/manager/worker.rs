@@ -1,0 +1,162 @@
+//! The task that does a journal's I/O, one operation at a time.
+
+use std::sync::Arc;
+
+use super::gate::Core;
+use super::queue::{Phase, Work, fenced_by};
+use super::streams::Streams;
+use crate::error::Error;
+use crate::journal::format::Splitter;
+use crate::journal::{Format, JournalHandle, JournalReader, Metadata};
+
+/// Fields drop in order, so storage is let go of before the end is announced.
+pub(super) struct Worker {
+    storage: Box<dyn JournalHandle>,
+    core: EndsOnDrop,
+}
+
+/// Also covers an abort, a panic and the end of the runtime.
+struct EndsOnDrop(Arc<Core>);
+
+impl Drop for EndsOnDrop {
+    fn drop(&mut self) {
+        self.0.end();
+    }
+}
+
+impl Worker {
+    pub fn new(core: Arc<Core>, storage: Box<dyn JournalHandle>) -> Self {
+        let core = EndsOnDrop(core);
+        Self { storage, core }
+    }
+
+    pub async fn run(mut self) {
+        let core = self.core.0.clone();
+        while let Some(work) = next(&core).await {
+            let storage = &mut *self.storage;
+            let format = core.options.format.name();
+            let mut must_migrate = false;
+            let result = match &work {
+                Work::Recover => (recover(&core, storage).await)
+                    .map(|stored| must_migrate = stored != core.options.format),
+                Work::Write(batch) if batch.is_snapshot => {
+                    storage.replace(format, &batch.bytes).await
+                }
+                Work::Write(batch) if batch.bytes.is_empty() => Ok(()),
+                Work::Write(batch) => storage.append(format, &batch.bytes).await,
+                Work::Delete => storage.delete().await,
+            };
+            let wants_snapshot = must_migrate || storage.wants_compaction();
+            if finish(&core, work, result, wants_snapshot) {
+                // Lets the callers that were just woken join the write that is waiting.
+                tokio::task::yield_now().await;
+            }
+        }
+    }
+}
+
+async fn next(core: &Core) -> Option<Work> {
+    loop {
+        {
+            let turn = core.turn();
+            let mut queue = turn.queue();
+            if let Some((work, outcome)) = queue.waiting.pop_front() {
+                queue.running = Some(outcome);
+                return Some(work);
+            }
+            if queue.is_closed {
+                return None;
+            }
+        }
+        core.wake.notified().await;
+    }
+}
+
+/// Tells the states, then the callers. Returns whether more work is waiting.
+fn finish(core: &Core, work: Work, result: Result<(), Error>, wants_snapshot: bool) -> bool {
+    let turn = core.turn();
+    if turn.queue().running.is_none() {
+        // It was interrupted, and its callers have been told so.
+        return false;
+    }
+    let result = result.and_then(|()| match &work {
+        Work::Recover => core.with_streams(|streams| streams.finish_replay(&core.options))?,
+        Work::Write(batch) if batch.bytes.is_empty() && !batch.is_snapshot => Ok(()),
+        Work::Write(batch) => core.with_streams(|streams| streams.complete(batch.id)),
+        Work::Delete => core.with_streams(Streams::reset),
+    });
+    let result = result.map_err(|error| core.blame(error));
+    match (&result, &work) {
+        (Ok(()), _) => {
+            let mut queue = turn.queue();
+            queue.phase = Phase::Recovered;
+            queue.deletes -= usize::from(matches!(work, Work::Delete) && queue.deletes > 0);
+            let is_snapshot = |work: &Work| matches!(work, Work::Write(batch) if batch.is_snapshot);
+            let has_snapshot = queue.waiting.iter().any(|(work, _)| is_snapshot(work));
+            queue.wants_snapshot = wants_snapshot && !has_snapshot;
+        }
+        (Err(_), Work::Recover) => {}
+        (Err(error), _) => {
+            core.fence(error);
+            turn.queue().fail_waiting(&fenced_by(error));
+        }
+    }
+    let mut queue = turn.queue();
+    if let Some(outcome) = queue.running.take() {
+        let _ = outcome.set(result);
+    }
+    !queue.waiting.is_empty()
+}
+
+/// Replays the journal, and returns the format that it is stored in.
+async fn recover(core: &Core, storage: &mut dyn JournalHandle) -> Result<Format, Error> {
+    core.with_streams(Streams::reset)?;
+    let mut replay = Replay {
+        core,
+        splitter: Splitter::new(core.options.format),
+        failure: None,
+    };
+    let result = storage.read(&mut replay).await;
+    replay.failure.map_or(result, Err)?;
+    replay.splitter.finish()?;
+    Ok(replay.splitter.format())
+}
+
+struct Replay<'a> {
+    core: &'a Core,
+    splitter: Splitter,
+    /// Kept here too, so that a provider that drops it cannot pass off a part as the whole.
+    failure: Option<Error>,
+}
+
+impl Replay<'_> {
+    fn unless_failed(
+        &mut self,
+        step: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        if self.failure.is_none() {
+            self.failure = step(self).err();
+        }
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+}
+
+impl JournalReader for Replay<'_> {
+    fn metadata(&mut self, metadata: &Metadata) -> Result<(), Error> {
+        self.unless_failed(|this| {
+            if let Some(name) = metadata.format() {
+                this.splitter = Splitter::new(Format::named(name)?);
+            }
+            Ok(())
+        })
+    }
+
+    fn chunk(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.unless_failed(|this| {
+            let format = this.splitter.format();
+            this.core.with_streams(|streams| {
+                (this.splitter).feed(bytes, |frame| streams.replay(format, &frame))
+            })?
+        })
+    }
+}

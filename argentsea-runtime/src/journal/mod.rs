@@ -1,0 +1,43 @@
+//! Durable states that append their changes to one journal, and recover by replaying it.
+//!
+//! A grain declares its states in `Grain::setup`. A [`Journal`] also works on its own:
+//!
+//! ```
+//! use argentsea::{Client, DurableMap, Journal, JournalId};
+//!
+//! # tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+//! let client = Client::in_memory();
+//! let journal = Journal::new(client.journals(7)?, JournalId::new("stock/tea")?);
+//! let mut stock: DurableMap<String, u32> = journal.map("stock")?;
+//! journal.initialize().await?;
+//!
+//! stock.set("oolong".into(), 2)?;
+//! assert_eq!(stock.get("oolong"), Some(&2));
+//! journal.write().await?;
+//! journal.shutdown().await;
+//! # Ok::<(), argentsea::Error>(()) }).unwrap();
+//! ```
+
+mod format;
+mod id;
+mod manager;
+mod states;
+mod storage;
+
+pub use format::{Entry, Format, Operands, Pending};
+pub use id::JournalId;
+pub use manager::{Capture, Journal, JournalOptions, Shared, SharedGuard, WriteId};
+pub use states::{
+    Durable, DurableList, DurableMap, DurablePromise, DurableQueue, DurableRecord, DurableSet,
+    DurableValue, JournalState, Settlement, Storable,
+};
+pub use storage::{
+    JournalHandle, JournalReader, JournalStorage, Journals, Metadata, MetadataUpdate, Properties,
+    StorageFuture,
+};
+
+use crate::error::{Error, Kind};
+
+fn misuse(message: impl std::fmt::Display) -> Error {
+    Error::new(Kind::Usage, message)
+}

@@ -1,0 +1,124 @@
+//! The list.
+
+use super::Storable;
+use super::collection::{Collection, Replayable, reads_as};
+use crate::error::{Error, Kind};
+use crate::journal::{Capture, Entry, Journal};
+
+/// A journaled list, which reads as a [`Vec`].
+///
+/// A change shows at once, and is durable after [`Journal::write`]. One that fails changes nothing.
+pub struct DurableList<T>(Collection<Vec<T>>);
+
+reads_as!(DurableList<T>, Vec<T>);
+
+impl Journal {
+    /// Declares a list.
+    pub fn list<T: Storable>(&self, name: &str) -> Result<DurableList<T>, Error> {
+        Collection::declare(self, name).map(DurableList)
+    }
+}
+
+impl<T: Storable> DurableList<T> {
+    /// Adds an item at the end.
+    pub fn push(&mut self, item: T) -> Result<(), Error> {
+        self.0.change(|list, pending| {
+            pending.push("push", (&item,))?;
+            list.push(item);
+            Ok(())
+        })
+    }
+
+    /// Pushes each item. If one fails, those before it stay.
+    pub fn extend(&mut self, items: impl IntoIterator<Item = T>) -> Result<(), Error> {
+        let core = self.0.core();
+        let _turn = core.turn();
+        items.into_iter().try_for_each(|item| self.push(item))
+    }
+
+    /// Replaces the item at `index`, and returns the old one.
+    pub fn set(&mut self, index: usize, item: T) -> Result<T, Error> {
+        self.0.change(|list, pending| {
+            check(index, list.len(), list)?;
+            pending.push("set", (&index, &item))?;
+            Ok(std::mem::replace(&mut list[index], item))
+        })
+    }
+
+    /// Inserts an item before the one at `index`, or at the end if that is the length.
+    pub fn insert(&mut self, index: usize, item: T) -> Result<(), Error> {
+        self.0.change(|list, pending| {
+            check(index, list.len() + 1, list)?;
+            pending.push("insert", (&index, &item))?;
+            list.insert(index, item);
+            Ok(())
+        })
+    }
+
+    /// Removes the item at `index`, and returns it.
+    pub fn remove(&mut self, index: usize) -> Result<T, Error> {
+        self.0.change(|list, pending| {
+            check(index, list.len(), list)?;
+            pending.push("remove", (&index,))?;
+            Ok(list.remove(index))
+        })
+    }
+
+    /// Removes the first item that equals `item`, and returns whether there was one.
+    pub fn remove_item<Q: ?Sized>(&mut self, item: &Q) -> Result<bool, Error>
+    where
+        T: PartialEq<Q>,
+    {
+        self.0.change(|list, pending| {
+            let Some(index) = list.iter().position(|present| present == item) else {
+                return Ok(false);
+            };
+            pending.push("remove", (&index,))?;
+            list.remove(index);
+            Ok(true)
+        })
+    }
+
+    /// Removes every item.
+    pub fn clear(&mut self) -> Result<(), Error> {
+        self.0.clear()
+    }
+}
+
+fn check<T>(index: usize, limit: usize, list: &[T]) -> Result<(), Error> {
+    if index < limit {
+        return Ok(());
+    }
+    let message = format_args!("the index {index} is outside a list of {}", list.len());
+    Err(Error::new(Kind::Value, message))
+}
+
+impl<T: Storable> Replayable for Vec<T> {
+    fn replay(&mut self, entry: &Entry<'_>) -> Result<(), Error> {
+        match entry.verb() {
+            "push" => self.push(entry.operands::<(T,)>()?.0),
+            "set" => {
+                let (index, item) = entry.operands()?;
+                check(index, self.len(), self)?;
+                self[index] = item;
+            }
+            "insert" => {
+                let (index, item) = entry.operands()?;
+                check(index, self.len() + 1, self)?;
+                self.insert(index, item);
+            }
+            "remove" => {
+                let (index,) = entry.operands()?;
+                check(index, self.len(), self)?;
+                self.remove(index);
+            }
+            "clear" => entry.no_operands().map(|()| self.clear())?,
+            _ => return Err(entry.unknown_verb()),
+        }
+        Ok(())
+    }
+
+    fn snapshot(&self, capture: &mut Capture<'_>) -> Result<(), Error> {
+        (self.iter()).try_for_each(|item| capture.push("push", (item,)))
+    }
+}

@@ -1,0 +1,179 @@
+//! The versioned record.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use super::Storable;
+use super::contents::{Contents, View};
+use crate::error::Error;
+use crate::journal::manager::outcome_of;
+use crate::journal::{Capture, Durable, Entry, Journal, JournalState, Pending, WriteId};
+
+/// A journaled value with a version, which is written and cleared as a whole.
+pub struct DurableRecord<T> {
+    state: Durable<Record<T>>,
+    view: View<T>,
+}
+
+struct Record<T> {
+    contents: Contents<T>,
+    /// Only tries values out: their entries need the version, which a capture decides.
+    trial: Pending,
+    versions: Versions,
+}
+
+#[derive(Default)]
+struct Versions {
+    is_assigned: bool,
+    is_cleared: bool,
+    acknowledged: u64,
+    /// The version that each captured write leads to.
+    captured: VecDeque<(WriteId, u64)>,
+}
+
+impl Versions {
+    fn latest(&self) -> u64 {
+        self.captured
+            .back()
+            .map_or(self.acknowledged, |last| last.1)
+    }
+}
+
+impl Journal {
+    /// Declares a record.
+    pub fn record<T: Storable + Default>(&self, name: &str) -> Result<DurableRecord<T>, Error> {
+        let contents = Contents::new();
+        let view = contents.view();
+        let state = self.custom(name, |trial| Record {
+            contents,
+            trial,
+            versions: Versions::default(),
+        })?;
+        Ok(DurableRecord { state, view })
+    }
+}
+
+impl<T: Storable + Default> DurableRecord<T> {
+    /// The value, which is the default until it is first set.
+    pub fn state(&self) -> &T {
+        self.view.get()
+    }
+
+    /// Assigns the value, for the journal's next write. If it fails, nothing changes.
+    pub fn set(&mut self, value: T) -> Result<(), Error> {
+        self.state.update(|record| {
+            record.trial.push("set", (&value,))?;
+            record.trial.clear();
+            record.versions.is_assigned = true;
+            (self.view).change(&mut record.contents, |state| *state = value);
+            Ok(())
+        })
+    }
+
+    /// Changes a copy of the value, and [sets](Self::set) it.
+    pub fn update<R>(&mut self, change: impl FnOnce(&mut T) -> R) -> Result<R, Error>
+    where
+        T: Clone,
+    {
+        let core = self.state.core.clone();
+        let _turn = core.turn();
+        let mut value = self.state().clone();
+        let result = change(&mut value);
+        self.set(value).map(|()| result)
+    }
+
+    /// Stores the value, changed or not, with a [`Journal::write`].
+    pub fn write(&mut self) -> impl Future<Output = Result<(), Error>> + Send + use<T> {
+        let staged = self.state.update(|record| {
+            record.versions.is_assigned = true;
+            Ok(())
+        });
+        outcome_of(staged.and_then(|()| self.state.core.write()))
+    }
+
+    /// Returns to the default value and to version 0, with a [`Journal::write`].
+    pub fn clear(&mut self) -> impl Future<Output = Result<(), Error>> + Send + use<T> {
+        let staged = self.state.update(|record| {
+            (record.versions.is_cleared, record.versions.is_assigned) = (true, false);
+            (self.view).change(&mut record.contents, |state| *state = T::default());
+            Ok(())
+        });
+        outcome_of(staged.and_then(|()| self.state.core.write()))
+    }
+
+    /// How many acknowledged writes have stored it since it was last cleared.
+    pub fn version(&self) -> u64 {
+        self.state.read(|record| record.versions.acknowledged)
+    }
+
+    /// The version as text.
+    pub fn etag(&self) -> String {
+        self.version().to_string()
+    }
+
+    /// Whether the version is above 0.
+    pub fn exists(&self) -> bool {
+        self.version() > 0
+    }
+}
+
+impl<T: Storable + Default> JournalState for Record<T> {
+    fn reset(&mut self) {
+        self.contents.reset();
+        self.versions = Versions::default();
+    }
+
+    fn replay(&mut self, entry: &Entry<'_>) -> Result<(), Error> {
+        let (value, version) = match entry.verb() {
+            "write" => entry.operands()?,
+            "clear" => entry.no_operands().map(|()| (T::default(), 0))?,
+            _ => return Err(entry.unknown_verb()),
+        };
+        *self.contents.replaying() = value;
+        self.versions.captured = [(WriteId::default(), version)].into();
+        Ok(())
+    }
+
+    fn write_pending(&mut self, capture: &mut Capture<'_>) -> Result<(), Error> {
+        let (versions, write) = (&mut self.versions, capture.write_id());
+        if std::mem::take(&mut versions.is_cleared) {
+            capture.push("clear", ())?;
+            versions.captured.push_back((write, 0));
+        }
+        if std::mem::take(&mut versions.is_assigned) {
+            // One write is one version, however often it is captured.
+            let is_counted = |&(last, version): &(WriteId, u64)| last == write && version > 0;
+            if !versions.captured.back().is_some_and(is_counted) {
+                let next = versions.latest().saturating_add(1);
+                versions.captured.push_back((write, next));
+            }
+            capture.push("write", (self.contents.get(), &versions.latest()))?;
+        }
+        Ok(())
+    }
+
+    fn write_snapshot(&self, capture: &mut Capture<'_>) -> Result<(), Error> {
+        match self.versions.latest() {
+            0 => Ok(()),
+            version => capture.push("write", (self.contents.get(), &version)),
+        }
+    }
+
+    fn on_recovered(&mut self) {
+        self.contents.finish_replay();
+        self.on_write_completed(WriteId::default());
+    }
+
+    fn on_write_completed(&mut self, write: WriteId) {
+        let versions = &mut self.versions;
+        while let Some((_, version)) = versions.captured.pop_front_if(|first| first.0 <= write) {
+            versions.acknowledged = version;
+        }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for DurableRecord<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.view.get().fmt(f)
+    }
+}

@@ -1,0 +1,138 @@
+//! The built-in providers' handle to one journal.
+
+use uuid::Uuid;
+
+use super::tables::{Change, Head};
+use super::{JournalHandle, JournalReader, Journals, StorageFuture};
+use crate::error::Error;
+use crate::journal::JournalId;
+
+/// How much of a journal one request reads, give or take its last chunk.
+const PAGE: i64 = 1 << 20;
+
+pub(super) struct Handle {
+    journals: Journals,
+    id: JournalId,
+    /// As this handle last read or changed it.
+    head: Option<Head>,
+}
+
+impl Handle {
+    pub fn new(journals: Journals, id: JournalId) -> Self {
+        let head = None;
+        Self { journals, id, head }
+    }
+
+    async fn read(&mut self, reader: &mut dyn JournalReader) -> Result<(), Error> {
+        let tables = &self.journals.tables;
+        let mut head = tables.head(&self.id).await?;
+        if let Some(metadata) = head.metadata.take() {
+            reader.metadata(&metadata)?;
+        }
+        // Chunks never change, so whatever is appended meanwhile, this is the content of one moment.
+        let mut position = 0;
+        while let Some(segment) = head.segment.filter(|_| position < head.length) {
+            let starts = position..head.length.min(position.saturating_add(PAGE));
+            for chunk in tables.chunks(&self.id, segment, starts.clone()).await? {
+                if chunk.start_at != position {
+                    break;
+                }
+                reader.chunk(&chunk.bytes)?;
+                position += chunk.bytes.len() as i64;
+            }
+            if position < starts.end || position > head.length {
+                return Err(match tables.head(&self.id).await?.segment == head.segment {
+                    true => Error::corrupt(format_args!(
+                        "its chunks do not add up to {} bytes: they break off at byte {position}",
+                        head.length
+                    )),
+                    false => Error::conflict("it was compacted or deleted while it was being read"),
+                });
+            }
+        }
+        self.head = Some(head);
+        Ok(())
+    }
+
+    /// The head to change, and the version to give it.
+    async fn prepare(&mut self) -> Result<(Head, Uuid), Error> {
+        let head = match &self.head {
+            Some(head) => head.clone(),
+            // A deleted journal has a version too.
+            None => self.journals.tables.head(&self.id).await?,
+        };
+        if self.head.is_none() && head.segment.is_some() {
+            return Err(Error::conflict("the journal has content that was not read"));
+        }
+        self.head = Some(head.clone());
+        Ok((head, Uuid::new_v4()))
+    }
+
+    fn change(&self, head: &Head, version: Uuid) -> Change<'_> {
+        Change {
+            id: &self.id,
+            expected: head.version,
+            version,
+        }
+    }
+}
+
+impl JournalHandle for Handle {
+    fn read<'a>(&'a mut self, reader: &'a mut dyn JournalReader) -> StorageFuture<'a, ()> {
+        Box::pin(self.read(reader))
+    }
+
+    fn append<'a>(&'a mut self, format: &'a str, bytes: &'a [u8]) -> StorageFuture<'a, ()> {
+        Box::pin(async move {
+            let (head, version) = self.prepare().await?;
+            let change = self.change(&head, version);
+            self.journals.tables.append(change, format, bytes).await?;
+            self.head = Some(Head {
+                version: Some(version),
+                length: head.length + bytes.len() as i64,
+                appends: head.appends + 1,
+                ..head
+            });
+            Ok(())
+        })
+    }
+
+    fn replace<'a>(&'a mut self, format: &'a str, bytes: &'a [u8]) -> StorageFuture<'a, ()> {
+        Box::pin(async move {
+            let (head, version) = self.prepare().await?;
+            let change = self.change(&head, version);
+            self.journals.tables.replace(change, format, bytes).await?;
+            self.head = Some(Head {
+                version: Some(version),
+                length: bytes.len() as i64,
+                snapshot_length: bytes.len() as i64,
+                ..Head::default()
+            });
+            Ok(())
+        })
+    }
+
+    fn delete(&mut self) -> StorageFuture<'_, ()> {
+        Box::pin(async move {
+            let (head, version) = self.prepare().await?;
+            let change = self.change(&head, version);
+            self.journals.tables.delete(change).await?;
+            self.head = Some(Head {
+                version: Some(version),
+                ..Head::default()
+            });
+            Ok(())
+        })
+    }
+
+    fn wants_compaction(&self) -> bool {
+        self.head.as_ref().is_some_and(|head| {
+            let appended = head.length - head.snapshot_length;
+            let is_past = |count: i64, threshold| count.unsigned_abs() >= threshold;
+            // Waiting for as much as the last snapshot keeps the cost of compaction linear.
+            appended > head.snapshot_length
+                && (is_past(head.appends, self.journals.max_appends)
+                    || is_past(appended, self.journals.max_bytes))
+        })
+    }
+}
