@@ -23,6 +23,7 @@ pub mod membership;
 pub mod memory;
 pub mod reminders;
 mod storage;
+mod stored;
 #[cfg(all(feature = "testing", unix))]
 pub mod testing;
 

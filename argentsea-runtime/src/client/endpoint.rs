@@ -63,6 +63,17 @@ impl<Scope> Endpoint<Scope> {
         self.run(self.plan::<C>()?, call, &mut Discard).await
     }
 
+    /// Runs a call against another routine that has the same parameters and result.
+    pub(crate) async fn query_as<C>(&self, routine: &str, call: &C) -> Result<C::Reply, Error>
+    where
+        C: RunsOn<Scope, Reply: Receive>,
+    {
+        let plan = self.plan::<C>()?.renamed(routine)?;
+        let mut rows = Buffered::default();
+        self.run(plan, call, &mut rows).await?;
+        self.read(plan, &rows.step, C::Reply::receive)
+    }
+
     /// Runs a call that returns a `Vec`, and visits each row as it arrives. The row's fields may
     /// borrow from it as `&str` and `&[u8]`.
     ///

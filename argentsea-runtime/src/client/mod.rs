@@ -26,6 +26,7 @@ use crate::storage::{Backing, Storage};
 pub struct Client(Arc<Inner>, Surroundings);
 
 struct Inner {
+    config: Arc<Config>,
     databases: BTreeMap<String, Database>,
     shard_sets: BTreeMap<String, ShardSet>,
     storage: BTreeMap<String, Storage>,
@@ -40,6 +41,7 @@ impl Client {
 
     pub(crate) fn assemble(config: &Config, surroundings: Surroundings) -> Result<Self, Error> {
         let mut inner = Inner {
+            config: Arc::new(config.clone()),
             databases: BTreeMap::new(),
             shard_sets: BTreeMap::new(),
             storage: BTreeMap::new(),
@@ -68,6 +70,10 @@ impl Client {
                 .insert(settings.name.clone(), Storage::new(settings, backing));
         }
         Ok(Self(Arc::new(inner), surroundings))
+    }
+
+    pub(crate) fn config(&self) -> Arc<Config> {
+        self.0.config.clone()
     }
 
     /// The single database with this `DatabaseKey`.

@@ -17,6 +17,7 @@ pub struct ShardSet(Arc<Inner>);
 
 struct Inner {
     name: String,
+    default: Option<i16>,
     shards: BTreeMap<i16, Shard>,
 }
 
@@ -28,6 +29,7 @@ impl ShardSet {
             .map(|shard| Ok((shard.id, Shard::new(&settings.name, shard)?)));
         Ok(Self(Arc::new(Inner {
             name: settings.name.clone(),
+            default: settings.default_shard,
             shards: shards.collect::<Result<_, Error>>()?,
         })))
     }
@@ -40,6 +42,16 @@ impl ShardSet {
                 format_args!("the shard set `{}` has no shard {id}", self.0.name),
             )
         })
+    }
+
+    /// The shard named by `DefaultShardId`.
+    pub fn default_shard(&self) -> Result<Shard, Error> {
+        self.shard(self.0.default.unwrap_or_default())
+    }
+
+    /// The shards, in order of id.
+    pub fn shards(&self) -> Vec<Shard> {
+        self.0.shards.values().cloned().collect()
     }
 
     /// Runs a call on every shard's read endpoint at once, and lists the rows in order of shard.

@@ -4,10 +4,12 @@ use super::Client;
 use crate::clock::Clock;
 #[cfg(feature = "testing")]
 use crate::memory::Memory;
+use crate::reminders::LocalServices;
 
 #[derive(Clone, Default)]
 pub(crate) struct Surroundings {
     pub clock: Clock,
+    pub reminder_services: LocalServices,
     #[cfg(feature = "testing")]
     pub memory: Option<Memory>,
 }
@@ -16,6 +18,10 @@ impl Client {
     /// The clock that this client's grains, reminders, membership and jobs go by.
     pub fn clock(&self) -> &Clock {
         &self.1.clock
+    }
+
+    pub(crate) fn local_services(&self) -> &LocalServices {
+        &self.1.reminder_services
     }
 }
 

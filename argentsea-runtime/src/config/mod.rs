@@ -123,7 +123,6 @@ impl Config {
         empty
     }
 
-    #[allow(dead_code)]
     pub(crate) fn cluster(&self) -> &ClusterSettings {
         &self.orleans.cluster
     }

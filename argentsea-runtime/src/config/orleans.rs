@@ -1,4 +1,6 @@
-//! The cluster's ids and the storage providers.
+//! The cluster's ids, and the providers of storage, clustering and reminders.
+
+mod services;
 
 use std::time::Duration;
 
@@ -8,7 +10,7 @@ use super::databases::DEFAULT_SHARD_SET;
 use super::error::{ConfigError, Place, advice, closest};
 use super::resolved::*;
 use super::section::Section;
-use super::value::{TimeSpan, choose};
+use super::value::choose;
 
 pub(super) const SECTIONS: [&str; 3] = ["Orleans", "OrleansConfig", "OrleansData"];
 
@@ -56,6 +58,9 @@ impl Orleans {
                 service_id: "default".to_owned(),
                 database_key: "Common".to_owned(),
                 shard_set: DEFAULT_SHARD_SET.to_owned(),
+                membership_database: String::new(),
+                reminder_shard_set: String::new(),
+                minimum_reminder_period: Duration::from_secs(60),
                 gateway_list_query: None,
                 gateway_refresh_interval: Duration::from_secs(60),
             },
@@ -71,11 +76,12 @@ impl Orleans {
         }
         let named_database = data.map_or(Ok(None), |data| orleans.read_data(&data))?;
         // The rest of this section is Orleans' own.
-        if let Some(providers) = shared.and_then(|shared| shared.child("GrainStorage")) {
+        if let Some(providers) = shared.as_ref().and_then(|all| all.child("GrainStorage")) {
             for provider in providers.members()? {
                 orleans.read_provider(&provider, named_database.as_deref(), warnings)?;
             }
         }
+        orleans.read_services(shared.as_ref(), warnings)?;
         Ok(orleans)
     }
 
@@ -114,11 +120,7 @@ impl Orleans {
         replace(&mut self.cluster.database_key, database.clone());
         replace(&mut self.cluster.shard_set, shard_set);
         replace(&mut self.validate_keys, data.get("ValidateGrainKeys")?);
-        self.cluster.gateway_list_query = data.get("GatewayListQuery")?;
-        let refresh = data
-            .get("MaxRefreshInterval")?
-            .map(|TimeSpan(interval)| interval);
-        replace(&mut self.cluster.gateway_refresh_interval, refresh);
+        self.read_gateway_keys(data)?;
         Ok(database)
     }
 

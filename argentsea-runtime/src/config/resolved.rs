@@ -48,10 +48,15 @@ pub(crate) enum StorageTarget {
 pub(crate) struct ClusterSettings {
     pub cluster_id: String,
     pub service_id: String,
-    /// Holds membership. It is known to exist only if the configuration names it.
+    /// The default database. It is known to exist only if the configuration names it.
     pub database_key: String,
-    /// Holds reminders, journals and jobs. It is known to exist only if the configuration names it.
+    /// Holds journals and jobs. It is known to exist only if the configuration names it.
     pub shard_set: String,
+    /// `database_key`, unless the clustering provider names another.
+    pub membership_database: String,
+    /// `shard_set`, unless the reminder provider names another.
+    pub reminder_shard_set: String,
+    pub minimum_reminder_period: Duration,
     pub gateway_list_query: Option<String>,
     pub gateway_refresh_interval: Duration,
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
+use crate::reminders::Reminders;
 use crate::{Client, Clock, GrainId};
 
 /// Why an activation is to end.
@@ -55,6 +56,11 @@ impl Context {
     /// The client's clock.
     pub fn clock(&self) -> &Clock {
         self.0.client.clock()
+    }
+
+    /// The grain's reminders.
+    pub fn reminders(&self) -> Reminders {
+        self.client().reminders(self.id().clone())
     }
 
     /// Asks that the activation be stopped. The current call finishes, and later ones are refused.

@@ -83,7 +83,6 @@ impl GrainId {
     }
 
     /// The id as read from a shard. If its text points to another, it is no shard key.
-    #[allow(dead_code)]
     pub(crate) fn found_in(mut self, shard: i16) -> Self {
         self.shard = self.shard.filter(|own| *own == shard);
         self

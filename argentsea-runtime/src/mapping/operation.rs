@@ -73,7 +73,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    const fn new(matched: Option<Matched>) -> Option<Self> {
+    pub(super) const fn new(matched: Option<Matched>) -> Option<Self> {
         let Some(matched) = matched else {
             return None;
         };

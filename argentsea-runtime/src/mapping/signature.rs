@@ -33,7 +33,7 @@ pub struct Signature {
 }
 
 /// How a routine is run.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Form {
     /// With `SELECT`.
     Function,

@@ -80,6 +80,7 @@ impl Memory {
         let surroundings = Surroundings {
             clock: self.shared.clock.clone(),
             memory: Some(self.clone()),
+            ..Surroundings::default()
         };
         let config = Config::without_databases(self.config());
         Client::assemble(&config, surroundings).expect("only databases can be refused")

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use crate::stored::later;
 use crate::{Etag, GrainId};
 
 /// What becomes of ticks that fell while no silo owned the reminder, or while its handler ran.
@@ -31,6 +32,29 @@ pub struct Reminder {
     pub missed_ticks: MissedTicks,
     /// Changes whenever the reminder is registered again.
     pub etag: Etag,
+}
+
+impl Reminder {
+    /// The last tick that falls at or before `time`.
+    pub(super) fn last_tick(&self, time: SystemTime) -> Option<SystemTime> {
+        let elapsed = time.duration_since(self.start).ok()?.as_nanos();
+        let excess = elapsed.checked_rem(self.period.as_nanos())?;
+        time.checked_sub(Duration::from_nanos_u128(excess))
+    }
+
+    /// The first tick that falls after `time`.
+    pub(super) fn tick_after(&self, time: SystemTime) -> SystemTime {
+        self.last_tick(time)
+            .map_or(self.start, |last| later(last, self.period))
+    }
+}
+
+/// A reminder as the table has it.
+#[derive(Clone)]
+pub(super) struct Row {
+    pub reminder: Reminder,
+    /// When its last delivered tick fell. Kept only for [`MissedTicks::DeliverOne`].
+    pub ticked_at: Option<SystemTime>,
 }
 
 /// One firing of a reminder.

@@ -18,6 +18,9 @@ impl fmt::Display for Etag {
 }
 
 impl Etag {
+    /// Stands for none: no write draws it.
+    pub(crate) const NIL: Self = Self(Uuid::nil());
+
     pub(crate) fn fresh() -> Self {
         Self(Uuid::new_v4())
     }

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 pub(crate) use contents::Loader;
 pub use etag::Etag;
+pub(crate) use etag::Stored;
 pub use persistent::Persistent;
 pub use state::{GrainState, Init, Missing, StateInfo};
 

@@ -1,6 +1,7 @@
 mod endpoints;
 mod mistakes;
 mod passwords;
+mod services;
 mod sources;
 mod storage;
 

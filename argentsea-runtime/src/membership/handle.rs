@@ -1,0 +1,145 @@
+//! A silo's place in its cluster.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::silo::Silo;
+use super::{Changes, SiloAddress, SiloOptions, SiloStatus, Snapshot, upkeep};
+use crate::client::Client;
+use crate::error::{Error, Kind};
+
+/// A silo's place in its cluster, and its view of the others, from [`Client::join`].
+///
+/// A task heartbeats, reads the table, votes against stale silos and deletes old entries until the
+/// silo [departs](Self::departed). Clones share it; dropping the last [abandons](Self::abandon) it.
+#[derive(Clone)]
+pub struct Membership(Arc<Owner>);
+
+struct Owner(Arc<Silo>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.depart(Departure::Abandoned);
+    }
+}
+
+/// Why a silo is no longer in its cluster. It can only come back by joining anew.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Departure {
+    /// It marked itself dead.
+    Left,
+    /// It found itself marked dead, or its entry gone. It must stop serving grains at once.
+    DeclaredDead,
+    /// It fell silent without telling the others.
+    Abandoned,
+}
+
+impl fmt::Display for Departure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Left => "has left the cluster",
+            Self::DeclaredDead => "was declared dead",
+            Self::Abandoned => "was abandoned",
+        })
+    }
+}
+
+impl Client {
+    /// Joins the configured cluster as an active silo, initializing its table if need be.
+    ///
+    /// Earlier silos at the same endpoint are marked dead, so bind the endpoint first.
+    pub async fn join(&self, options: SiloOptions) -> Result<Membership, Error> {
+        options.check()?;
+        let silo = Silo::enter(self.membership_table()?, options, self.clock().clone()).await?;
+        let membership = Membership(Arc::new(Owner(Arc::new(silo))));
+        let silo = &membership.0.0;
+        tokio::spawn(upkeep::run(silo.clone()));
+        silo.bury_predecessors().await?;
+        upkeep::clean_up(silo).await;
+        if !silo.options.stays_joining {
+            silo.set_status(SiloStatus::Active).await?;
+        }
+        tracing::info!(silo = %silo.address, cluster = silo.table.cluster_id(), "joined");
+        Ok(membership)
+    }
+}
+
+impl Membership {
+    fn silo(&self) -> &Silo {
+        &self.0.0
+    }
+
+    /// This silo's address.
+    pub fn address(&self) -> SiloAddress {
+        self.silo().address
+    }
+
+    /// The table as it was last read.
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.silo().snapshot()
+    }
+
+    /// Reads the table now, as on hearing that it has changed.
+    pub async fn refresh(&self) -> Result<Arc<Snapshot>, Error> {
+        self.silo().refresh().await?;
+        Ok(self.snapshot())
+    }
+
+    /// The present statuses, and then each change to them that this silo reads.
+    pub fn changes(&self) -> Changes {
+        Changes::new(self.silo().view.subscribe())
+    }
+
+    /// Moves this silo on to a later status. `Dead` is its departure.
+    pub async fn set_status(&self, status: SiloStatus) -> Result<(), Error> {
+        self.silo().set_status(status).await
+    }
+
+    /// Votes against another silo, as when it has missed the engine's probes. Returns its status
+    /// afterwards: `Dead` if there were enough votes.
+    pub async fn suspect(&self, silo: SiloAddress) -> Result<SiloStatus, Error> {
+        if silo == self.address() {
+            let message = "a silo cannot vote against itself; it can leave";
+            return Err(Error::new(Kind::Usage, message));
+        }
+        self.silo().vote(silo, false).await?;
+        Ok(self.snapshot().status(silo))
+    }
+
+    /// Marks this silo dead and ends its task. It succeeds if the silo has departed already.
+    ///
+    /// After an error the silo is abandoned.
+    pub async fn leave(&self) -> Result<(), Error> {
+        if self.departure().is_some() {
+            return Ok(());
+        }
+        let outcome = self.set_status(SiloStatus::Dead).await;
+        if self.departure().is_some() {
+            return Ok(());
+        }
+        self.abandon();
+        outcome
+    }
+
+    /// Ends the task and writes nothing, as a crash would. The others will vote this silo out.
+    pub fn abandon(&self) {
+        self.silo().depart(Departure::Abandoned);
+    }
+
+    /// Why this silo is no longer in the cluster, if it is not.
+    pub fn departure(&self) -> Option<Departure> {
+        self.silo().view.borrow().departure
+    }
+
+    /// Waits until this silo is no longer in the cluster.
+    pub async fn departed(&self) -> Departure {
+        self.silo().departed().await
+    }
+}
+
+impl fmt::Debug for Membership {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Membership({})", self.address())
+    }
+}

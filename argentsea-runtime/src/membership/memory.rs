@@ -1,0 +1,98 @@
+//! The membership routines, in memory.
+
+use std::collections::{BTreeMap, HashMap};
+use std::net::SocketAddr;
+use std::time::SystemTime;
+
+use super::table::Write;
+use super::{Member, SiloAddress, SiloStatus, Snapshot, TableVersion};
+use crate::Etag;
+use crate::error::{Error, Kind};
+
+#[derive(Default)]
+pub(super) struct Clusters(HashMap<String, Cluster>);
+
+struct Cluster {
+    version: TableVersion,
+    members: BTreeMap<SiloAddress, Member>,
+}
+
+impl Clusters {
+    pub fn initialize(&mut self, id: &str, etag: Etag) -> Result<(), Error> {
+        self.0.entry(id.to_owned()).or_insert(Cluster {
+            version: TableVersion { number: 0, etag },
+            members: BTreeMap::new(),
+        });
+        Ok(())
+    }
+
+    pub fn delete(&mut self, id: &str) -> Result<(), Error> {
+        self.0.remove(id);
+        Ok(())
+    }
+
+    pub fn read(&self, id: &str, only: Option<SiloAddress>) -> Option<Snapshot> {
+        let cluster = self.0.get(id)?;
+        let is_wanted = |member: &&Member| only.is_none_or(|only| only == member.entry.address);
+        Some(Snapshot {
+            version: cluster.version,
+            members: cluster
+                .members
+                .values()
+                .filter(is_wanted)
+                .cloned()
+                .collect(),
+        })
+    }
+
+    pub fn write(&mut self, id: &str, write: Write) -> Result<(), Error> {
+        let conflict = |message| Error::new(Kind::Conflict, message);
+        let cluster = (self.0.get_mut(id))
+            .filter(|cluster| cluster.version.etag == write.table_etag)
+            .ok_or_else(|| conflict("the membership table has changed since it was read"))?;
+        let (mut entry, etag) = (write.entry, write.new_etag);
+        let old = cluster.members.get(&entry.address);
+        if old.map(|old| old.etag) != write.row_etag {
+            return Err(conflict("the membership entry is not as it was read"));
+        }
+        if let Some(old) = old {
+            entry.heartbeat_at = entry.heartbeat_at.max(old.entry.heartbeat_at);
+        }
+        cluster
+            .members
+            .insert(entry.address, Member { entry, etag });
+        cluster.version.number += 1;
+        cluster.version.etag = etag;
+        Ok(())
+    }
+
+    pub fn heartbeat(&mut self, id: &str, silo: SiloAddress, at: SystemTime) -> Result<(), Error> {
+        let cluster = self.0.get_mut(id);
+        if let Some(member) = cluster.and_then(|cluster| cluster.members.get_mut(&silo)) {
+            member.entry.heartbeat_at = member.entry.heartbeat_at.max(at);
+        }
+        Ok(())
+    }
+
+    pub fn cleanup(&mut self, id: &str, cutoff: SystemTime) -> u64 {
+        let is_defunct = |_: &SiloAddress, Member { entry, .. }: &mut Member| {
+            let votes = entry.votes.iter().map(|vote| vote.at);
+            let mut times = votes.chain([entry.started_at, entry.heartbeat_at]);
+            entry.status != SiloStatus::Active && times.all(|time| time < cutoff)
+        };
+        self.0.get_mut(id).map_or(0, |cluster| {
+            cluster.members.extract_if(.., is_defunct).count() as u64
+        })
+    }
+
+    pub fn gateways(&self, id: &str) -> Vec<SiloAddress> {
+        let mut gateways = Vec::new();
+        for entry in self.read(id, None).iter().flat_map(Snapshot::active) {
+            let (silo, port) = (entry.address, entry.gateway_port);
+            let endpoint = SocketAddr::new(silo.endpoint().ip(), port);
+            gateways.extend((port != 0).then(|| SiloAddress::new(endpoint, silo.generation())));
+        }
+        gateways.sort_unstable();
+        gateways
+    }
+}

@@ -1,0 +1,86 @@
+//! When a silo is suspected, and when suspicion kills it.
+
+use std::collections::HashMap;
+use std::time::SystemTime;
+
+use super::{SiloAddress, SiloEntry, SiloOptions, SiloStatus, Snapshot, Vote};
+use crate::stored::since;
+
+pub(super) fn is_stale(entry: &SiloEntry, options: &SiloOptions, now: SystemTime) -> bool {
+    since(now, entry.heartbeat_at.max(entry.started_at)) > options.stale_after()
+}
+
+/// Adds the vote in place of its voter's last, and marks `target` dead if there are now enough.
+pub(super) fn cast(vote: Vote, target: &mut SiloEntry, table: &Snapshot, options: &SiloOptions) {
+    let now = vote.at;
+    let counts = |old: &Vote| old.voter != vote.voter && since(now, old.at) < options.vote_lifetime;
+    target.votes.retain(counts);
+    target.votes.push(vote);
+    let healthy = table
+        .active()
+        .filter(|entry| !is_stale(entry, options, now));
+    if target.votes.len() >= options.votes_needed.min(healthy.count().div_ceil(2)) {
+        target.status = SiloStatus::Dead;
+    }
+}
+
+/// Picks the stale silos to vote against.
+///
+/// After the database was down, every heartbeat is stale, and the first silo back would be alone
+/// in judging the rest. So a silo that missed heartbeats itself gives the others a full term anew.
+pub(super) struct Watch {
+    last_beat: SystemTime,
+    recovered_at: Option<SystemTime>,
+    /// For each stale silo, its heartbeat and when that was first seen to be stale.
+    stale: HashMap<SiloAddress, (SystemTime, SystemTime)>,
+}
+
+impl Watch {
+    pub fn new(now: SystemTime) -> Self {
+        Self {
+            last_beat: now,
+            recovered_at: None,
+            stale: HashMap::new(),
+        }
+    }
+
+    /// Notes that this silo's own heartbeat was written.
+    pub fn beat(&mut self, options: &SiloOptions, now: SystemTime) {
+        self.note_lapse(options, now);
+        self.last_beat = now;
+    }
+
+    /// Two silos' beats can be an interval apart, so a gap this long can make another one stale.
+    fn note_lapse(&mut self, options: &SiloOptions, now: SystemTime) {
+        if since(now, self.last_beat) > options.stale_after() - options.heartbeat_interval {
+            self.recovered_at = Some(now);
+        }
+    }
+
+    pub fn suspects(
+        &mut self,
+        table: &Snapshot,
+        options: &SiloOptions,
+        now: SystemTime,
+    ) -> Vec<SiloAddress> {
+        self.note_lapse(options, now);
+        let earlier = std::mem::take(&mut self.stale);
+        let mut suspects = Vec::new();
+        for entry in table.members.iter().map(|member| &member.entry) {
+            if entry.status == SiloStatus::Dead || !is_stale(entry, options, now) {
+                continue;
+            }
+            let first_seen = match earlier.get(&entry.address) {
+                Some(&(beat, seen)) if beat == entry.heartbeat_at => seen,
+                _ => now,
+            };
+            self.stale
+                .insert(entry.address, (entry.heartbeat_at, first_seen));
+            let has_excuse = self.recovered_at.is_some_and(|at| at > entry.heartbeat_at);
+            if !has_excuse || since(now, first_seen) >= options.stale_after() {
+                suspects.push(entry.address);
+            }
+        }
+        suspects
+    }
+}

@@ -1,0 +1,56 @@
+//! The settings of a reminder service.
+
+use std::time::Duration;
+
+use crate::error::{Error, Kind};
+
+/// What [`ReminderService::start`](super::ReminderService::start) can be told.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ReminderOptions {
+    pub(super) reload_interval: Duration,
+    pub(super) window: Duration,
+    pub(super) max_running: usize,
+}
+
+impl Default for ReminderOptions {
+    fn default() -> Self {
+        Self {
+            reload_interval: Duration::from_mins(5),
+            window: Duration::from_mins(10),
+            max_running: 1000,
+        }
+    }
+}
+
+impl ReminderOptions {
+    /// How often each tenant's table is read. The default is 5 minutes.
+    pub fn reload_interval(mut self, interval: Duration) -> Self {
+        self.reload_interval = interval;
+        self
+    }
+
+    /// How soon a reminder must be due to be kept in memory: the reload interval at least, and
+    /// 10 minutes by default.
+    pub fn window(mut self, window: Duration) -> Self {
+        self.window = window;
+        self
+    }
+
+    /// How many of one tenant's ticks may run at once; the rest wait. The default is 1,000.
+    pub fn max_running(mut self, ticks: usize) -> Self {
+        self.max_running = ticks;
+        self
+    }
+
+    pub(super) fn check(&self) -> Result<(), Error> {
+        let problem = if self.reload_interval.is_zero() || self.max_running == 0 {
+            "the reload interval and `max_running` must not be zero"
+        } else if self.window < self.reload_interval {
+            "the window must be at least the reload interval, or ticks would fall between reloads"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(Kind::Usage, problem).with_context("the reminder options"))
+    }
+}

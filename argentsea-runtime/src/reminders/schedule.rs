@@ -1,0 +1,206 @@
+//! Which of one tenant's reminders fire when. It does no waiting, and is told the time.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use super::reminder::Row;
+use super::ring::Hashes;
+use super::{MissedTicks, Reminder};
+use crate::stored::later;
+use crate::{Etag, GrainId};
+
+pub(super) type Key = (GrainId, String);
+
+fn key_of(reminder: &Reminder) -> Key {
+    (reminder.grain.clone(), reminder.name.clone())
+}
+
+/// One read of the table, as it was set out.
+#[derive(Clone)]
+pub(super) struct Load {
+    /// Without it, all that is owned.
+    pub only: Option<GrainId>,
+    pub owned: Arc<Hashes>,
+    pub began: SystemTime,
+    /// Ticks from here on are on time. It precedes `began` if the load's own timer was late.
+    pub from: SystemTime,
+    pub until: SystemTime,
+    /// When the last full load began, and what it covered.
+    pub previous: Option<(SystemTime, Arc<Hashes>)>,
+}
+
+impl Load {
+    /// The row's next tick after the one that was last `fired`, if it falls within the window.
+    pub fn next_tick(&self, row: &Row, fired: Option<SystemTime>) -> Option<SystemTime> {
+        let (reminder, done) = (&row.reminder, fired.max(row.ticked_at));
+        // Registered on another silo since the last load, so its first tick had no chance to fire.
+        let is_new = (self.previous.as_ref())
+            .is_some_and(|(began, owned)| reminder.start >= *began && owned.holds(&reminder.grain));
+        let is_owed = |last: &SystemTime| {
+            let asks_for_it = reminder.missed_ticks == MissedTicks::DeliverOne;
+            Some(*last) > done && (*last >= self.from || asks_for_it || is_new && done.is_none())
+        };
+        let owed = reminder.last_tick(self.began).filter(is_owed);
+        let after = done.map_or(self.began, |done| done.max(self.began));
+        Some(owed.unwrap_or_else(|| reminder.tick_after(after))).filter(|due| *due <= self.until)
+    }
+}
+
+struct Entry {
+    reminder: Arc<Reminder>,
+    due: SystemTime,
+}
+
+pub(super) struct Schedule {
+    window: Duration,
+    entries: HashMap<Key, Entry>,
+    /// The entries by their next tick, less those that wait for a running one.
+    queue: BTreeSet<(SystemTime, Key)>,
+    running: HashSet<Key>,
+    /// The last ticks, for as long as a load could take them for missed.
+    fired: HashMap<Key, (Etag, SystemTime)>,
+    /// What changed here since the load in flight began, and so is newer than its rows.
+    changed: Option<HashSet<Key>>,
+}
+
+impl Schedule {
+    pub fn new(window: Duration) -> Self {
+        Self {
+            window,
+            entries: HashMap::new(),
+            queue: BTreeSet::new(),
+            running: HashSet::new(),
+            fired: HashMap::new(),
+            changed: None,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn running(&self) -> usize {
+        self.running.len()
+    }
+
+    pub fn next_due(&self) -> Option<SystemTime> {
+        self.queue.first().map(|(due, _)| *due)
+    }
+
+    /// Takes in a reminder that was just registered. Its first tick fires however late it is.
+    pub fn register(&mut self, reminder: Reminder, now: SystemTime) {
+        let key = key_of(&reminder);
+        self.note_change(&key);
+        // A load may have come upon it first.
+        if !self.has(&key, reminder.etag) {
+            let fired = self.last_fired(&key, reminder.etag);
+            let due = fired.map_or(reminder.start, |fired| reminder.tick_after(fired));
+            self.place(key, Arc::new(reminder), due, now);
+        }
+    }
+
+    pub fn unregister(&mut self, key: &Key) {
+        self.note_change(key);
+        self.take(key);
+    }
+
+    pub fn keep_only(&mut self, keep: impl Fn(&Key) -> bool) {
+        self.entries.retain(|key, _| keep(key));
+        self.queue.retain(|(_, key)| keep(key));
+    }
+
+    pub fn begin_load(&mut self) {
+        self.changed = Some(HashSet::new());
+    }
+
+    pub fn cancel_load(&mut self) {
+        self.changed = None;
+    }
+
+    /// `rows` are those for which the load found a next tick.
+    pub fn finish_load(&mut self, load: &Load, rows: Vec<Row>, now: SystemTime) {
+        let mut current = self.changed.take().unwrap_or_default();
+        let mut unrecorded = HashSet::new();
+        for row in rows {
+            let (key, etag) = (key_of(&row.reminder), row.reminder.etag);
+            let fired = self.last_fired(&key, etag);
+            if row.reminder.missed_ticks == MissedTicks::DeliverOne && fired > row.ticked_at {
+                unrecorded.insert(key.clone());
+            }
+            if !current.insert(key.clone()) || self.has(&key, etag) {
+                continue;
+            }
+            match load.next_tick(&row, fired) {
+                Some(due) => self.place(key, Arc::new(row.reminder), due, now),
+                None => drop(self.take(&key)),
+            }
+        }
+        let is_spared = |grain: &GrainId| load.only.as_ref().is_some_and(|only| only != grain);
+        self.keep_only(|key| is_spared(&key.0) || current.contains(key));
+        if load.only.is_none() {
+            self.fired
+                .retain(|key, (_, due)| *due >= load.from || unrecorded.contains(key));
+        }
+    }
+
+    /// Marks the next reminder that is due as running, and gives it with its tick.
+    pub fn fire(&mut self, now: SystemTime) -> Option<(Arc<Reminder>, SystemTime)> {
+        loop {
+            self.next_due().filter(|due| *due <= now)?;
+            let (_, key) = self.queue.pop_first()?;
+            // If its earlier version still runs, `finish` puts it back.
+            if let Some(entry) = self.entries.get_mut(&key)
+                && self.running.insert(key.clone())
+            {
+                let due = entry.reminder.last_tick(now).unwrap_or(entry.due);
+                entry.due = entry.reminder.tick_after(due);
+                self.fired.insert(key, (entry.reminder.etag, due));
+                return Some((entry.reminder.clone(), due));
+            }
+        }
+    }
+
+    /// Lets a reminder fire again, now that its handler returned at `ended`.
+    pub fn finish(&mut self, ran: &Reminder, ended: SystemTime, now: SystemTime) {
+        let key = key_of(ran);
+        self.running.remove(&key);
+        let Some(Entry { reminder, mut due }) = self.take(&key) else {
+            return;
+        };
+        if due < ended && reminder.etag == ran.etag && ran.missed_ticks == MissedTicks::Skip {
+            let exact = ran.last_tick(ended).filter(|last| *last == ended);
+            due = exact.unwrap_or_else(|| ran.tick_after(ended));
+        }
+        self.place(key, reminder, due, now);
+    }
+
+    fn place(&mut self, key: Key, reminder: Arc<Reminder>, due: SystemTime, now: SystemTime) {
+        self.take(&key);
+        if due <= later(now, self.window) {
+            self.queue.insert((due, key.clone()));
+            self.entries.insert(key, Entry { reminder, due });
+        }
+    }
+
+    fn take(&mut self, key: &Key) -> Option<Entry> {
+        let (key, entry) = self.entries.remove_entry(key)?;
+        self.queue.remove(&(entry.due, key));
+        Some(entry)
+    }
+
+    fn has(&self, key: &Key, etag: Etag) -> bool {
+        (self.entries.get(key)).is_some_and(|entry| entry.reminder.etag == etag)
+    }
+
+    fn last_fired(&self, key: &Key, etag: Etag) -> Option<SystemTime> {
+        let (fired_etag, due) = self.fired.get(key)?;
+        (*fired_etag == etag).then_some(*due)
+    }
+
+    fn note_change(&mut self, key: &Key) {
+        if let Some(changed) = &mut self.changed {
+            changed.insert(key.clone());
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! The reminder service: it follows the ring and the list of tenants, and keeps a task for each.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+use tokio::sync::{mpsc, watch};
+use tokio::task::AbortHandle;
+
+use super::ring::Hashes;
+use super::tenant::{Context, Delivery, Notice, Tenant};
+use super::{ReminderOptions, Ring, TenantStatus, TickHandler};
+use crate::GrainId;
+use crate::client::Client;
+use crate::error::Error;
+use crate::membership::{Membership, SiloAddress};
+
+/// How often, in real time, the client's list of shards is looked at. It costs no request.
+const SHARD_CHECK: Duration = Duration::from_secs(1);
+
+/// Fires the reminders in one silo's part of the [`Ring`], for as long as the silo is active.
+///
+/// Dropping it starts no more ticks, and lets the running ones end.
+///
+/// ```no_run
+/// use argentsea::reminders::{ReminderOptions, ReminderService, Tick};
+///
+/// # async fn run(client: argentsea::Client, membership: argentsea::membership::Membership)
+/// # -> Result<(), argentsea::Error> {
+/// let handler = |tick: Tick| async move {
+///     println!("{} is reminded of {}", tick.grain, tick.name);
+///     Ok(())
+/// };
+/// let service = ReminderService::start(&client, &membership, ReminderOptions::default(), handler)?;
+/// membership.departed().await;
+/// service.stop().await;
+/// # Ok(())
+/// # }
+/// ```
+pub struct ReminderService {
+    shared: Arc<Shared>,
+    follower: AbortHandle,
+}
+
+struct Shared {
+    context: Arc<Context>,
+    membership: Membership,
+    runtime: Handle,
+    /// Each tenant's task holds a receiver until its last tick has ended.
+    owned: watch::Sender<Arc<Hashes>>,
+    /// `None` once the service is stopping.
+    tenants: Mutex<Option<BTreeMap<i16, Mailbox>>>,
+}
+
+struct Mailbox {
+    notices: mpsc::UnboundedSender<Notice>,
+    status: watch::Receiver<TenantStatus>,
+}
+
+impl ReminderService {
+    /// Starts to load every tenant's reminders, without waiting for any.
+    ///
+    /// # Panics
+    ///
+    /// Outside a Tokio runtime.
+    pub fn start(
+        client: &Client,
+        membership: &Membership,
+        options: ReminderOptions,
+        handler: impl TickHandler,
+    ) -> Result<Self, Error> {
+        options.check()?;
+        let handler = Arc::new(handler);
+        let deliver = move |tick| -> Delivery {
+            let handler = handler.clone();
+            Box::pin(async move { handler.on_tick(tick).await })
+        };
+        let shared = Arc::new(Shared {
+            context: Arc::new(Context {
+                table: client.reminder_table()?,
+                clock: client.clock().clone(),
+                options,
+                deliver: Box::new(deliver),
+            }),
+            membership: membership.clone(),
+            runtime: Handle::current(),
+            owned: watch::Sender::default(),
+            tenants: Mutex::new(Some(BTreeMap::new())),
+        });
+        client.local_services().add(&shared);
+        shared.follow_ring();
+        shared.follow_shards();
+        let follower = tokio::spawn(follow(shared.clone())).abort_handle();
+        Ok(Self { shared, follower })
+    }
+
+    /// The silo that fires a grain's reminders, as this one sees the cluster.
+    pub fn owner(&self, grain: &GrainId) -> Option<SiloAddress> {
+        Ring::of(&self.shared.membership.snapshot()).owner(grain)
+    }
+
+    /// Starts to read one grain's reminders again. An engine can call it on the
+    /// [owner](Self::owner) after a change elsewhere, which then need not wait for a reload.
+    pub fn reload_grain(&self, grain: &GrainId) {
+        self.shared.tell(grain, &Notice::ReloadGrain(grain.clone()));
+    }
+
+    /// Starts to read every tenant's reminders again.
+    pub fn reload(&self) {
+        self.shared.follow_shards();
+        for mailbox in self.shared.tenants().iter().flat_map(BTreeMap::values) {
+            let _ = mailbox.notices.send(Notice::Reload);
+        }
+    }
+
+    /// How each tenant is doing, by shard.
+    pub fn tenants(&self) -> BTreeMap<i16, TenantStatus> {
+        let tenants = self.shared.tenants();
+        let status = |(shard, mailbox): (&i16, &Mailbox)| (*shard, mailbox.status.borrow().clone());
+        tenants.iter().flatten().map(status).collect()
+    }
+
+    /// Starts no more ticks, and waits for those that are running.
+    pub async fn stop(&self) {
+        self.close();
+        self.shared.owned.closed().await;
+    }
+
+    fn close(&self) {
+        self.follower.abort();
+        self.shared.tenants().take();
+    }
+}
+
+impl Drop for ReminderService {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+async fn follow(shared: Arc<Shared>) {
+    let mut changes = shared.membership.changes();
+    while shared.membership.departure().is_none() {
+        let _ = tokio::time::timeout(SHARD_CHECK, changes.next()).await;
+        shared.follow_ring();
+        shared.follow_shards();
+    }
+    shared.follow_ring();
+}
+
+impl Shared {
+    fn tenants(&self) -> MutexGuard<'_, Option<BTreeMap<i16, Mailbox>>> {
+        self.tenants.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn follow_ring(&self) {
+        let mut hashes = Hashes::default();
+        if self.membership.departure().is_none() {
+            let ring = Ring::of(&self.membership.snapshot());
+            hashes = Hashes::of(ring.ranges(self.membership.address()));
+        }
+        self.owned.send_if_modified(|owned| {
+            let is_new = **owned != hashes;
+            *owned = Arc::new(hashes);
+            is_new
+        });
+    }
+
+    fn follow_shards(&self) {
+        if let Some(tenants) = &mut *self.tenants() {
+            let shards = self.context.table.shards().unwrap_or_default();
+            tenants.retain(|shard, _| shards.binary_search(shard).is_ok());
+            for shard in shards {
+                tenants.entry(shard).or_insert_with(|| self.spawn(shard));
+            }
+        }
+    }
+
+    fn tell(&self, grain: &GrainId, notice: &Notice) {
+        let Ok(shard) = self.context.table.shard_of(grain) else {
+            return;
+        };
+        if let Some(tenants) = &mut *self.tenants() {
+            let mailbox = tenants.entry(shard).or_insert_with(|| self.spawn(shard));
+            let _ = mailbox.notices.send(notice.clone());
+        }
+    }
+
+    fn spawn(&self, shard: i16) -> Mailbox {
+        let (notices, inbox) = mpsc::unbounded_channel();
+        let (report, status) = watch::channel(TenantStatus::default());
+        let tenant = Tenant::new(self.context.clone(), shard, report);
+        self.runtime
+            .spawn(tenant.run(self.owned.subscribe(), inbox));
+        Mailbox { notices, status }
+    }
+}
+
+/// The services that run on one client and its clones.
+#[derive(Clone, Default)]
+pub(crate) struct LocalServices(Arc<Mutex<Vec<Weak<Shared>>>>);
+
+impl LocalServices {
+    fn add(&self, service: &Arc<Shared>) {
+        let mut services = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        services.retain(|service| service.strong_count() > 0);
+        services.push(Arc::downgrade(service));
+    }
+
+    pub(super) fn tell(&self, grain: &GrainId, notice: &Notice) {
+        let services = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        for service in services.iter().filter_map(Weak::upgrade) {
+            service.tell(grain, notice);
+        }
+    }
+}
+
+impl fmt::Debug for ReminderService {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ReminderService({})", self.shared.membership.address())
+    }
+}

@@ -1,0 +1,330 @@
+//! The reminder tables of all tenants, as one service sees them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use futures_util::future::join_all;
+
+use super::calls::{self, Owner};
+#[cfg(feature = "testing")]
+use super::memory::Rows;
+use super::reminder::Row;
+use super::ring::Hashes;
+use super::{MissedTicks, Reminder};
+use crate::GrainId;
+use crate::client::{Client, Endpoint, Shard, ShardSet, Tenant};
+use crate::error::{Error, Kind};
+#[cfg(feature = "testing")]
+use crate::memory::Service::Reminders;
+use crate::storage::{Etag, Stored};
+use crate::stored::{MAX_ID_BYTES, MAX_NAME_BYTES, check_text, stored_time};
+
+/// With a service id and a name, this stays within PostgreSQL's limit for an index entry.
+const MAX_GRAIN_ID_BYTES: usize = 1500;
+
+/// One service's reminders in the tenants' databases, from [`Client::reminder_table`].
+///
+/// A reminder lives in its grain's tenant, or else in the default shard. Every request goes to the
+/// write endpoint. Grains use [`Reminders`](super::Reminders), which also tells a local service.
+#[derive(Clone)]
+pub struct ReminderTable {
+    client: Client,
+    service_id: Arc<str>,
+    is_stopped: Arc<AtomicBool>,
+}
+
+impl Client {
+    /// The reminder table of the configured `ServiceId`. It is already started.
+    pub fn reminder_table(&self) -> Result<ReminderTable, Error> {
+        ReminderTable::new(self, &self.config().cluster().service_id)
+    }
+}
+
+impl ReminderTable {
+    fn new(client: &Client, service_id: &str) -> Result<Self, Error> {
+        check_text("a service id", service_id, MAX_ID_BYTES)?;
+        let table = Self {
+            client: client.clone(),
+            service_id: service_id.into(),
+            is_stopped: Arc::default(),
+        };
+        #[cfg(feature = "testing")]
+        if client.memory().is_some() {
+            return Ok(table);
+        }
+        table.shard_set().map(|_| table)
+    }
+
+    /// The table of another service in the same databases.
+    pub fn for_service(&self, service_id: &str) -> Result<Self, Error> {
+        Self::new(&self.client, service_id)
+    }
+
+    /// Makes this table and its clones refuse new requests, as an engine does when it shuts down.
+    pub fn stop(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
+    }
+
+    /// Takes requests again after a [`stop`](Self::stop).
+    pub fn start(&self) {
+        self.is_stopped.store(false, Ordering::Relaxed);
+    }
+
+    /// Stores a reminder in place of any with its grain and name, under a new etag.
+    ///
+    /// The start and the period are rounded down to the millisecond.
+    pub async fn upsert(
+        &self,
+        grain: &GrainId,
+        name: &str,
+        start: SystemTime,
+        period: Duration,
+        missed_ticks: MissedTicks,
+    ) -> Result<Reminder, Error> {
+        let reminder = draft(grain, name, start, period, missed_ticks)?;
+        self.write(&reminder, false).await
+    }
+
+    /// Returns what is stored afterwards.
+    pub(super) async fn write(
+        &self,
+        new: &Reminder,
+        keep_existing: bool,
+    ) -> Result<Reminder, Error> {
+        let (service, shard) = (&*self.service_id, self.locate(&new.grain, &new.name)?);
+        #[cfg(feature = "testing")]
+        if let Some(memory) = self.client.memory() {
+            let write = |rows: &mut Rows| Ok(rows.write(service, new, keep_existing));
+            return memory.write(Reminders, Some(shard), write).await;
+        }
+        let call = calls::Write::new(service, new, keep_existing);
+        Ok(self
+            .writer(shard)?
+            .query(&call)
+            .await?
+            .read(shard)?
+            .reminder)
+    }
+
+    /// Deletes a reminder if it has `etag`, and tells whether it did.
+    pub async fn remove(&self, grain: &GrainId, name: &str, etag: Etag) -> Result<bool, Error> {
+        let (service, shard) = (&*self.service_id, self.locate(grain, name)?);
+        #[cfg(feature = "testing")]
+        if let Some(memory) = self.client.memory() {
+            let remove = |rows: &mut Rows| Ok(rows.remove(service, grain, name, etag));
+            return memory.write(Reminders, Some(shard), remove).await;
+        }
+        let call = calls::Remove {
+            owner: Owner::new(service, grain),
+            name,
+            etag: Stored(etag),
+        };
+        self.writer(shard)?.query(&call).await
+    }
+
+    /// Records that the tick which fell at `due` was delivered.
+    pub(super) async fn ticked(&self, reminder: &Reminder, due: SystemTime) -> Result<(), Error> {
+        let (service, shard) = (&*self.service_id, self.shard_of(&reminder.grain)?);
+        #[cfg(feature = "testing")]
+        if let Some(memory) = self.client.memory() {
+            let ticked = |rows: &mut Rows| rows.ticked(service, reminder, due);
+            return memory.write(Reminders, Some(shard), ticked).await;
+        }
+        let call = calls::Ticked {
+            owner: Owner::new(service, &reminder.grain),
+            name: &reminder.name,
+            etag: Stored(reminder.etag),
+            ticked_at: due,
+        };
+        self.writer(shard)?.execute(&call).await
+    }
+
+    /// One reminder, if there is one.
+    pub async fn read_row(&self, grain: &GrainId, name: &str) -> Result<Option<Reminder>, Error> {
+        let mut rows = self.rows_of(grain, Some(name)).await?;
+        Ok(rows.pop().map(|row| row.reminder))
+    }
+
+    /// A grain's reminders, in order of name.
+    pub async fn read_grain(&self, grain: &GrainId) -> Result<Vec<Reminder>, Error> {
+        self.rows_of(grain, None).await.map(in_order)
+    }
+
+    pub(super) async fn rows_of(
+        &self,
+        grain: &GrainId,
+        only_name: Option<&str>,
+    ) -> Result<Vec<Row>, Error> {
+        let shard = self.locate(grain, only_name.unwrap_or_default())?;
+        let service = &*self.service_id;
+        #[cfg(feature = "testing")]
+        if let Some(memory) = self.client.memory() {
+            let read = |rows: &Rows| Ok(rows.of_grain(service, grain, only_name));
+            return memory.read(Reminders, Some(shard), read).await;
+        }
+        let owner = Owner::new(service, grain);
+        let call = calls::ReadGrain { owner, only_name };
+        let rows = self.writer(shard)?.query(&call).await?;
+        rows.into_iter().map(|row| row.read(shard)).collect()
+    }
+
+    /// [`read_tenant_range`](Self::read_tenant_range) in every tenant at once, by shard. Each
+    /// succeeds or fails on its own.
+    pub async fn read_range(
+        &self,
+        begin: u32,
+        end: u32,
+    ) -> Result<BTreeMap<i16, Result<Vec<Reminder>, Error>>, Error> {
+        let read = async |shard| (shard, self.read_tenant_range(shard, begin, end).await);
+        let reads = Vec::from_iter(self.shards()?.into_iter().map(read));
+        Ok(join_all(reads).await.into_iter().collect())
+    }
+
+    /// One tenant's reminders whose grain's [hash](GrainId::stable_hash) is above `begin` and at
+    /// most `end`, in order of grain and name. Unless `begin < end` the range wraps around, so
+    /// equal bounds select them all.
+    pub async fn read_tenant_range(
+        &self,
+        shard: i16,
+        begin: u32,
+        end: u32,
+    ) -> Result<Vec<Reminder>, Error> {
+        let hashes = Hashes::of([(begin, end)]);
+        self.rows_in(shard, &hashes, |_| true).await.map(in_order)
+    }
+
+    /// Rows that are not `wanted` are dropped as they arrive.
+    pub(super) async fn rows_in(
+        &self,
+        shard: i16,
+        hashes: &Hashes,
+        wanted: impl Fn(&Row) -> bool + Send + Sync,
+    ) -> Result<Vec<Row>, Error> {
+        self.check_started()?;
+        let service = &*self.service_id;
+        #[cfg(feature = "testing")]
+        if let Some(memory) = self.client.memory() {
+            let is_in = |row: &&Row| hashes.holds(&row.reminder.grain) && wanted(row);
+            let read = |rows: &Rows| Ok(rows.of_service(service).filter(is_in).cloned().collect());
+            return memory.read(Reminders, Some(shard), read).await;
+        }
+        let mut rows = Vec::new();
+        let keep = |row: calls::ReminderRow| match row.read(shard) {
+            Ok(row) => rows.extend(wanted(&row).then_some(row)),
+            // One row that was written by hand must not silence the tenant's others.
+            Err(error) => tracing::error!(shard, %error, "passing over a reminder"),
+        };
+        let call = calls::ReadRanges::new(service, hashes);
+        self.writer(shard)?.for_each(&call, keep).await?;
+        Ok(rows)
+    }
+
+    /// Deletes this service's reminders in every tenant.
+    #[cfg(feature = "testing")]
+    pub async fn clear(&self) -> Result<(), Error> {
+        let service_id = &*self.service_id;
+        for shard in self.shards()? {
+            let clear = |rows: &mut Rows| rows.clear(service_id);
+            match self.client.memory() {
+                Some(memory) => memory.write(Reminders, Some(shard), clear).await?,
+                None => {
+                    self.writer(shard)?
+                        .execute(&calls::Clear { service_id })
+                        .await?
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn shards(&self) -> Result<Vec<i16>, Error> {
+        self.check_started()?;
+        #[cfg(feature = "testing")]
+        if let Some(memory) = self.client.memory() {
+            return Ok(memory.shards());
+        }
+        Ok(self.shard_set()?.shards().iter().map(Shard::id).collect())
+    }
+
+    pub(super) fn shard_of(&self, grain: &GrainId) -> Result<i16, Error> {
+        let default_shard = || {
+            #[cfg(feature = "testing")]
+            if let Some(memory) = self.client.memory() {
+                return memory.default_shard();
+            }
+            Some(self.shard_set().ok()?.default_shard().ok()?.id())
+        };
+        grain.shard().or_else(default_shard).ok_or_else(|| {
+            let message = format_args!(
+                "`{}` grains have no shard key, so their reminders need a default shard: \
+                 set DefaultShardId",
+                grain.grain_type()
+            );
+            Error::new(Kind::Config, message)
+        })
+    }
+
+    fn locate(&self, grain: &GrainId, name: &str) -> Result<i16, Error> {
+        self.check_started()?;
+        check_text("a reminder's grain id", grain.as_str(), MAX_GRAIN_ID_BYTES)?;
+        check_text("a reminder's name", name, MAX_NAME_BYTES)?;
+        self.shard_of(grain)
+    }
+
+    fn check_started(&self) -> Result<(), Error> {
+        if self.is_stopped.load(Ordering::Relaxed) {
+            return Err(Error::new(Kind::Usage, "the reminder table is stopped"));
+        }
+        Ok(())
+    }
+
+    /// Looked up for each request, so as to follow a reloaded configuration.
+    fn shard_set(&self) -> Result<ShardSet, Error> {
+        let config = self.client.config();
+        self.client.shard_set(&config.cluster().reminder_shard_set)
+    }
+
+    fn writer(&self, shard: i16) -> Result<Endpoint<Tenant>, Error> {
+        Ok(self.shard_set()?.shard(shard)?.writer())
+    }
+}
+
+/// A reminder as it would be stored, with a new etag.
+pub(super) fn draft(
+    grain: &GrainId,
+    name: &str,
+    start: SystemTime,
+    period: Duration,
+    missed_ticks: MissedTicks,
+) -> Result<Reminder, Error> {
+    let refuse = |message| Err(Error::new(Kind::Value, message));
+    if name.is_empty() {
+        return refuse("a reminder's name must not be empty");
+    }
+    let Ok(period_ms @ 1..) = i64::try_from(period.as_millis()) else {
+        return refuse("a reminder's period must be from 1 to 2^63 - 1 milliseconds");
+    };
+    Ok(Reminder {
+        grain: grain.clone(),
+        name: name.to_owned(),
+        start: stored_time("a reminder's start", start)?,
+        period: Duration::from_millis(period_ms.unsigned_abs()),
+        missed_ticks,
+        etag: Etag::fresh(),
+    })
+}
+
+fn in_order(rows: Vec<Row>) -> Vec<Reminder> {
+    let mut reminders = Vec::from_iter(rows.into_iter().map(|row| row.reminder));
+    reminders.sort_unstable_by(|a, b| (&a.grain, &a.name).cmp(&(&b.grain, &b.name)));
+    reminders
+}
+
+impl fmt::Debug for ReminderTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ReminderTable({:?})", self.service_id)
+    }
+}
