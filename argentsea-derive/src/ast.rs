@@ -6,6 +6,7 @@ use syn::{Data, DeriveInput, Error, Fields, GenericParam, Ident, Result, Type};
 
 use crate::attr::{Attr, Attrs, Target};
 use crate::naming::Casing;
+use crate::notes::Notes;
 use crate::refinement::Refinement;
 
 /// Something for each dialect, in the order of [`Dialect::ALL`].
@@ -29,6 +30,7 @@ pub struct Field<'a> {
     /// Its columns, or for `flatten` its prefix. A `ShardKey` has several, the shard's first.
     pub names: Vec<ByDialect<String>>,
     pub refinements: Option<ByDialect<Refinement>>,
+    pub notes: Notes,
     /// Whether it is in a state's own key.
     pub own_key: bool,
 }
@@ -47,16 +49,16 @@ impl Role {
         match self {
             Self::Value => (
                 "a plain field",
-                "key ignore_case rename skip len precision scale sql_type truncate",
+                "key ignore_case rename skip len precision scale sql_type truncate default was",
             ),
             Self::ShardKey { .. } => (
                 "a `ShardKey`",
-                "key shard ignore_case len precision scale sql_type",
+                "key shard ignore_case len precision scale sql_type was",
             ),
-            Self::Flatten => ("`flatten`", "flatten prefix"),
+            Self::Flatten => ("`flatten`", "flatten prefix was"),
             Self::Children { .. } => (
                 "`children`",
-                "children rename prefix len precision scale sql_type truncate",
+                "children rename prefix len precision scale sql_type truncate default was",
             ),
             Self::Skipped => ("`skip`", "skip"),
         }
@@ -226,6 +228,7 @@ impl<'a> Field<'a> {
             ident,
             ty: &field.ty,
             refinements: Refinement::parse(&attrs)?,
+            notes: Notes::parse(field, &attrs, &role, names.len(), casings)?,
             attrs,
             role,
             names,

@@ -2,10 +2,12 @@
 
 use argentsea_catalog::Dialect;
 use proc_macro2::Span;
+use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
+use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, LitBool, LitInt, LitStr, Path, Result, Token, Type, token};
+use syn::{Attribute, Error, Ident, LitBool, LitInt, LitStr, Path, Result, Token, Type, token};
 
 /// How an attribute is written.
 #[derive(Clone, Copy)]
@@ -23,6 +25,8 @@ enum Form {
     Key,
     /// A string, or `(statement = "...")`.
     Query,
+    /// Fields in parentheses, each perhaps with a path into it. It may be given several times.
+    Fields,
 }
 
 impl Form {
@@ -36,6 +40,7 @@ impl Form {
             Self::Path => format!("`{name} = path::to::function`, with no quotes"),
             Self::Names => format!("`{name} = [\"a\", \"b\"]`"),
             Self::Key => format!("`{name}`, `{name} = \"id\"` or `{name} = [\"a\", \"b\"]`"),
+            Self::Fields => format!("`{name}(field, other.inner)`, with no quotes"),
             Self::Query => {
                 format!("`{name} = \"schema.routine\"` or `{name}(statement = \"file\")`")
             }
@@ -80,6 +85,8 @@ const VOCABULARY: &[(&str, Form, Reach, &[Target])] = {
     use Reach::*;
     use Target::*;
     &[
+        ("table", Form::Text, PerDialect, &[State]),
+        ("index", Form::Fields, PerDialect, &[State]),
         ("read", Form::Query, PerDialect, &[State]),
         ("write", Form::Query, PerDialect, &[State]),
         ("clear", Form::Query, PerDialect, &[State]),
@@ -114,6 +121,9 @@ const VOCABULARY: &[(&str, Form, Reach, &[Target])] = {
         ("scale", Form::Number, PerDialect, &[Field]),
         ("sql_type", Form::Text, PerDialect, &[Field]),
         ("truncate", Form::Flag, PerDialect, &[Field]),
+        ("default", Form::Text, PerDialect, &[Field]),
+        ("was", Form::Names, PerDialect, &[Field]),
+        ("other", Form::Flag, Always, &[Variant]),
     ]
 };
 
@@ -150,6 +160,14 @@ impl Attr {
 
     pub fn text(&self) -> Option<&LitStr> {
         self.texts().first()
+    }
+
+    /// The same attribute with another value.
+    pub fn with_text(&self, text: LitStr) -> Self {
+        Self {
+            value: Value::Texts(vec![text]),
+            ..*self
+        }
     }
 
     pub fn is_statement(&self) -> bool {
@@ -256,7 +274,7 @@ impl Attrs {
                 format!("`{name}` holds for both dialects; move it out of `{wrapper}(...)`");
             return Err(Error::new(span, message));
         }
-        if self.wrapped_in(name, dialect).is_some() {
+        if self.wrapped_in(name, dialect).is_some() && !matches!(form, Form::Fields) {
             return Err(Error::new(
                 span,
                 format!("`{name}` is given twice; remove one"),
@@ -293,6 +311,15 @@ fn read_value(meta: &ParseNestedMeta, form: Form) -> Result<Value> {
             Value::Statement(file.ok_or_else(|| meta.error("no statement"))?)
         }
         Form::Text | Form::Query => Value::Texts(vec![meta.value()?.parse()?]),
+        Form::Fields => {
+            let list;
+            syn::parenthesized!(list in meta.input);
+            let paths = list.parse_terminated(field_path, Token![,])?;
+            if paths.is_empty() {
+                return Err(meta.error("no fields"));
+            }
+            Value::Texts(paths.into_iter().collect())
+        }
         Form::Number => Value::Number(meta.value()?.parse()?),
         Form::Type => Value::Type(meta.value()?.parse()?),
         Form::Path => Value::Path(meta.value()?.parse()?),
@@ -310,6 +337,13 @@ fn read_value(meta: &ParseNestedMeta, form: Form) -> Result<Value> {
             Value::Texts(names.into_iter().collect())
         }
     })
+}
+
+fn field_path(input: ParseStream) -> Result<LitStr> {
+    let span = input.span();
+    let steps = Punctuated::<_, Token![.]>::parse_separated_nonempty_with(input, Ident::parse_any)?;
+    let steps = Vec::from_iter(steps.iter().map(|step| step.unraw().to_string()));
+    Ok(LitStr::new(&steps.join("."), span))
 }
 
 fn unknown(word: &str, target: Target) -> String {

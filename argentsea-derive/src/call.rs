@@ -21,7 +21,10 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
     let advice =
         "`#[argentsea(routine = \"schema.name\")]` or `#[argentsea(statement = \"file\")]`";
     let dialects = site::dialects(&call, index, &["routine", "statement"], advice)?;
-    let reply = reply_type(&call.attrs, &dialects)?;
+    let reply = match index.is_describing() {
+        true => any_reply(&call.attrs),
+        false => reply_type(&call.attrs, &dialects)?,
+    };
     let sites = [look_up(&call, index, &dialects, scope)?];
     site::check_ignored(&call, &dialects, &sites)?;
 
@@ -119,6 +122,13 @@ pub fn reply_in(attrs: &Attrs, dialect: Dialect) -> TokenStream {
         (Some(ty), None) | (None, Some(ty)) => ty.into_token_stream(),
         (None, None) => quote!(()),
     }
+}
+
+/// The reply in whatever dialect declares one.
+fn any_reply(attrs: &Attrs) -> TokenStream {
+    let declared = attrs.any("returns").or(attrs.any("output"));
+    let dialect = declared.and_then(|attr| attr.dialect);
+    reply_in(attrs, dialect.unwrap_or(Dialect::Postgres))
 }
 
 fn reply_type(attrs: &Attrs, dialects: &[Dialect]) -> Result<TokenStream> {

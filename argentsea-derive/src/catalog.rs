@@ -6,7 +6,8 @@ use std::time::SystemTime;
 use std::{env, fs};
 
 use argentsea_catalog::{
-    CATALOG_ENV, Catalog, Dialect, Entry, Mode, Routine, Scope, Space, SqlType,
+    CATALOG_ENV, Catalog, CatalogWriter, DESCRIBING, Dialect, Entry, Generated, Mode,
+    QualifiedName, Routine, Scope, Space, SqlType,
 };
 
 use crate::naming::nearest;
@@ -38,6 +39,10 @@ pub fn of_this_crate() -> Scripts {
         "the SQL scripts have not been compiled; add `argentsea-schema` to `[build-dependencies]`, \
          and a build.rs with `fn main() { argentsea_schema::build(); }`"
     })?;
+    if path == DESCRIBING {
+        let empty = CatalogWriter::default().finish();
+        return Index::new(&empty.map_err(|error| error.to_string())?);
+    }
     let unreadable = |error| format!("cannot read the catalog {path}: {error}");
     let metadata = fs::metadata(&path).map_err(unreadable)?;
     let stamp = (
@@ -78,6 +83,20 @@ impl Index {
     pub fn dialects(&self) -> impl Iterator<Item = Dialect> {
         let is_checked = |dialect: &Dialect| self.catalog.space(*dialect, Scope::Common).is_some();
         Dialect::ALL.into_iter().filter(is_checked)
+    }
+
+    /// Whether `argentsea generate` is building the crate. Nothing is then checked, or can be run.
+    pub fn is_describing(&self) -> bool {
+        self.dialects().next().is_none()
+    }
+
+    pub fn generated(
+        &self,
+        (dialect, scope): (Dialect, Scope),
+        table: &QualifiedName,
+    ) -> Option<&Generated> {
+        let tables = &self.catalog.space(dialect, scope)?.generated;
+        tables.iter().find(|generated| generated.table == *table)
     }
 
     /// The overloads that `text` names. `if_other_scope` is the advice for a common/tenant mix-up.
@@ -293,7 +312,7 @@ fn types(list: &str, dialect: Dialect) -> Option<Vec<TypeName>> {
 }
 
 /// Reads an identifier as the server would, and returns it with the text after it.
-fn identifier(text: &str, dialect: Dialect) -> Option<(String, &str)> {
+pub fn identifier(text: &str, dialect: Dialect) -> Option<(String, &str)> {
     let closing = match text.chars().next()? {
         '"' => '"',
         '[' if dialect == Dialect::SqlServer => ']',

@@ -6,12 +6,15 @@ mod call;
 mod catalog;
 mod fallback;
 mod naming;
+mod notes;
+mod other;
 mod record;
 mod refinement;
 mod signature;
 mod site;
 mod sql_value;
 mod state;
+mod table;
 
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};

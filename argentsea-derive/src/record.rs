@@ -162,6 +162,7 @@ fn field_info(mapped: &Mapped, column: usize) -> TokenStream {
     if let Some([postgres, sqlserver]) = field.refinements.as_ref().filter(|_| !is_shard) {
         info.extend(quote!(.refined(&[#postgres, #sqlserver])));
     }
+    info.extend(field.notes.tokens(column));
     info
 }
 

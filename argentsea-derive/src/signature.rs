@@ -1,6 +1,6 @@
 //! Copies a routine from the catalog into the expansion, refusing what needs no types to see.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use argentsea_catalog::{
     Base, Column, Dialect, Mode, Nullability, Param, QualifiedName, ResultSet, Results, Routine,
@@ -27,6 +27,8 @@ pub struct Request<'a> {
     pub ignore: Vec<String>,
     /// The names of the leading plain fields, which fill unnamed parameters in order.
     pub field_names: Vec<&'a str>,
+    /// The field's name for a parameter or column that a generated routine spells otherwise.
+    pub aliases: HashMap<String, String>,
 }
 
 struct Emitter<'a> {
@@ -260,7 +262,7 @@ impl Emitter<'_> {
         let table_type = self.custom_type(&param.ty);
         let slot = |column: &Column| {
             let own_name = column.name.as_deref().unwrap_or_default();
-            let hash = name_hash(&format!("{field_name}{own_name}"));
+            let hash = name_hash(&format!("{field_name}{}", self.aliased(own_name)));
             let mut slot = self.slot(own_name, hash, param.line, &column.ty);
             let is_only = param.ty.columns.len() == 1 || (to_fill == 1 && !is_ordinal(column));
             let table_hash = name_hash(field_name);
@@ -290,7 +292,7 @@ impl Emitter<'_> {
             let field_name = if param.is_some() {
                 self.unprefixed(name)
             } else {
-                name
+                self.aliased(name)
             };
             let mut slot = self.slot(name, name_hash(field_name), column.line, &column.ty);
             slot.extend(param.and_then(|param| direction(param.mode)));
@@ -357,12 +359,16 @@ impl Emitter<'_> {
     }
 
     /// A parameter that lacks the prefix answers to its whole name.
-    fn unprefixed<'n>(&self, name: &'n str) -> &'n str {
+    fn unprefixed<'n>(&'n self, name: &'n str) -> &'n str {
         let prefix = self.request.param_prefix.trim_start_matches('@');
         match name.split_at_checked(prefix.len()) {
             Some((start, rest)) if start.eq_ignore_ascii_case(prefix) && !rest.is_empty() => rest,
-            _ => name,
+            _ => self.aliased(name),
         }
+    }
+
+    fn aliased<'n>(&'n self, name: &'n str) -> &'n str {
+        self.request.aliases.get(name).map_or(name, String::as_str)
     }
 
     fn is_ignored(&mut self, name: &str) -> bool {

@@ -35,6 +35,10 @@ pub struct Site {
     pub span: Span,
     /// The names in `ignore` that were found.
     ignored: BTreeSet<(Dialect, String)>,
+    /// Names in a generated routine that differ from their fields', each with the field's.
+    pub aliases: Vec<(String, String)>,
+    /// Constants that must hold for the routines to be checked at all.
+    pub only_if: Vec<Ident>,
 }
 
 impl Site {
@@ -46,6 +50,8 @@ impl Site {
             signatures: Vec::new(),
             span: Span::call_site(),
             ignored: BTreeSet::new(),
+            aliases: Vec::new(),
+            only_if: Vec::new(),
         }
     }
 
@@ -128,6 +134,7 @@ impl Site {
                 .map(|name| name.value().to_lowercase())
                 .collect(),
             field_names: field_names.collect(),
+            aliases: self.aliases.iter().cloned().collect(),
         }
     }
 
@@ -150,6 +157,10 @@ impl Site {
         } else {
             quote!({ #shape.width })
         };
+        let (mut signatures, only_if) = (quote!(&[#(#signatures),*]), &self.only_if);
+        if !only_if.is_empty() {
+            signatures = quote!(if #(#only_if)&&* { #signatures } else { &[] });
+        }
         let part = quote!(<#reply as __a::Returns>::PART);
         quote! {
             const #constant: &__a::Fit<#sent, { #part.width() }> = &__a::Fit::of(&__a::Site {
@@ -157,7 +168,7 @@ impl Site {
                 scope: __a::Scope::#scope,
                 params: #shape,
                 reply: #part,
-                signatures: &[#(#signatures),*],
+                signatures: #signatures,
             });
         }
     }
@@ -182,7 +193,7 @@ pub fn dialects(
             .any(|name| model.attrs.get(name, *dialect).is_some())
     };
     let dialects: Vec<_> = index.dialects().filter(is_named).collect();
-    if dialects.is_empty() {
+    if dialects.is_empty() && !index.is_describing() {
         let checked: Vec<_> = index.dialects().map(Dialect::product).collect();
         let message = format!("nothing to run on {}; add {advice}", checked.join(" or "));
         return Err(Error::new(model.input.ident.span(), message));

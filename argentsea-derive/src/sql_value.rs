@@ -4,10 +4,11 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
-use syn::{Data, DataEnum, DeriveInput, Error, Field, Fields, Ident, Member, Meta, Result, Token};
+use syn::{Data, DataEnum, DeriveInput, Error, Field, Ident, Member, Meta, Result, Token};
 
 use crate::attr::{Attr, Attrs, Target};
 use crate::naming::Casing;
+use crate::other::Other;
 use crate::record::scoped;
 
 /// The bodies of the items of `SqlValue` and `FromValue`, and any others.
@@ -98,31 +99,28 @@ fn enumeration(input: &DeriveInput, data: &DataEnum) -> Result<Bodies> {
             "an enum with no variants has nothing to store",
         ));
     }
-    if let Some(variant) = data
-        .variants
-        .iter()
-        .find(|variant| !matches!(variant.fields, Fields::Unit))
-    {
-        let message = "a variant is stored as its name or number alone, so it cannot have fields; \
-                       store such an enum as `Json`";
-        return Err(Error::new_spanned(&variant.fields, message));
-    }
     let attrs = Attrs::parse(&input.attrs, Target::Enum)?;
     let variant_attrs = data
         .variants
         .iter()
         .map(|variant| Attrs::parse(&variant.attrs, Target::Variant));
     let variant_attrs = variant_attrs.collect::<Result<Vec<_>>>()?;
+    let other = Other::find(data, &variant_attrs)?;
+    let (variants, variant_attrs): (Vec<_>, Vec<_>) = (data.variants.iter())
+        .map(|variant| &variant.ident)
+        .zip(variant_attrs)
+        .filter(|(variant, _)| other.is_stored(variant))
+        .unzip();
     let mut all = attrs
         .iter()
-        .chain(variant_attrs.iter().flat_map(Attrs::iter));
-    let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
+        .chain(variant_attrs.iter().flat_map(Attrs::iter))
+        .filter(|attr| attr.name != "other");
 
     let Some(repr) = integer_repr(input)? else {
         if let Some(attr) = all.find(|attr| attr.dialect.is_some()) {
             return Err(attr.error("a label is stored data, so it is the same in both dialects"));
         }
-        return by_name(&variants, &attrs, &variant_attrs);
+        return by_name(&variants, &attrs, &variant_attrs, other);
     };
     if let Some(attr) = all.next() {
         return Err(
@@ -132,16 +130,21 @@ fn enumeration(input: &DeriveInput, data: &DataEnum) -> Result<Bodies> {
     let name = &input.ident;
     let in_keys = ["u8", "i16", "i32", "i64"]
         .iter()
-        .any(|width| repr == width);
+        .any(|width| repr == width)
+        && !matches!(other, Other::Keeps(_));
+    let numbers = other.numbers(data, &repr);
+    let or_other = other.kind(|variant| quote!(__a::Other::Number(Self::#variant as i64)));
+    let write_other = other.write(quote!(i64::from(*kept)));
+    let read_other = other.read(quote!(<#repr as __a::FromValue>::from_value(value)?));
     Ok(Bodies {
-        kind: quote!(<#repr as ::argentsea::SqlValue>::KIND),
+        kind: quote!(<#repr as ::argentsea::SqlValue>::KIND.numbered(&[#(#numbers),*]) #or_other),
         to_value: quote! {
-            __a::Value::Int(match self { #(Self::#variants => Self::#variants as i64,)* })
+            __a::Value::Int(match self { #(Self::#variants => #numbers,)* #write_other })
         },
         from_value: quote! {
             match <i64 as __a::FromValue>::from_value(value)? {
-                #(number if number == Self::#variants as i64 => __a::Ok(Self::#variants),)*
-                _ => __a::Err(__a::ValueError::UnknownVariant),
+                #(number if number == #numbers => __a::Ok(Self::#variants),)*
+                _ => #read_other,
             }
         },
         refill: None,
@@ -149,7 +152,12 @@ fn enumeration(input: &DeriveInput, data: &DataEnum) -> Result<Bodies> {
     })
 }
 
-fn by_name(variants: &[&Ident], attrs: &Attrs, variant_attrs: &[Attrs]) -> Result<Bodies> {
+fn by_name(
+    variants: &[&Ident],
+    attrs: &Attrs,
+    variant_attrs: &[Attrs],
+    other: Other,
+) -> Result<Bodies> {
     let casing = attrs.any("rename_all").and_then(Attr::text);
     let casing = casing.map_or(Ok(Casing::UNCHANGED), Casing::parse)?;
     let mut labels = Vec::new();
@@ -165,13 +173,22 @@ fn by_name(variants: &[&Ident], attrs: &Attrs, variant_attrs: &[Attrs]) -> Resul
         }
         labels.push(label);
     }
+    let or_other = other.kind(|other| {
+        let labelled = variants.iter().zip(&labels);
+        let label = labelled
+            .filter(|(variant, _)| **variant == other)
+            .map(|(_, label)| label);
+        quote!(__a::Other::Label(#(#label)*))
+    });
+    let write_other = other.write(quote!(::core::convert::AsRef::<str>::as_ref(kept)));
+    let read_other = other.read(quote!(::core::convert::From::from(label)));
     Ok(Bodies {
-        kind: quote!(__a::Kind::labelled(&[#(#labels),*])),
-        to_value: quote!(__a::Value::Text(match self { #(Self::#variants => #labels,)* })),
+        kind: quote!(__a::Kind::labelled(&[#(#labels),*]) #or_other),
+        to_value: quote!(__a::Value::Text(match self { #(Self::#variants => #labels,)* #write_other })),
         from_value: quote! {
             match __a::label_of(value)? {
                 #(#labels => __a::Ok(Self::#variants),)*
-                _ => __a::Err(__a::ValueError::UnknownVariant),
+                label => #read_other,
             }
         },
         refill: None,

@@ -11,6 +11,7 @@ use crate::attr::{Attr, Target};
 use crate::catalog::{Index, Scripts, Wanted};
 use crate::record::{self, Mapped, Usage};
 use crate::site::{self, Purpose, Site};
+use crate::table;
 
 /// The etag table's limit, in bytes.
 const MAX_NAME: usize = 128;
@@ -36,6 +37,7 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
         .as_ref()
         .map_err(|reason| Error::new(Span::call_site(), reason))?;
     let sites = look_up(&state, index, scope)?;
+    let tables = table::items(&state, index, scope, &stored_name)?;
 
     let name = &input.ident;
     let model = record::model(&state);
@@ -56,6 +58,7 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
             .max()
         {
             Some(ignore) => quote!(__a::Some(#ignore)),
+            None if state.attrs.get("table", dialect).is_some() => quote!(__a::Some(false)),
             None => quote!(__a::None),
         }
     });
@@ -79,6 +82,7 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
             }
         }
 
+        #tables
         #(#fits)*
         #verdict
     }))
@@ -104,7 +108,9 @@ fn validate(state: &Struct) -> Result<String> {
             return Err(Error::new_spanned(output, message));
         }
     }
-    let (name, span) = match state.attrs.any("name").and_then(Attr::text) {
+    table::validate(state)?;
+    let name = state.attrs.any("name").and_then(Attr::text);
+    let (name, span) = match name.or(table::written_name(state)) {
         Some(name) => (name.value(), name.span()),
         None => (ident.unraw().to_string(), ident.span()),
     };
@@ -128,10 +134,14 @@ fn is_named(ty: &Type, name: &str) -> bool {
 fn look_up(state: &Struct, index: &Index, scope: Scope) -> Result<[Site; 3]> {
     let at_struct = |message| Error::new(state.input.ident.span(), message);
     let mut sites = QUERIES.map(|(_, purpose)| Site::unchecked(purpose, scope));
-    let advice = "`#[argentsea(read = \"...\", write = \"...\", clear = \"...\")]`";
-    let dialects = site::dialects(state, index, &QUERIES.map(|(query, _)| query), advice)?;
+    let advice = "`#[argentsea(table = \"...\")]` or `#[argentsea(read = \"...\", write = \"...\", clear = \"...\")]`";
+    let dialects = site::dialects(state, index, &["table", "read", "write", "clear"], advice)?;
     for &dialect in &dialects {
-        for ((query, _), site) in QUERIES.iter().zip(&mut sites) {
+        let table = state.attrs.get("table", dialect);
+        if let Some(table) = table {
+            table::look_up(state, table, index, (dialect, scope), &mut sites)?;
+        }
+        for ((query, _), site) in QUERIES.iter().zip(&mut sites).filter(|_| table.is_none()) {
             let attr = state.attrs.get(query, dialect).ok_or_else(|| {
                 at_struct(format!(
                     "the state has no `{query}` on {dialect}; add `#[argentsea({query} = \"schema.routine\")]`"

@@ -18,6 +18,7 @@ mod returns;
 mod shape;
 mod signature;
 mod sql_value;
+mod table;
 mod types;
 mod value;
 
@@ -30,9 +31,10 @@ pub use reader::{Reader, Row, RowSets};
 pub use record::{Hydrate, Model, Record, Single};
 pub(crate) use renamed::routine_name_parts;
 pub use returns::{Part, Receive, Returns, RowList};
-pub use shape::{FieldInfo, KeyRole, Kind, Layout, Name, Refinement, Role, Shape, field};
+pub use shape::{FieldInfo, KeyRole, Kind, Layout, Name, Other, Refinement, Role, Shape, field};
 pub use signature::{Command, Direction, Form, Reply, ResultSet, Signature, Slot, Source, slot};
 pub use sql_value::{FromValue, SqlValue};
+pub use table::{Notes, Table, require_fresh};
 pub use types::Interval;
 #[cfg(feature = "serde_json")]
 pub use types::Json;

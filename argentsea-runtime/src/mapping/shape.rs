@@ -2,6 +2,21 @@
 
 use argentsea_catalog::{Base, Family, Size};
 
+use super::Notes;
+
+/// How an enum reads a value that it has no variant for.
+#[derive(Clone, Copy, Debug)]
+pub enum Other {
+    /// As an error.
+    None,
+    /// As the variant with this label.
+    Label(&'static str),
+    /// As the variant with this number.
+    Number(i64),
+    /// As a variant that keeps the value.
+    Keeps,
+}
+
 /// How a Rust type is stored.
 #[derive(Clone, Copy, Debug)]
 pub struct Kind {
@@ -15,6 +30,10 @@ pub struct Kind {
     pub array: bool,
     /// The labels of an enum that is stored by name.
     pub labels: &'static [&'static str],
+    /// The numbers of an enum that is stored by number.
+    pub numbers: &'static [i64],
+    /// How an enum reads other values.
+    pub other: Other,
     /// Why this combination of types cannot be stored at all.
     pub(crate) flaw: Option<&'static str>,
 }
@@ -41,6 +60,8 @@ impl Kind {
             nullable: false,
             array: false,
             labels: &[],
+            numbers: &[],
+            other: Other::None,
             flaw: None,
         }
     }
@@ -51,6 +72,16 @@ impl Kind {
             labels,
             ..Self::of(Family::Label)
         }
+    }
+
+    /// The kind of an enum that is stored as a number of this kind.
+    pub const fn numbered(self, numbers: &'static [i64]) -> Self {
+        Self { numbers, ..self }
+    }
+
+    /// The kind of this enum with an `other` variant.
+    pub const fn or_other(self, other: Other) -> Self {
+        Self { other, ..self }
     }
 
     pub(crate) const fn in_option(mut self) -> Self {
@@ -167,6 +198,8 @@ pub struct FieldInfo {
     pub key: KeyRole,
     /// Its attributes by dialect, if it has any.
     pub refinements: Option<&'static [Refinement; 2]>,
+    /// What it says for generated tables, if anything.
+    pub notes: Option<&'static Notes>,
 }
 
 /// Describes a field. The names come apart because that is the least code to compile.
@@ -187,6 +220,7 @@ pub const fn field(
         role,
         key: KeyRole::None,
         refinements: None,
+        notes: None,
     }
 }
 
@@ -194,6 +228,12 @@ impl FieldInfo {
     /// Says what it is to a key.
     pub const fn key(mut self, key: KeyRole) -> Self {
         self.key = key;
+        self
+    }
+
+    /// Adds what it says for generated tables.
+    pub const fn noted(mut self, notes: &'static Notes) -> Self {
+        self.notes = Some(notes);
         self
     }
 

@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Dialect, QualifiedName, Routine, Scope};
+use crate::{Dialect, Generated, QualifiedName, Routine, Scope};
 
 /// The variable through which `build.rs` gives the catalog's path to the derives.
 pub const CATALOG_ENV: &str = "ARGENTSEA_CATALOG";
@@ -24,6 +24,8 @@ pub struct Space {
     pub search_path: Vec<String>,
     /// Every routine and statement file. Overloads share a name.
     pub entries: Vec<Entry>,
+    /// The tables that generated scripts maintain.
+    pub generated: Vec<Generated>,
 }
 
 /// A name in a [`Space`].
@@ -50,6 +52,7 @@ impl CatalogWriter {
         search_path: Vec<String>,
         routines: impl IntoIterator<Item = &'a Routine>,
         unusable: impl IntoIterator<Item = (String, String)>,
+        generated: Vec<Generated>,
     ) -> Result<(), FormatError> {
         let mut entries = Vec::new();
         for routine in routines {
@@ -68,6 +71,7 @@ impl CatalogWriter {
             scope,
             search_path,
             entries,
+            generated,
         });
         Ok(())
     }

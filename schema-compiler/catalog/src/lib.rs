@@ -9,6 +9,8 @@ pub mod bundle;
 mod dialect;
 #[cfg(feature = "format")]
 mod file;
+#[cfg(feature = "format")]
+mod generated;
 mod naming;
 #[cfg(feature = "format")]
 mod routine;
@@ -18,7 +20,9 @@ mod type_rules;
 pub use dialect::{Dialect, Scope};
 #[cfg(feature = "format")]
 pub use file::{CATALOG_ENV, Catalog, CatalogWriter, Entry, FormatError, Space};
-pub use naming::{join_hashes, name_hash};
+#[cfg(feature = "format")]
+pub use generated::{DESCRIBE_ENV, DESCRIBING, Generated};
+pub use naming::{join_hashes, name_hash, text_hash};
 #[cfg(feature = "format")]
 pub use routine::{
     Column, Command, Location, Mode, Param, QualifiedName, ResultSet, Results, Routine,
@@ -26,3 +30,10 @@ pub use routine::{
 };
 pub use sql_type::{Base, Nullability, Size};
 pub use type_rules::Family;
+
+/// What precedes the description of a struct in a compiled crate. It is in two pieces, so that it
+/// is whole nowhere else.
+pub const DESCRIPTION_MARK: [&str; 2] = [
+    "argentsea-table-",
+    concat!(env!("CARGO_PKG_VERSION"), "-description:"),
+];

@@ -30,6 +30,16 @@ pub const fn join_hashes(prefix_hash: u64, name: &str, name_hash: u64) -> u64 {
     shifted.wrapping_add(name_hash)
 }
 
+/// The 64-bit FNV-1a hash of exact text. Generated scripts hold such hashes, so it never changes.
+pub const fn text_hash(text: &str) -> u64 {
+    let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, text.as_bytes());
+    while let [byte, tail @ ..] = rest {
+        hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
+        rest = tail;
+    }
+    hash
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -213,6 +213,7 @@ impl DialectScripts {
                     schema.search_path.clone(),
                     routines,
                     unusable,
+                    Vec::new(),
                 )
                 .map_err(|error| Diagnostic::new(error.to_string()))?;
         }

@@ -3,7 +3,7 @@
 use argentsea_catalog::{Base, Dialect, Family, Size};
 
 use super::message::first_missing;
-use crate::mapping::{Kind, Refinement, Slot};
+use crate::mapping::{Kind, Other, Refinement, Slot};
 
 /// Where a value and a slot meet.
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ pub(super) const fn fit(
         },
     };
     if matches!(kind.family, Family::Label)
-        && let Some(misfit) = label_misfit(kind.labels, slot, size)
+        && let Some(misfit) = label_misfit(kind, slot, size)
     {
         return Err(misfit);
     }
@@ -151,12 +151,13 @@ const fn agreed_size(family: Family, declared: Size, actual: Size) -> Result<Siz
     }
 }
 
-const fn label_misfit(mut labels: &[&'static str], slot: &Slot, size: Size) -> Option<Misfit> {
+const fn label_misfit(kind: &Kind, slot: &Slot, size: Size) -> Option<Misfit> {
+    let mut labels = kind.labels;
     if matches!(slot.base, Base::Enum) {
         if let Some(label) = first_missing(labels, slot.labels) {
             return Some(Misfit::LabelNotInSql(label));
         }
-        if let Some(label) = first_missing(slot.labels, labels) {
+        if let (Other::None, Some(label)) = (kind.other, first_missing(slot.labels, labels)) {
             return Some(Misfit::LabelNotInRust(label));
         }
     }

@@ -1,0 +1,214 @@
+//! A struct as JSON, in a static that `argentsea generate` finds in the compiled crate.
+
+use argentsea_catalog::{DESCRIPTION_MARK, Dialect, Scope, Size};
+
+use super::{Table, family_name, is_stored, notes, refinement};
+use crate::mapping::{FieldInfo, KeyRole, Kind, Layout, Other, Role, Shape};
+
+impl Table {
+    /// The length of the description.
+    pub const fn description_len(&self) -> usize {
+        self.describe(&mut [])
+    }
+
+    /// The description: a mark, JSON and a NUL.
+    pub const fn description<const LEN: usize>(&self) -> [u8; LEN] {
+        let mut bytes = [0; LEN];
+        self.describe(&mut bytes);
+        bytes
+    }
+
+    const fn describe(&self, bytes: &mut [u8]) -> usize {
+        let mut json = Json {
+            dialect: self.dialect,
+            bytes,
+            len: 0,
+        };
+        json.raw(DESCRIPTION_MARK[0]).raw(DESCRIPTION_MARK[1]);
+        json.raw("{\"dialect\":").text(match self.dialect {
+            Dialect::Postgres => "Postgres",
+            Dialect::SqlServer => "SqlServer",
+        });
+        json.key("scope").text(match self.scope {
+            Scope::Common => "Common",
+            Scope::Tenant => "Tenant",
+        });
+        json.key("module").text(self.shape.path);
+        json.key("ident").text(self.shape.name);
+        json.key("schema").text(self.schema);
+        json.key("table").text(self.name);
+        json.key("state_name").text(self.state_name);
+        json.key("doc").text(self.doc);
+        json.key("fingerprint").unsigned(self.fingerprint());
+        json.key("indexes").raw("[");
+        let mut indexes = self.indexes;
+        while let [index, rest @ ..] = indexes {
+            json.texts(index).comma_before(rest);
+            indexes = rest;
+        }
+        json.raw("]").key("fields").fields(self.shape, true);
+        json.raw("}\0").len
+    }
+}
+
+/// Counts what does not fit.
+struct Json<'a> {
+    dialect: Dialect,
+    bytes: &'a mut [u8],
+    len: usize,
+}
+
+impl Json<'_> {
+    const fn fields(&mut self, shape: &Shape, is_state: bool) -> &mut Self {
+        self.raw("[");
+        let (mut rest, mut separator) = (shape.fields, "");
+        while let [field, tail @ ..] = rest {
+            if is_stored(field, self.dialect, is_state) {
+                self.raw(separator).field(field, is_state);
+                separator = ",";
+            }
+            rest = tail;
+        }
+        self.raw("]")
+    }
+
+    const fn field(&mut self, field: &FieldInfo, is_state: bool) {
+        let (dialect, notes) = (self.dialect as usize, notes(field));
+        self.raw("{\"label\":").text(field.label);
+        self.key("name").text(field.names[dialect].0);
+        self.key("doc").text(notes.doc);
+        self.optional("default", notes.default[dialect]);
+        self.optional("was", notes.was[dialect]);
+        self.flag("key", is_state && matches!(field.key, KeyRole::Own));
+        match &field.role {
+            Role::Value(kind) => self.value(kind, field),
+            Role::Flatten { shape, optional } => {
+                self.flag("optional", *optional);
+                self.key("fields").fields(shape, false);
+            }
+            Role::Children { row, prefixes } => {
+                self.key("list_prefix").text(prefixes[dialect].0);
+                match row {
+                    Layout::Scalar(kind) => self.value(kind, field),
+                    Layout::Model(shape) => _ = self.key("fields").fields(shape, false),
+                }
+            }
+        }
+        self.raw("}");
+    }
+
+    const fn value(&mut self, kind: &Kind, field: &FieldInfo) {
+        let refinement = refinement(field, self.dialect);
+        self.flag("optional", kind.nullable);
+        self.key("value").raw("{\"family\":");
+        self.text(family_name(kind.family));
+        self.flag("array", kind.array);
+        self.optional("flaw", kind.flaw);
+        self.key("sql_type").text(refinement.sql_type);
+        self.key("labels").texts(kind.labels);
+        self.key("numbers").numbers(kind.numbers);
+        match kind.other {
+            Other::None | Other::Keeps => {}
+            Other::Label(label) => _ = self.key("other").text(label),
+            Other::Number(number) => _ = self.key("other").number(number),
+        }
+        self.flag("open", !matches!(kind.other, Other::None));
+        self.key("size");
+        match refinement.size {
+            Size::Any => self.text("Any"),
+            Size::Len(len) => self.raw("{\"Len\":").unsigned(len as u64).raw("}"),
+            Size::Digits(precision, scale) => {
+                let digits = [precision as i64, scale as i64];
+                self.raw("{\"Digits\":").numbers(&digits).raw("}")
+            }
+            Size::Fraction(digits) => self.raw("{\"Fraction\":").unsigned(digits as u64).raw("}"),
+        };
+        self.raw("}");
+    }
+
+    const fn key(&mut self, key: &str) -> &mut Self {
+        self.raw(",\"").raw(key).raw("\":")
+    }
+
+    const fn flag(&mut self, key: &str, is_set: bool) {
+        if is_set {
+            self.key(key).raw("true");
+        }
+    }
+
+    const fn optional(&mut self, key: &str, text: Option<&str>) {
+        if let Some(text) = text {
+            self.key(key).text(text);
+        }
+    }
+
+    const fn texts(&mut self, mut texts: &[&str]) -> &mut Self {
+        self.raw("[");
+        while let [text, rest @ ..] = texts {
+            self.text(text).comma_before(rest);
+            texts = rest;
+        }
+        self.raw("]")
+    }
+
+    const fn numbers(&mut self, mut numbers: &[i64]) -> &mut Self {
+        self.raw("[");
+        while let [number, rest @ ..] = numbers {
+            self.number(*number).comma_before(rest);
+            numbers = rest;
+        }
+        self.raw("]")
+    }
+
+    const fn comma_before<T>(&mut self, rest: &[T]) {
+        if !rest.is_empty() {
+            self.byte(b',');
+        }
+    }
+
+    const fn number(&mut self, number: i64) -> &mut Self {
+        self.raw(if number < 0 { "-" } else { "" })
+            .unsigned(number.unsigned_abs())
+    }
+
+    const fn unsigned(&mut self, number: u64) -> &mut Self {
+        if number >= 10 {
+            self.unsigned(number / 10);
+        }
+        self.byte(b'0' + (number % 10) as u8)
+    }
+
+    const fn text(&mut self, text: &str) -> &mut Self {
+        const HEX: &[u8; 16] = b"0123456789abcdef";
+        self.byte(b'"');
+        let mut rest = text.as_bytes();
+        while let [byte, tail @ ..] = rest {
+            if matches!(*byte, 0..0x20 | b'"' | b'\\') {
+                self.raw("\\u00").byte(HEX[(*byte >> 4) as usize]);
+                self.byte(HEX[(*byte & 15) as usize]);
+            } else {
+                self.byte(*byte);
+            }
+            rest = tail;
+        }
+        self.byte(b'"')
+    }
+
+    const fn raw(&mut self, text: &str) -> &mut Self {
+        if let Some((_, free)) = self.bytes.split_at_mut_checked(self.len)
+            && let Some((room, _)) = free.split_at_mut_checked(text.len())
+        {
+            room.copy_from_slice(text.as_bytes());
+        }
+        self.len += text.len();
+        self
+    }
+
+    const fn byte(&mut self, byte: u8) -> &mut Self {
+        if self.len < self.bytes.len() {
+            self.bytes[self.len] = byte;
+        }
+        self.len += 1;
+        self
+    }
+}

@@ -1,0 +1,122 @@
+//! A hash of all that a struct's script depends on.
+//!
+//! Users' scripts store it, so a struct must keep its fingerprint in every release. The order of
+//! fields, variants and indexes does not count, except among the key's and among lists.
+
+use argentsea_catalog::{Dialect, Size, text_hash};
+
+use super::{Table, family_name, is_stored, notes, refinement};
+use crate::mapping::{KeyRole, Kind, Layout, Other, Refinement, Role, Shape};
+
+impl Table {
+    pub(super) const fn fingerprint(&self) -> u64 {
+        let (mut indexes, mut rest) = (0_u64, self.indexes);
+        while let [index, tail @ ..] = rest {
+            let (mut hash, mut fields) = (0, *index);
+            while let [field, others @ ..] = fields {
+                hash = mix(&[hash, text_hash(field)]);
+                fields = others;
+            }
+            indexes = indexes.wrapping_add(hash);
+            rest = tail;
+        }
+        let mut walk = Walk {
+            dialect: self.dialect,
+            keys: 0,
+            lists: 0,
+        };
+        mix(&[
+            text_hash(self.state_name),
+            text_hash(self.doc),
+            indexes,
+            walk.shape(self.shape, true),
+        ])
+    }
+}
+
+struct Walk {
+    dialect: Dialect,
+    keys: u64,
+    lists: u64,
+}
+
+impl Walk {
+    const fn shape(&mut self, shape: &Shape, is_state: bool) -> u64 {
+        let dialect = self.dialect as usize;
+        let (mut sum, mut rest) = (0_u64, shape.fields);
+        while let [field, tail @ ..] = rest {
+            rest = tail;
+            if !is_stored(field, self.dialect, is_state) {
+                continue;
+            }
+            let (notes, refinement) = (notes(field), refinement(field, self.dialect));
+            let role = match &field.role {
+                Role::Value(kind) if is_state && matches!(field.key, KeyRole::Own) => {
+                    self.keys += 1;
+                    mix(&[1, self.keys, value(kind, refinement)])
+                }
+                Role::Value(kind) => value(kind, refinement),
+                Role::Flatten { shape, optional } => {
+                    mix(&[2, *optional as u64, self.shape(shape, false)])
+                }
+                Role::Children { row, prefixes } => {
+                    self.lists += 1;
+                    let row = match row {
+                        Layout::Scalar(kind) => value(kind, refinement),
+                        Layout::Model(shape) => self.shape(shape, false),
+                    };
+                    mix(&[3, self.lists, text_hash(prefixes[dialect].0), row])
+                }
+            };
+            let default = match notes.default[dialect] {
+                Some(default) => text_hash(default),
+                None => 0,
+            };
+            let name = text_hash(field.names[dialect].0);
+            sum = sum.wrapping_add(mix(&[name, role, default, notes.doc_hash]));
+        }
+        sum
+    }
+}
+
+const fn value(kind: &Kind, refinement: &Refinement) -> u64 {
+    let (mut variants, mut labels, mut numbers) = (0_u64, kind.labels, kind.numbers);
+    while let [label, rest @ ..] = labels {
+        variants = variants.wrapping_add(text_hash(label));
+        labels = rest;
+    }
+    while let [number, rest @ ..] = numbers {
+        variants = variants.wrapping_add(mix(&[*number as u64]));
+        numbers = rest;
+    }
+    let other = match kind.other {
+        Other::None => 0,
+        Other::Keeps => 1,
+        Other::Label(label) => text_hash(label),
+        Other::Number(number) => mix(&[number as u64]),
+    };
+    let size = match refinement.size {
+        Size::Any => 0,
+        Size::Len(len) => mix(&[1, len as u64]),
+        Size::Digits(precision, scale) => mix(&[2, precision as u64, scale as u64]),
+        Size::Fraction(digits) => mix(&[3, digits as u64]),
+    };
+    mix(&[
+        text_hash(family_name(kind.family)),
+        kind.nullable as u64 | (kind.array as u64) << 1,
+        variants,
+        other,
+        text_hash(refinement.sql_type),
+        size,
+    ])
+}
+
+const fn mix(mut words: &[u64]) -> u64 {
+    let mut hash = 0x243f_6a88_85a3_08d3_u64;
+    while let [word, rest @ ..] = words {
+        hash = (hash ^ *word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        hash ^= hash >> 29;
+        words = rest;
+    }
+    hash
+}

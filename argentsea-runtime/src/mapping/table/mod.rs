@@ -1,0 +1,121 @@
+//! States with a `table`. In `const` evaluation, a struct is either described for
+//! `argentsea generate` or compared with the script that was generated from it.
+
+mod description;
+mod fingerprint;
+
+use argentsea_catalog::{Dialect, Family, Scope};
+
+use super::{FieldInfo, KeyRole, Kind, Layout, Refinement, Role, Shape};
+
+/// A state's table in one dialect.
+#[derive(Clone, Copy, Debug)]
+pub struct Table {
+    /// The dialect.
+    pub dialect: Dialect,
+    /// Where it lives.
+    pub scope: Scope,
+    /// Its schema.
+    pub schema: &'static str,
+    /// Its own name.
+    pub name: &'static str,
+    /// The name that the state's etags are stored under.
+    pub state_name: &'static str,
+    /// The struct's doc comment.
+    pub doc: &'static str,
+    /// The fields of each index.
+    pub indexes: &'static [&'static [&'static str]],
+    /// The struct.
+    pub shape: &'static Shape,
+}
+
+/// What a field says for generated tables alone. The arrays are by dialect.
+#[derive(Clone, Copy, Debug)]
+pub struct Notes {
+    /// Its doc comment.
+    pub doc: &'static str,
+    /// The hash of that.
+    pub doc_hash: u64,
+    /// Its value in rows that were written without it.
+    pub default: [Option<&'static str>; 2],
+    /// Its former name.
+    pub was: [Option<&'static str>; 2],
+}
+
+impl Table {
+    /// Whether the struct is the one that a script with this fingerprint was made from.
+    pub const fn has_fingerprint(&self, fingerprint: u64) -> bool {
+        self.fingerprint() == fingerprint
+    }
+
+    /// Whether a derive has failed, which is then the one error to show.
+    pub const fn is_broken(&self) -> bool {
+        is_broken(self.shape)
+    }
+}
+
+/// Panics at the caller if the struct has changed since its script was generated.
+#[track_caller]
+pub const fn require_fresh(table: &Table, is_fresh: bool, message: &str) {
+    if !is_fresh && !table.is_broken() {
+        panic!("{}", message);
+    }
+}
+
+const fn is_broken(shape: &Shape) -> bool {
+    let mut rest = shape.fields;
+    while let [field, tail @ ..] = rest {
+        let broken = match &field.role {
+            Role::Value(kind)
+            | Role::Children {
+                row: Layout::Scalar(kind),
+                ..
+            } => kind.bases == Kind::BROKEN.bases,
+            Role::Flatten { shape, .. }
+            | Role::Children {
+                row: Layout::Model(shape),
+                ..
+            } => is_broken(shape),
+        };
+        if broken {
+            return true;
+        }
+        rest = tail;
+    }
+    shape.broken
+}
+
+const fn notes(field: &FieldInfo) -> &'static Notes {
+    match field.notes {
+        Some(notes) => notes,
+        None => &Notes {
+            doc: "",
+            doc_hash: 0,
+            default: [None; 2],
+            was: [None; 2],
+        },
+    }
+}
+
+const fn refinement(field: &FieldInfo, dialect: Dialect) -> &'static Refinement {
+    match field.refinements {
+        Some(refinements) => &refinements[dialect as usize],
+        None => &Refinement::NONE,
+    }
+}
+
+/// A state's own shard is the database that holds the table, so it needs no column.
+const fn is_stored(field: &FieldInfo, dialect: Dialect, is_state: bool) -> bool {
+    !(refinement(field, dialect).skip || (is_state && matches!(field.key, KeyRole::OwnShard)))
+}
+
+/// Generated scripts store these names, and hashes of them.
+const fn family_name(family: Family) -> &'static str {
+    macro_rules! names {
+        ($($name:ident)*) => { match family { $(Family::$name => stringify!($name),)* } };
+    }
+    names!(
+        Bool U8 I8 I16 U16 I32 U32 I64 F32 F64 Text Char Label Bytes Decimal Uuid
+        Date Time DateAndTime Instant Interval Json Map
+    )
+}

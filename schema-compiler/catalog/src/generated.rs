@@ -1,0 +1,27 @@
+//! What the derives know of generated scripts.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Location, QualifiedName};
+
+/// `argentsea generate` sets this variable to a crate's folder while it builds the crate to learn
+/// its structs.
+pub const DESCRIBE_ENV: &str = "ARGENTSEA_DESCRIBE";
+
+/// What `build.rs` then gives the derives in place of a catalog's path.
+pub const DESCRIBING: &str = "describing";
+
+/// A table that generated scripts maintain, as the last of them leaves it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Generated {
+    /// The table.
+    pub table: QualifiedName,
+    /// The fingerprint of the struct that the script was made from.
+    pub fingerprint: u64,
+    /// That script.
+    pub at: Location,
+    /// The quoted names of the current read, write and clear routines.
+    pub routines: [String; 3],
+    /// Names of their parameters and columns that had to be changed, each with its field's name.
+    pub aliases: Vec<(String, String)>,
+}
