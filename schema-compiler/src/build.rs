@@ -4,7 +4,7 @@ use std::env;
 use std::fs;
 use std::path::PathBuf;
 
-use argentsea_catalog::{CATALOG_ENV, Dialect};
+use argentsea_catalog::CATALOG_ENV;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::project::Project;
@@ -48,12 +48,7 @@ fn write_bundle(project: &Project) -> Result<()> {
 #[doc(hidden)]
 pub fn build_shipped() {
     println!("cargo::rerun-if-changed=build.rs");
-    let mut project = Project::shipped();
-    // The runtime's SQL Server calls read rows, whose shapes only inference can give.
-    project
-        .dialects
-        .retain(|scripts| scripts.dialect == Dialect::Postgres);
-    run(Ok(project));
+    run(Ok(Project::shipped()));
 }
 
 fn run(project: Result<Project>) {

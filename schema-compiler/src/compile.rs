@@ -5,16 +5,19 @@ use argentsea_catalog::{
 };
 
 use crate::diagnostic::Result;
-use crate::infer::Inference;
+use crate::infer;
 use crate::model::{Database, Returns, RoutineDef, TypeRef};
 
 /// Every routine, with what its body shows.
-pub fn routines(database: &Database, inference: &mut Inference<'_>) -> Result<Vec<Routine>> {
+pub fn routines(database: &Database) -> Result<Vec<Routine>> {
     let compile = |(id, definition)| {
-        let mut routine = declared(database, definition);
-        routine.ends_transaction = ends_transaction(database.dialect, definition)?;
-        inference.refine(id, &mut routine)?;
-        Ok(routine)
+        let summary = infer::summary(database, id, definition)?;
+        Ok(Routine {
+            results: summary.results.clone(),
+            read_only: summary.read_only,
+            ends_transaction: ends_transaction(database.dialect, definition)?,
+            ..declared(database, definition)
+        })
     };
     database.routines().map(compile).collect()
 }

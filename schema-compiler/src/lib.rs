@@ -7,9 +7,6 @@
 //! argentsea_schema::build();
 //! ```
 
-// Parts of the model are there for result inference.
-#![allow(dead_code)]
-
 mod build;
 mod compile;
 mod deploy;

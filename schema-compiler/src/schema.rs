@@ -6,7 +6,7 @@ use argentsea_catalog::{Column, Dialect, QualifiedName, Routine};
 
 use crate::compile;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::infer::Inference;
+use crate::infer;
 use crate::model::{Database, Definition, Namespace, Returns, RoutineDef};
 use crate::project::Script;
 use crate::replay::Replay;
@@ -80,6 +80,15 @@ impl Schema {
             for script in scripts {
                 replay.script(script.source(dialect))?;
             }
+            for script in scripts
+                .iter()
+                .filter(|script| infer::may_declare(&script.text))
+            {
+                let unused =
+                    infer::attach_declarations(&mut replay.database, script.source(dialect));
+                replay.warnings.extend(unused);
+            }
+            replay.database.forget_inferred();
             Self::describe(&replay.database, statements, replay.warnings)
         };
         with_deep_stack(work)
@@ -90,11 +99,10 @@ impl Schema {
         statements: &[(String, Script)],
         warnings: Vec<Diagnostic>,
     ) -> Result<Self> {
-        let mut inference = Inference::new(database);
-        let routines = compile::routines(database, &mut inference)?;
-        let statements = statements
-            .iter()
-            .map(|(name, script)| inference.statement_file(name, &script.source(database.dialect)));
+        let routines = compile::routines(database)?;
+        let statements = statements.iter().map(|(name, script)| {
+            infer::statement_file(database, name, &script.source(database.dialect))
+        });
         let relations = database.objects().filter(|(_, object)| {
             object.definition.namespace() == Namespace::Relations
                 && !matches!(object.definition, Definition::Synonym(_))

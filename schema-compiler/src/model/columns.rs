@@ -2,28 +2,57 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use argentsea_catalog::{Column, Nullability};
 
-use super::{Database, Definition, Field, ObjectId, Query};
-use crate::{infer, limits};
+use super::{Database, Definition, Field, ObjectId, Query, RoutineId};
+use crate::diagnostic::Result;
+use crate::infer::{self, Summary};
+use crate::limits;
 
-/// The columns of [`Definition::Derived`] objects, kept until the database changes.
+/// The columns of [`Definition::Derived`] objects and what routines' bodies show, kept until the database changes.
 #[derive(Debug, Default)]
 pub(super) struct Inferred {
     known: HashMap<ObjectId, Result<Vec<Field>, String>>,
+    /// `None` while the routine is being analysed.
+    summaries: HashMap<RoutineId, Option<Result<Rc<Summary>>>>,
+    /// How many views and routines are being analysed.
     depth: usize,
 }
 
-impl Inferred {
-    pub(super) fn forget(&mut self) {
-        if !self.known.is_empty() {
-            self.known = HashMap::new();
+impl Database {
+    pub fn forget_inferred(&mut self) {
+        let inferred = self.inferred.get_mut();
+        if !inferred.known.is_empty() || !inferred.summaries.is_empty() {
+            *inferred = Inferred::default();
         }
     }
-}
 
-impl Database {
+    /// Analyses a routine once. It gives `None` to a routine that calls itself, and past the limit.
+    pub fn summary(
+        &self,
+        id: RoutineId,
+        analyse: impl FnOnce() -> Result<Rc<Summary>>,
+    ) -> Option<Result<Rc<Summary>>> {
+        {
+            let mut inferred = self.inferred.borrow_mut();
+            if let Some(known) = inferred.summaries.get(&id) {
+                return known.clone();
+            }
+            if inferred.depth == limits::LAYERS {
+                return None;
+            }
+            inferred.depth += 1;
+            inferred.summaries.insert(id, None);
+        }
+        let summary = Some(analyse());
+        let mut inferred = self.inferred.borrow_mut();
+        inferred.depth -= 1;
+        inferred.summaries.insert(id, summary.clone());
+        summary
+    }
+
     /// The columns of a table, a view, a composite type or a table type, or why they are unknown.
     pub fn fields(&self, id: ObjectId) -> Result<Cow<'_, [Field]>, String> {
         let object = self.object(id).ok_or("the table was dropped")?;

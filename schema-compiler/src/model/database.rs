@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use argentsea_catalog::{Dialect, QualifiedName};
@@ -8,7 +8,7 @@ use argentsea_catalog::{Dialect, QualifiedName};
 use super::columns::Inferred;
 use super::{Definition, Object, ObjectId, RoutineDef, RoutineId};
 use crate::limits;
-use crate::syntax::Name;
+use crate::syntax::{Fragment, Name};
 
 /// The schemas in which a name without one is looked up, in order.
 pub type SearchPath = Rc<[String]>;
@@ -36,6 +36,12 @@ pub struct Database {
     schemas: HashMap<String, Schema>,
     objects: Vec<Option<Object>>,
     routines: Vec<Option<RoutineDef>>,
+    /// The `returns …` that a comment in another script gives for a routine.
+    pub declarations: HashMap<RoutineId, Fragment>,
+    /// The schemas of extensions, whose functions the scripts do not show.
+    pub extension_schemas: HashSet<String>,
+    /// The names that `CREATE AGGREGATE` has defined.
+    pub aggregates: HashSet<String>,
     revision: u64,
     pub(super) inferred: RefCell<Inferred>,
 }
@@ -56,6 +62,9 @@ impl Database {
             schemas: HashMap::new(),
             objects: Vec::new(),
             routines: Vec::new(),
+            declarations: HashMap::new(),
+            extension_schemas: HashSet::new(),
+            aggregates: HashSet::new(),
             revision: 0,
             inferred: RefCell::default(),
         };
@@ -142,6 +151,15 @@ impl Database {
         overloads.flatten().copied().collect()
     }
 
+    /// Whether a function of this name may exist though the scripts do not show it.
+    pub fn may_have_unseen_function(&self, name: &Name, path: &[String]) -> bool {
+        let schemas = name.schema.as_ref().map_or(path, std::slice::from_ref);
+        self.aggregates.contains(&name.name)
+            || schemas
+                .iter()
+                .any(|schema| self.extension_schemas.contains(schema))
+    }
+
     fn behind_synonyms<'a>(&'a self, mut name: &'a Name, path: &[String]) -> &'a Name {
         for _ in 0..limits::LAYERS {
             match self
@@ -191,7 +209,7 @@ impl Database {
 
     fn touch(&mut self) {
         self.revision += 1;
-        self.inferred.get_mut().forget();
+        self.forget_inferred();
     }
 
     pub fn add_schema(&mut self, name: &str) {

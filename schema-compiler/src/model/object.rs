@@ -90,6 +90,8 @@ pub struct Field {
     pub nullability: Nullability,
     /// Whether the server fills it in: a default, an identity or a computed value.
     pub has_default: bool,
+    /// Whether it is a SQL Server identity column.
+    pub identity: bool,
     /// Whether `SELECT *` leaves it out, as SQL Server does with `HIDDEN`.
     pub hidden: bool,
     /// The expression of a SQL Server computed column, whose `ty` is [`TypeRef::unknown`].
@@ -104,6 +106,7 @@ impl Field {
             ty,
             nullability,
             has_default: false,
+            identity: false,
             hidden: false,
             computed: None,
             line,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use argentsea_catalog::{Base, Dialect, QualifiedName, Size, SqlType};
 
-use super::{Database, Definition, ObjectId, SearchPath, Target, TypeRef};
+use super::{Database, Definition, ObjectId, SearchPath, Target, TypeRef, builtin};
 use crate::diagnostic::Result;
 use crate::limits;
 use crate::syntax::{Cursor, Fragment, Name, Source};
@@ -14,6 +14,20 @@ impl Database {
     pub fn parse_type(&self, text: &str, path: &SearchPath) -> Result<SqlType> {
         let tokens = Fragment::whole(Source::new("type", self.dialect, text)).tokens()?;
         self.read_sql_type(&mut tokens.cursor(), path)
+    }
+
+    /// Describes a built-in type from its name in the server's catalog, with `[]` for an array.
+    pub fn builtin_type(&self, name: &str, modifiers: &str) -> SqlType {
+        let element = name.trim_end_matches("[]");
+        let own = match self.dialect {
+            Dialect::Postgres => builtin::postgres(element),
+            Dialect::SqlServer => builtin::sqlserver(element),
+        };
+        self.sql_type(&TypeRef {
+            target: Target::Builtin(own.unwrap_or("unknown")),
+            modifiers: modifiers.to_owned(),
+            array: element != name,
+        })
     }
 
     /// Takes a type and describes it.

@@ -21,6 +21,8 @@ use crate::syntax::{Cursor, Fragment, Kind, Name, Source};
 
 pub use grants::{Grants, Securable};
 pub use postgres::each_statement;
+pub use postgres::read_table as postgres_table;
+pub use sqlserver::fields as sqlserver_table_fields;
 pub use variables::{expand, substitute};
 
 /// A database, and the state of the session that runs scripts on it.

@@ -9,7 +9,5 @@ mod token;
 pub use cursor::Cursor;
 pub use lexer::Lexer;
 pub use name::{Name, stored_identifier};
-#[allow(unused_imports)]
-pub use source::Tokens;
 pub use source::{Fragment, Source};
 pub use token::{Kind, Token};

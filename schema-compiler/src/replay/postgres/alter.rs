@@ -180,7 +180,7 @@ fn action(replay: &mut Replay, id: ObjectId, mut item: Cursor<'_>) -> Result<Vec
         let field = if attribute {
             types::attribute(replay, item)
         } else {
-            table::column(replay, item)
+            table::column(&replay.database, &replay.search_path, item)
         };
         return Ok(vec![Change::Add(field?)]);
     }

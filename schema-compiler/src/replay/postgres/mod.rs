@@ -13,6 +13,7 @@ use std::rc::Rc;
 pub use self::drop::Dependencies;
 pub use self::routine::find as find_routine;
 pub use self::split::each_statement;
+pub use self::table::read_table;
 use super::{Create, Replay, grants, misspelt_kind, refuse_buried_routine};
 use crate::diagnostic::Result;
 use crate::model::SearchPath;
@@ -75,6 +76,10 @@ fn create(replay: &mut Replay, start: Cursor<'_>, mut cursor: Cursor<'_>) -> Res
         types::create_domain(replay, cursor)
     } else if cursor.eat("extension") {
         types::create_extension(replay, cursor)
+    } else if cursor.eat("aggregate") {
+        cursor
+            .name()
+            .map(|name| replay.database.aggregates.extend([name.name]))
     } else if cursor.eat("schema") {
         create_schema(replay, cursor)
     } else if (how == Create::OrReplace && !cursor.is_any(REPLACEABLE)) || misspelt_kind(cursor) {
@@ -87,7 +92,6 @@ fn create(replay: &mut Replay, start: Cursor<'_>, mut cursor: Cursor<'_>) -> Res
 
 /// The words besides those above that may follow `CREATE OR REPLACE`.
 const REPLACEABLE: &[&str] = &[
-    "aggregate",
     "constraint",
     "global",
     "language",

@@ -6,7 +6,7 @@ use argentsea_catalog::Nullability;
 
 use super::drop::{self, Node};
 use crate::diagnostic::Result;
-use crate::model::{Database, Definition, Field, ObjectId, Query, Table};
+use crate::model::{Database, Definition, Field, ObjectId, Query, SearchPath, Table};
 use crate::replay::columns::{self, Change, identifiers};
 use crate::replay::{Create, Replay};
 use crate::syntax::Cursor;
@@ -18,7 +18,7 @@ pub fn create(replay: &mut Replay, how: Create, mut cursor: Cursor<'_>) -> Resul
     let definition = if cursor.contains("as") {
         read_query(replay, &mut cursor).map(|query| copied(replay, query))
     } else {
-        read_table(replay, cursor).map(Definition::Table)
+        read_table(&replay.database, &replay.search_path, cursor).map(Definition::Table)
     };
     let definition = definition.unwrap_or_else(|error| columns::unreadable(&error));
     if let Some(id) = replay.define(how, name, definition, at) {
@@ -27,12 +27,12 @@ pub fn create(replay: &mut Replay, how: Create, mut cursor: Cursor<'_>) -> Resul
     Ok(())
 }
 
-fn read_table(replay: &Replay, mut cursor: Cursor<'_>) -> Result<Table> {
+pub fn read_table(database: &Database, path: &SearchPath, mut cursor: Cursor<'_>) -> Result<Table> {
     let start = cursor;
     let (mut changes, mut parents) = (Vec::new(), Vec::new());
     let typed = cursor.eat_any(&["partition of", "of"]);
     if typed {
-        parents.push(copy_columns(replay, &mut cursor, &mut changes)?);
+        parents.push(copy_columns(database, path, &mut cursor, &mut changes)?);
     }
     let items = if typed && !cursor.is("(") {
         Vec::new()
@@ -41,12 +41,12 @@ fn read_table(replay: &Replay, mut cursor: Cursor<'_>) -> Result<Table> {
     };
     if cursor.eat("inherits") {
         for mut parent in cursor.group()?.items() {
-            parents.push(copy_columns(replay, &mut parent, &mut changes)?);
+            parents.push(copy_columns(database, path, &mut parent, &mut changes)?);
         }
     }
     for mut item in items {
         if item.eat("like") {
-            copy_columns(replay, &mut item, &mut changes)?;
+            copy_columns(database, path, &mut item, &mut changes)?;
         } else if is_constraint(item) {
             changes.extend(constraint(item)?);
         } else {
@@ -55,28 +55,28 @@ fn read_table(replay: &Replay, mut cursor: Cursor<'_>) -> Result<Table> {
                 changes.push(Change::Nullability(name, Nullability::NotNull));
             }
             if !typed {
-                changes.push(Change::Add(column(replay, item)?));
+                changes.push(Change::Add(column(database, path, item)?));
             }
         }
     }
     Ok(Table {
-        fields: columns::build(&replay.database, &changes, start)?,
+        fields: columns::build(database, &changes, start)?,
         parents,
     })
 }
 
 /// Takes the name of a table or type, and adds its columns.
 fn copy_columns(
-    replay: &Replay,
+    database: &Database,
+    path: &SearchPath,
     cursor: &mut Cursor<'_>,
     changes: &mut Vec<Change>,
 ) -> Result<ObjectId> {
     let at = *cursor;
     let name = cursor.name()?;
-    let id = replay.database.find_type(&name, &replay.search_path);
+    let id = database.find_type(&name, path);
     let id = id.ok_or_else(|| at.error(format!("no script before this defines `{name}`")))?;
-    let fields = replay
-        .database
+    let fields = database
         .fields(id)
         .map_err(|_| at.error(format!("the columns of `{name}` are unknown")))?;
     changes.extend(fields.iter().cloned().map(Change::Add));
@@ -108,13 +108,11 @@ fn forbids_null(mut options: Cursor<'_>) -> bool {
     !options.is_empty() || found.contains("as identity")
 }
 
-pub fn column(replay: &Replay, mut cursor: Cursor<'_>) -> Result<Field> {
+pub fn column(database: &Database, path: &SearchPath, mut cursor: Cursor<'_>) -> Result<Field> {
     let line = cursor.line();
     let name = cursor.identifier()?;
     let serial = Database::is_serial(&cursor);
-    let ty = replay
-        .database
-        .read_type(&mut cursor, &replay.search_path)?;
+    let ty = database.read_type(&mut cursor, path)?;
     let nullability = if serial || forbids_null(cursor) {
         Nullability::NotNull
     } else {

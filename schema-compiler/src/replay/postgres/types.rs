@@ -61,7 +61,7 @@ fn label(cursor: &mut Cursor<'_>) -> Result<String> {
 
 /// An attribute cannot be declared `NOT NULL`, so its declaration says nothing of NULLs.
 pub fn attribute(replay: &Replay, cursor: Cursor<'_>) -> Result<Field> {
-    let field = table::column(replay, cursor)?;
+    let field = table::column(&replay.database, &replay.search_path, cursor)?;
     Ok(Field {
         nullability: Nullability::Unknown,
         ..field
@@ -97,6 +97,9 @@ pub fn create_extension(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<(
     };
     if cursor.seek("schema") {
         schema = Some(cursor.identifier()?);
+    }
+    if name != "plpgsql" {
+        replay.database.extension_schemas.extend(schema.clone());
     }
     for &ty in type_names(&name).iter().filter(|_| schema.is_some()) {
         let name = QualifiedName {

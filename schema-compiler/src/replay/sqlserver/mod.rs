@@ -5,7 +5,7 @@ mod object;
 mod routine;
 mod table;
 
-pub use self::table::EarlyChanges;
+pub use self::table::{EarlyChanges, fields};
 use super::{Create, Replay, grants, misspelt_kind};
 use crate::diagnostic::Result;
 use crate::syntax::{Cursor, Fragment, Kind, Lexer};

@@ -21,7 +21,11 @@ pub fn create_type(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
             not_null: cursor.eat("not null"),
         }
     } else if cursor.eat("as table") {
-        Definition::TableType(table::fields(replay, &mut cursor)?)
+        Definition::TableType(table::fields(
+            &replay.database,
+            &replay.search_path,
+            &mut cursor,
+        )?)
     } else {
         Definition::Opaque
     };

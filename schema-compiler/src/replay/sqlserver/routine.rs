@@ -160,7 +160,7 @@ fn returns(replay: &Replay, cursor: &mut Cursor<'_>) -> Result<Returns> {
             .read_type(cursor, &replay.search_path)
             .map(Returns::Value)
     } else if cursor.is("(") {
-        table::fields(replay, cursor).map(Returns::Table)
+        table::fields(&replay.database, &replay.search_path, cursor).map(Returns::Table)
     } else {
         Ok(Returns::InlineTable)
     }

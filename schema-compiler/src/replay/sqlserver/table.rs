@@ -6,7 +6,7 @@ use std::rc::Rc;
 use argentsea_catalog::{Nullability, QualifiedName};
 
 use crate::diagnostic::Result;
-use crate::model::{Definition, Field, Query, SearchPath, Table, TypeRef};
+use crate::model::{Database, Definition, Field, Query, SearchPath, Table, TypeRef};
 use crate::replay::columns::{self, Change, identifiers};
 use crate::replay::{Create, Replay};
 use crate::syntax::Cursor;
@@ -32,7 +32,7 @@ pub fn create(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
     if name.name.starts_with('#') {
         return Ok(());
     }
-    let definition = match fields(replay, &mut cursor) {
+    let definition = match fields(&replay.database, &replay.search_path, &mut cursor) {
         Ok(fields) => Definition::Table(Table {
             fields,
             parents: Vec::new(),
@@ -52,12 +52,16 @@ pub fn create(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
 }
 
 /// Takes the columns and constraints of a table, in parentheses.
-pub fn fields(replay: &Replay, cursor: &mut Cursor<'_>) -> Result<Vec<Field>> {
+pub fn fields(
+    database: &Database,
+    path: &SearchPath,
+    cursor: &mut Cursor<'_>,
+) -> Result<Vec<Field>> {
     let start = *cursor;
-    columns::build(&replay.database, &elements(replay, cursor.group()?)?, start)
+    columns::build(database, &elements(database, path, cursor.group()?)?, start)
 }
 
-fn elements(replay: &Replay, list: Cursor<'_>) -> Result<Vec<Change>> {
+fn elements(database: &Database, path: &SearchPath, list: Cursor<'_>) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     for mut item in list.items().into_iter().filter(|item| !item.is_empty()) {
         let constraint = item.is_any(&[
@@ -70,7 +74,7 @@ fn elements(replay: &Replay, list: Cursor<'_>) -> Result<Vec<Change>> {
             "default",
         ]) || item.is_phrase("period for");
         if !constraint {
-            changes.push(Change::Add(column(replay, item)?));
+            changes.push(Change::Add(column(database, path, item)?));
         } else if item.contains("default") && item.seek("for") {
             changes.push(Change::Default(item.identifier()?, true));
         }
@@ -89,7 +93,7 @@ fn key_columns(mut item: Cursor<'_>) -> Option<Cursor<'_>> {
     item.is("(").then_some(item)
 }
 
-fn column(replay: &Replay, mut cursor: Cursor<'_>) -> Result<Field> {
+fn column(database: &Database, path: &SearchPath, mut cursor: Cursor<'_>) -> Result<Field> {
     let (line, bare_timestamp) = (
         cursor.line(),
         cursor.is("timestamp") && cursor.next().is_empty(),
@@ -108,14 +112,11 @@ fn column(replay: &Replay, mut cursor: Cursor<'_>) -> Result<Field> {
         );
         field.has_default = true;
     } else {
-        field.ty = replay
-            .database
-            .read_type(&mut cursor, &replay.search_path)?;
+        field.ty = database.read_type(&mut cursor, path)?;
         field.has_default = field.ty.is_builtin("rowversion") || field.ty.is_builtin("timestamp");
-        let alias = replay
-            .database
+        let alias = database
             .defining(&field.ty)
-            .and_then(|id| replay.database.definition(id));
+            .and_then(|id| database.definition(id));
         field.nullability = match alias {
             Some(Definition::Domain { not_null: true, .. }) => Nullability::NotNull,
             _ if field.has_default || field.ty.is_builtin("sysname") => Nullability::NotNull,
@@ -124,6 +125,7 @@ fn column(replay: &Replay, mut cursor: Cursor<'_>) -> Result<Field> {
     }
     let own_key = cursor.contains("primary key") && key_columns(cursor).is_none();
     while !cursor.is_empty() {
+        field.identity |= cursor.is("identity");
         if cursor.eat_any(&["default null", "default"]) {
             field.has_default = true;
         } else if cursor.eat_any(&["identity", "generated always"]) {
@@ -169,14 +171,14 @@ fn action(replay: &Replay, mut cursor: Cursor<'_>) -> Result<Vec<Change>> {
     cursor.eat_any(&["with check", "with nocheck"]);
     let mut changes = Vec::new();
     if cursor.eat("add") {
-        return elements(replay, cursor);
+        return elements(&replay.database, &replay.search_path, cursor);
     } else if cursor.eat("alter column") && !cursor.next().is_empty() && !cursor.next().is("add") {
         let Field {
             name,
             ty,
             nullability,
             ..
-        } = column(replay, cursor)?;
+        } = column(&replay.database, &replay.search_path, cursor)?;
         changes.extend([
             Change::Retype(name.clone(), ty),
             Change::Nullability(name, nullability),

@@ -1,0 +1,217 @@
+//! The state that is carried through the statements of one body or file.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use argentsea_catalog::{Base, Column, Dialect, Nullability, ResultSet, SqlType};
+
+use super::scope::{Scope, Table};
+use super::value::{Ty, Value, first_unknown};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits;
+use crate::model::{Database, SearchPath};
+use crate::syntax::{Cursor, Fragment, Name};
+
+pub struct Analyser<'a> {
+    pub database: &'a Database,
+    pub path: &'a SearchPath,
+    pub postgres: bool,
+    /// Whether every clause is checked, as in a statement file. Otherwise only what bears on
+    /// results is read, and a name that is not found is a value of unknown type.
+    pub strict: bool,
+    /// Whether the last error is a fault of the SQL, rather than SQL that is not understood.
+    pub mistaken: bool,
+    /// The queries that are being read, outermost first.
+    pub scopes: Vec<Scope>,
+    /// The `WITH` queries in reach.
+    pub common_tables: Vec<(String, Vec<Value>)>,
+    /// T-SQL variables, by [`Database::key`].
+    pub variables: HashMap<String, Ty>,
+    /// Table variables and temporary tables, by [`Database::key`].
+    pub local_tables: HashMap<String, Table>,
+    /// The table that the last `SELECT … INTO` named.
+    pub into: Option<Name>,
+    pub params: Params,
+    depth: usize,
+}
+
+/// A statement file's parameters, in the order in which they were met.
+#[derive(Default)]
+pub struct Params {
+    pub list: Vec<Parameter>,
+    indexes: HashMap<String, usize>,
+}
+
+pub struct Parameter {
+    /// Its first use, with the `@`.
+    pub at: Fragment,
+    pub ty: Option<Rc<SqlType>>,
+}
+
+impl Params {
+    /// The index of the parameter at the cursor, which is added if it is new.
+    pub fn index(&mut self, at: Cursor<'_>) -> usize {
+        let entry = self.indexes.entry(at.text().to_lowercase());
+        *entry.or_insert_with(|| {
+            let at = at.up_to(&at.next()).fragment();
+            self.list.push(Parameter { at, ty: None });
+            self.list.len() - 1
+        })
+    }
+}
+
+impl<'a> Analyser<'a> {
+    pub fn new(database: &'a Database, path: &'a SearchPath) -> Self {
+        Self {
+            database,
+            path,
+            postgres: database.dialect == Dialect::Postgres,
+            strict: false,
+            mistaken: false,
+            scopes: Vec::new(),
+            common_tables: Vec::new(),
+            variables: HashMap::new(),
+            local_tables: HashMap::new(),
+            into: None,
+            params: Params::default(),
+            depth: 0,
+        }
+    }
+
+    pub fn key(&self, identifier: &str) -> String {
+        self.database.key(identifier).into_owned()
+    }
+
+    /// Reads something that may nest. The names that it brings into reach end with it.
+    pub fn nested<T>(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        read: impl FnOnce(&mut Self, &mut Cursor<'_>) -> Result<T>,
+    ) -> Result<T> {
+        if self.depth == limits::EXPRESSIONS {
+            let most = limits::EXPRESSIONS;
+            let message = format!("expressions and queries nest deeper than {most}");
+            return Err(self.mistake(cursor.error(message)));
+        }
+        let (scopes, tables) = (self.scopes.len(), self.common_tables.len());
+        self.depth += 1;
+        let outcome = read(self, cursor);
+        self.depth -= 1;
+        self.scopes.truncate(scopes);
+        self.common_tables.truncate(tables);
+        outcome
+    }
+
+    /// Marks an error as one that no declaration excuses.
+    pub fn mistake(&mut self, error: Diagnostic) -> Diagnostic {
+        self.mistaken = true;
+        error
+    }
+
+    /// What a name that is not found stands for.
+    pub fn missing(&mut self, error: Diagnostic) -> Result<Value> {
+        if self.strict {
+            return Err(self.mistake(error));
+        }
+        Ok(Value::unknown(error))
+    }
+
+    /// A built-in type, by its name in the server's catalog.
+    pub fn builtin(&self, name: &str) -> Ty {
+        self.sized(name, "")
+    }
+
+    pub fn sized(&self, name: &str, modifiers: &str) -> Ty {
+        Ty::of(self.database.builtin_type(name, modifiers))
+    }
+
+    pub fn boolean(&self, null: Nullability) -> Value {
+        let name = if self.postgres { "bool" } else { "bit" };
+        Value::new(self.builtin(name), null)
+    }
+
+    pub fn read_type(&self, cursor: &mut Cursor<'_>) -> Result<Ty> {
+        self.database.read_sql_type(cursor, self.path).map(Ty::of)
+    }
+
+    /// Takes `@name`.
+    pub fn variable(&mut self, cursor: &mut Cursor<'_>) -> Value {
+        let at = *cursor;
+        cursor.advance();
+        let ty = match self.variables.get(&*self.database.key(at.text())) {
+            Some(ty) => ty.clone(),
+            None if self.strict => {
+                let index = self.params.index(at);
+                let ty = self.params.list[index].ty.clone();
+                ty.map_or(Ty::Param(index), Ty::Known)
+            }
+            None => Ty::Unknown(at.error(format!("`{}` is not declared", at.text()))),
+        };
+        Value::new(ty, Nullability::Unknown)
+    }
+
+    /// Notes that a value is used as a `wanted`. The first such use gives a parameter its type.
+    pub fn expect(&mut self, value: &Value, wanted: &Ty) {
+        if let (Ty::Param(index), Ty::Known(ty)) = (&value.ty, wanted) {
+            let slot = &mut self.params.list[*index].ty;
+            slot.get_or_insert_with(|| Rc::clone(ty));
+        }
+    }
+
+    /// The type that the arms of a `CASE`, a `COALESCE` or a `UNION` are converted to.
+    pub fn common_type(&mut self, values: &[Value], at: Cursor<'_>) -> Ty {
+        if let Some(unknown) = first_unknown(values) {
+            return unknown;
+        }
+        let common = if self.postgres {
+            self.postgres_common_type(values, at)
+        } else {
+            self.sqlserver_common_type(values)
+        };
+        let Some(common) = common else {
+            let param = values.iter().find(|v| matches!(v.ty, Ty::Param(_)));
+            return param.map_or(Ty::Untyped, |value| value.ty.clone());
+        };
+        for value in values {
+            self.expect(value, &common);
+        }
+        common
+    }
+
+    /// The type of a literal that nothing gave one.
+    pub fn settled(&self, ty: &Ty) -> Ty {
+        match ty {
+            Ty::Untyped => self.builtin(if self.postgres { "text" } else { "int" }),
+            other => other.clone(),
+        }
+    }
+
+    pub fn value_of(&self, column: Column, at: Cursor<'_>) -> Value {
+        let ty = if column.ty.base == Base::Other && column.ty.spelling == "unknown" {
+            let name = column.name.as_deref().unwrap_or_default();
+            Ty::Unknown(at.error(format!("the type of the column `{name}` is not known")))
+        } else {
+            Ty::of(column.ty)
+        };
+        Value {
+            name: column.name,
+            ..Value::new(ty, column.nullability)
+        }
+    }
+
+    pub fn result_column(&self, value: &Value) -> Result<Column> {
+        match self.settled(&value.ty) {
+            Ty::Known(ty) => Ok(value.clone().into_column(Rc::unwrap_or_clone(ty))),
+            Ty::Unknown(reason) | Ty::Many(reason) => Err(reason),
+            Ty::Untyped | Ty::Param(_) => Err(Diagnostic::new("a parameter has no type")),
+        }
+    }
+
+    pub fn result_set(&self, values: &[Value]) -> Result<ResultSet> {
+        let columns = values.iter().map(|value| self.result_column(value));
+        Ok(ResultSet {
+            columns: columns.collect::<Result<_>>()?,
+            single: false,
+        })
+    }
+}

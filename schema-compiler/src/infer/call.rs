@@ -1,0 +1,156 @@
+//! The syntax of a call, and the functions that both servers share.
+
+use argentsea_catalog::Nullability;
+
+use super::analyser::Analyser;
+use super::clause::{finish, take_before};
+use super::value::{Value, all_null};
+use crate::diagnostic::Result;
+use crate::syntax::{Cursor, Name};
+
+/// A call whose arguments are yet to be read.
+pub struct Call<'c> {
+    pub name: Name,
+    pub at: Cursor<'c>,
+    /// Without `DISTINCT` and `ORDER BY`. `count(*)` has none.
+    pub arguments: Cursor<'c>,
+    /// The keys of `WITHIN GROUP`.
+    pub ordered: Vec<Value>,
+    /// Whether it has `OVER`.
+    pub windowed: bool,
+    /// Whether an aggregate may find no rows, even in a group.
+    pub filtered: bool,
+}
+
+impl Analyser<'_> {
+    /// Takes a call's parentheses and the clauses after them.
+    pub fn call<'c>(
+        &mut self,
+        parts: Vec<String>,
+        at: Cursor<'c>,
+        cursor: &mut Cursor<'c>,
+    ) -> Result<Value> {
+        if let Some(value) = self.column_method(&parts, at, cursor)? {
+            return Ok(value);
+        }
+        let call = self.read_call(Name::from_parts(parts), at, cursor)?;
+        let name = call.name.name.to_ascii_lowercase();
+        let value = match &*name {
+            _ if call.name.schema.is_some() => self.function(&call)?,
+            "cast" | "try_cast" => self.cast_call(&call, name == "try_cast")?,
+            "coalesce" | "greatest" | "least" => {
+                let values = self.expressions(call.arguments)?;
+                let ty = self.common_type(&values, at);
+                Value::new(self.settled(&ty), all_null(&values)).named(&name)
+            }
+            "nullif" => {
+                let values = self.expressions(call.arguments)?;
+                let [left, right] = &values[..] else {
+                    return Err(self.mistake(at.error("`NULLIF` takes two arguments")));
+                };
+                self.compare("=", left, right, at)?;
+                let ty = match self.postgres {
+                    true => self.postgres_nullif(&values, at),
+                    false => self.sqlserver_nullif(left),
+                };
+                Value::new(ty, Nullability::Nullable).named(&name)
+            }
+            _ => self.function(&call)?,
+        };
+        Ok(Value {
+            name: value.name.filter(|_| self.postgres),
+            ..value
+        })
+    }
+
+    fn function(&mut self, call: &Call<'_>) -> Result<Value> {
+        match self.postgres {
+            true => self.postgres_function(call),
+            false => self.sqlserver_function(call),
+        }
+    }
+
+    fn cast_call(&mut self, call: &Call<'_>, may_fail: bool) -> Result<Value> {
+        let mut rest = call.arguments;
+        let value = self.whole_expression(rest.take_until(|at| at.is("as")))?;
+        rest.expect("as")?;
+        let ty = self.cast_target(&mut rest)?;
+        finish(rest)?;
+        let mut value = self.cast(value, ty);
+        if may_fail {
+            value.null = Nullability::Nullable;
+        }
+        Ok(value)
+    }
+
+    pub fn read_call<'c>(
+        &mut self,
+        name: Name,
+        at: Cursor<'c>,
+        cursor: &mut Cursor<'c>,
+    ) -> Result<Call<'c>> {
+        let mut inside = cursor.group()?;
+        if !inside.eat("*") {
+            inside.eat_any(&["distinct", "all"]);
+        }
+        let mut call = Call {
+            name,
+            at,
+            arguments: take_before(&mut inside, &["order"]),
+            ordered: Vec::new(),
+            windowed: false,
+            filtered: false,
+        };
+        if inside.eat("order by") {
+            self.sort_keys(inside)?;
+        }
+        if cursor.eat("within group") {
+            let mut keys = cursor.group()?;
+            keys.expect("order by")?;
+            call.ordered = self.sort_keys(keys)?;
+        }
+        if cursor.is_phrase("filter ( where") {
+            cursor.advance();
+            call.filtered = true;
+            self.condition(cursor.group()?.next())?;
+        }
+        cursor.eat_any(&["ignore nulls", "respect nulls"]);
+        if cursor.eat("over") {
+            call.windowed = true;
+            match cursor.group() {
+                Ok(window) => call.filtered |= self.window(window)?,
+                Err(_) => cursor.advance(),
+            }
+        }
+        Ok(call)
+    }
+
+    fn sort_keys(&mut self, list: Cursor<'_>) -> Result<Vec<Value>> {
+        list.items()
+            .into_iter()
+            .map(|key| self.sort_key(key))
+            .collect()
+    }
+
+    /// Says whether the frame may leave out the current row.
+    fn window(&mut self, mut window: Cursor<'_>) -> Result<bool> {
+        let mut keys = take_before(&mut window, &["rows", "range", "groups"]);
+        while self.strict && keys.seek("by") {
+            self.sort_keys(take_before(&mut keys, &["order"]))?;
+        }
+        let spans_row = window.contains("current row")
+            || !window.contains("between")
+            || (window.contains("preceding") && window.contains("following"));
+        Ok(!spans_row || window.contains("exclude"))
+    }
+
+    /// Notes an aggregate, and gives the nullability of one that is NULL over no values.
+    pub fn aggregate(&mut self, call: &Call<'_>, of_values: Nullability) -> Nullability {
+        let scope = self.scope();
+        scope.aggregated |= !call.windowed;
+        if call.filtered || !(scope.grouped || call.windowed) {
+            return Nullability::Nullable;
+        }
+        of_values
+    }
+}

@@ -1,0 +1,148 @@
+//! Statement files: what both dialects do with them.
+
+use std::rc::Rc;
+
+use argentsea_catalog::{
+    Base, Command, Mode, Param, QualifiedName, ResultSet, Results, Routine, RoutineKind,
+};
+
+use super::analyser::Analyser;
+use super::{COLUMNS, clause, declaration};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits;
+use crate::model::Database;
+use crate::syntax::{Fragment, Kind, Source};
+
+/// What one reading of a file finds.
+pub struct Reading {
+    pub commands: Vec<Command>,
+    pub sets: Result<Vec<ResultSet>>,
+    pub read_only: bool,
+}
+
+/// Compiles a statement file. `name` is its path in the folder, without the ending.
+pub fn statement_file(database: &Database, name: &str, source: &Rc<Source>) -> Result<Routine> {
+    let (file, path) = (Fragment::whole(Rc::clone(source)), &database.search_path);
+    let declaration = declaration::find(&file, "returns");
+    let declared = declaration.as_ref();
+    let declared = declared.map(|text| declaration::results(database, path, text));
+    let declared = declared.transpose()?;
+    let mut analyser = Analyser::new(database, path);
+    analyser.strict = true;
+    if let Some(params) = declaration::find(&file, "params") {
+        let outcome = analyser.declare_params(&params);
+        outcome.map_err(|error| error.context("cannot read this declaration"))?;
+    }
+    // The first reading finds the parameters' types, on which those of the results depend.
+    let mut reading = analyser.read_file(&file, declared.is_some())?;
+    if !analyser.params.list.is_empty() {
+        reading = analyser.read_file(&file, declared.is_some())?;
+    }
+    if reading.commands.is_empty() {
+        return Err(file.error("this statement file holds no statement"));
+    }
+    let queries = reading.commands.iter().filter(|c| c.returns_rows).count();
+    if let Some((sets, text)) = declared.as_ref().zip(declaration)
+        && analyser.postgres
+        && sets.len() != queries
+    {
+        let message = format!(
+            "this declares {} results, and the file gives {queries}",
+            sets.len()
+        );
+        return Err(text.error(message));
+    }
+    let results = match declared.map_or(reading.sets, Ok) {
+        Ok(sets) => Results::Known(sets),
+        Err(cause) => Results::Unknown(format!(
+            "{}\nhelp: cast the value, or declare them in the file: `-- argentsea: returns {COLUMNS}`",
+            cause.summary()
+        )),
+    };
+    Ok(Routine {
+        name: QualifiedName {
+            schema: None,
+            name: name.to_owned(),
+        },
+        kind: RoutineKind::Statements(reading.commands),
+        params: analyser.typed_params()?,
+        results,
+        stable: false,
+        read_only: reading.read_only,
+        ends_transaction: false,
+        at: source.location(0),
+    })
+}
+
+impl Analyser<'_> {
+    fn read_file(&mut self, file: &Fragment, declared: bool) -> Result<Reading> {
+        self.variables.clear();
+        self.local_tables.clear();
+        let tables = self.params.list.iter().filter_map(|param| {
+            let ty = param.ty.clone().filter(|ty| ty.base == Base::Table)?;
+            Some((param.at.clone(), ty))
+        });
+        for (name, ty) in tables.collect::<Vec<_>>() {
+            let tokens = name.tokens()?;
+            self.declare_variable(name.text(), super::value::Ty::Known(ty), tokens.cursor());
+        }
+        match self.postgres {
+            true => self.postgres_file(file, declared),
+            false => self.sqlserver_file(file, declared),
+        }
+    }
+
+    /// Lets a declaration excuse a statement that is not understood, and no other fault.
+    pub fn excuse(&self, error: Diagnostic, declared: bool) -> Result<Diagnostic> {
+        match (self.mistaken, declared) {
+            (true, _) => Err(error),
+            (false, true) => Ok(error),
+            (false, false) => Err(error.help(format!(
+                "if the server accepts this, declare the file's results, \
+                 `-- argentsea: returns {COLUMNS}` or `-- argentsea: returns nothing`"
+            ))),
+        }
+    }
+
+    fn declare_params(&mut self, declaration: &Fragment) -> Result<()> {
+        let tokens = declaration.tokens()?;
+        let mut cursor = tokens.cursor().next();
+        for mut item in cursor.group()?.items() {
+            if item.kind() != Some(Kind::Variable) {
+                return Err(item.expected("`@name`"));
+            }
+            let index = self.params.index(item);
+            item.advance();
+            self.params.list[index].ty = self.read_type(&mut item)?.known().cloned();
+            item.eat("readonly");
+            clause::finish(item)?;
+        }
+        clause::finish(cursor)
+    }
+
+    fn typed_params(&self) -> Result<Vec<Param>> {
+        let most = limits::SQLSERVER_PARAMETERS;
+        if let Some(excess) = self.params.list.get(most) {
+            return Err(excess
+                .at
+                .error(format!("there are more than {most} parameters")));
+        }
+        let param = |param: &super::analyser::Parameter| {
+            let name = param.at.text();
+            let Some(ty) = &param.ty else {
+                let error = param.at.error(format!("no use of `{name}` shows its type"));
+                return Err(error.help(format!(
+                    "write `CAST({name} AS type)`, or declare it: `-- argentsea: params ({name} type)`"
+                )));
+            };
+            Ok(Param {
+                name: Some(name[1..].to_owned()),
+                ty: ty.as_ref().clone(),
+                mode: Mode::In,
+                has_default: false,
+                line: param.at.location().line,
+            })
+        };
+        self.params.list.iter().map(param).collect()
+    }
+}

@@ -1,0 +1,277 @@
+//! `FROM` and its joins.
+
+use super::analyser::Analyser;
+use super::clause::{self, finish, is_query, word};
+use super::scope::Table;
+use super::value::{Value, all_null, either};
+use crate::diagnostic::Result;
+use crate::syntax::{Cursor, Kind};
+
+/// Which sides of a join keep their rows that match nothing.
+#[derive(Clone, Copy)]
+struct Join {
+    left: bool,
+    right: bool,
+    natural: bool,
+    has_condition: bool,
+}
+
+impl Analyser<'_> {
+    /// Adds the tables of a `FROM` clause to the innermost scope.
+    pub fn from(&mut self, mut cursor: Cursor<'_>) -> Result<()> {
+        loop {
+            self.joined(&mut cursor)?;
+            if !cursor.eat(",") {
+                return finish(cursor);
+            }
+        }
+    }
+
+    fn joined(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
+        let start = self.scope().tables.len();
+        self.source(cursor)?;
+        loop {
+            if !self.postgres && cursor.is_any(&["pivot", "unpivot"]) {
+                let inputs = self.scope().tables.split_off(start);
+                let table = self.pivot(&inputs, cursor)?;
+                self.aliased(table, cursor)?;
+                continue;
+            }
+            let Some(join) = read_join(cursor) else {
+                return Ok(());
+            };
+            let middle = self.scope().tables.len();
+            if join.has_condition {
+                // The right side may be a join itself: `a JOIN b JOIN c ON … ON …`.
+                self.nested(cursor, Self::joined)?;
+            } else {
+                self.source(cursor)?;
+            }
+            let at = *cursor;
+            let mut shared = Vec::new();
+            if join.natural {
+                shared = self.shared_names(start, middle);
+            } else if join.has_condition && cursor.eat("using") {
+                shared = clause::names(cursor)?;
+            } else if join.has_condition {
+                cursor.expect("on")?;
+                let condition = clause::take(cursor, |word, mut at| {
+                    matches!(word, "," | "on" | "pivot" | "unpivot") || read_join(&mut at).is_some()
+                });
+                if join.left || join.right {
+                    self.condition(condition)?;
+                } else {
+                    self.filter(condition)?;
+                }
+            }
+            let merged = shared.iter();
+            let merged = merged.map(|name| self.merge_column(name, join, [start, middle], at));
+            let merged = merged.collect::<Result<Vec<_>>>()?;
+            for (index, table) in self.scope().tables.iter_mut().enumerate().skip(start) {
+                table.outer |= if index < middle {
+                    join.right
+                } else {
+                    join.left
+                };
+            }
+            if !merged.is_empty() {
+                self.scope().tables.insert(start, Table::new("", merged));
+            }
+        }
+    }
+
+    fn shared_names(&mut self, start: usize, middle: usize) -> Vec<String> {
+        let names = |tables: &[Table]| -> Vec<String> {
+            let values = tables.iter().flat_map(|table| table.star(false));
+            values.filter_map(|value| value.name).collect()
+        };
+        let tables = &self.scope().tables;
+        let (mut left, right) = (names(&tables[start..middle]), names(&tables[middle..]));
+        left.retain(|name| right.contains(name));
+        left
+    }
+
+    /// The one column that `USING` makes of two.
+    fn merge_column(
+        &mut self,
+        name: &String,
+        join: Join,
+        [start, middle]: [usize; 2],
+        at: Cursor<'_>,
+    ) -> Result<Value> {
+        let mut sides = Vec::new();
+        for range in [start..middle, middle..self.scope().tables.len()] {
+            let tables = self
+                .scopes
+                .last()
+                .map_or(&[][..], |s| &s.tables[range.clone()]);
+            let open = tables.iter().find_map(|table| table.open.clone());
+            let found = self.matches(tables, std::slice::from_ref(name));
+            sides.push(match (found.first(), open) {
+                (Some(&(index, place)), _) => {
+                    let table = &mut self.scope().tables[range.start + index];
+                    table.slots[place].merged = true;
+                    table.value(&table.slots[place])
+                }
+                (None, Some(reason)) => Value::unknown(reason),
+                (None, None) => {
+                    self.missing(at.error(format!("one side has no column `{name}`")))?
+                }
+            });
+        }
+        let null = match (join.left, join.right) {
+            (true, true) => either(sides[0].null, sides[1].null),
+            (true, false) => sides[0].null,
+            (false, true) => sides[1].null,
+            (false, false) => all_null(&sides),
+        };
+        Ok(Value::new(self.common_type(&sides, at), null).named(name))
+    }
+
+    /// Takes a table, a subquery, a function or a join in parentheses.
+    pub fn source(&mut self, cursor: &mut Cursor<'_>) -> Result<()> {
+        if self.postgres {
+            cursor.eat_any(&["lateral", "only"]);
+        }
+        let table = if cursor.is("(") {
+            let mut inside = cursor.group()?;
+            if is_query(inside) || inside.is_any(&["insert", "update", "delete", "merge"]) {
+                let rows = self.whole_query(inside);
+                Table::new("", self.derived(self.columns_or_unknown(rows)?, &[]))
+            } else {
+                let start = self.scope().tables.len();
+                self.nested(&mut inside, Self::joined)?;
+                finish(inside)?;
+                if !self.is_alias(*cursor) {
+                    return Ok(());
+                }
+                let parts = self.scope().tables.split_off(start);
+                Table::new("", parts.iter().flat_map(|t| t.star(false)).collect())
+            }
+        } else if self.is_table_function(*cursor) {
+            if self.postgres {
+                return self.postgres_table_function(cursor);
+            }
+            self.sqlserver_table_function(cursor)?
+        } else {
+            self.named_table(cursor)?
+        };
+        self.aliased(table, cursor)
+    }
+
+    fn is_table_function(&self, mut cursor: Cursor<'_>) -> bool {
+        if cursor.kind() == Some(Kind::Variable) {
+            return cursor.next().is(".");
+        }
+        cursor.is_phrase("rows from")
+            || (cursor.name_parts().is_ok() && cursor.is("(") && !is_hint(cursor))
+    }
+
+    pub fn is_alias(&self, cursor: Cursor<'_>) -> bool {
+        let word = word(&cursor);
+        let keyword = match &*word {
+            "set" | "using" | "values" | "default" => true,
+            "natural" | "returning" | "overriding" => self.postgres,
+            "pivot" | "unpivot" | "output" | "option" | "exec" | "execute" => !self.postgres,
+            "as" => false,
+            other => clause::is_reserved(other),
+        };
+        cursor.is_identifier() && !keyword
+    }
+
+    /// Takes what follows a table's name, and adds the table.
+    pub fn aliased(&mut self, mut table: Table, cursor: &mut Cursor<'_>) -> Result<()> {
+        if cursor.eat("for system_time") && !cursor.eat("all") {
+            if !cursor.eat("contained in") {
+                cursor.eat_any(&["as of", "from", "between"]);
+            }
+            let moment = self.builtin("datetime2");
+            loop {
+                let value = self.operand(cursor)?;
+                self.expect(&value, &moment);
+                if !cursor.eat_any(&["to", "and"]) {
+                    break;
+                }
+            }
+        }
+        if self.is_alias(*cursor) {
+            cursor.eat("as");
+            table.own_name = std::mem::replace(&mut table.name, cursor.identifier()?);
+            if !is_hint(*cursor) {
+                let names = clause::names(cursor)?;
+                let slots = table.slots.iter_mut().filter(|slot| !slot.hidden);
+                for (slot, name) in slots.zip(names) {
+                    slot.value.name = Some(name);
+                }
+            }
+        }
+        if cursor.eat("tablesample") {
+            cursor.take_until(|at| at.is("("));
+            cursor.skip();
+            if cursor.eat("repeatable") {
+                cursor.skip();
+            }
+        }
+        skip_hints(cursor);
+        self.add_table(table, *cursor)
+    }
+}
+
+/// Whether parentheses hold one of SQL Server's table hints, without its `WITH`.
+fn is_hint(cursor: Cursor<'_>) -> bool {
+    const HINTS: &[&str] = &[
+        "nolock",
+        "readuncommitted",
+        "readcommitted",
+        "repeatableread",
+        "serializable",
+        "updlock",
+        "rowlock",
+        "paglock",
+        "tablock",
+        "tablockx",
+        "xlock",
+        "holdlock",
+        "readpast",
+        "nowait",
+        "noexpand",
+        "snapshot",
+    ];
+    cursor.dialect() == argentsea_catalog::Dialect::SqlServer
+        && cursor.is("(")
+        && cursor.next().is_any(HINTS)
+}
+
+pub fn skip_hints(cursor: &mut Cursor<'_>) {
+    if cursor.is_phrase("with (") {
+        cursor.advance();
+        cursor.skip();
+    } else if is_hint(*cursor) {
+        cursor.skip();
+    }
+}
+
+/// Takes the keywords of a join, or nothing.
+fn read_join(cursor: &mut Cursor<'_>) -> Option<Join> {
+    let mut ahead = *cursor;
+    let natural = ahead.eat("natural");
+    let kind = word(&ahead);
+    match &*kind {
+        "join" => {}
+        "inner" | "left" | "right" | "full" | "cross" | "outer" => {
+            ahead.advance();
+            ahead.eat("outer");
+            ahead.eat_any(&["hash", "loop", "merge", "remote"]);
+        }
+        _ => return None,
+    }
+    ahead.eat_any(&["join", "apply"]).then(|| {
+        *cursor = ahead;
+        Join {
+            left: matches!(&*kind, "left" | "full" | "outer"),
+            right: matches!(&*kind, "right" | "full"),
+            natural,
+            has_condition: !natural && !matches!(&*kind, "cross" | "outer"),
+        }
+    })
+}

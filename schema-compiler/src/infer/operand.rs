@@ -1,0 +1,271 @@
+//! Literals, names, casts, `CASE` and whatever else an operator applies to.
+
+use argentsea_catalog::Nullability;
+
+use super::analyser::Analyser;
+use super::clause::{self, is_query, word};
+use super::expression::Level;
+use super::value::{Ty, Value, any_null, either, first_unknown};
+use crate::diagnostic::Result;
+use crate::syntax::{Cursor, Kind};
+
+impl Analyser<'_> {
+    pub fn operand(&mut self, cursor: &mut Cursor<'_>) -> Result<Value> {
+        let at = *cursor;
+        let mut value = match cursor.kind() {
+            Some(Kind::Symbol) => return self.prefixed(cursor),
+            Some(Kind::Number | Kind::String) if self.postgres => self.postgres_literal(cursor, ""),
+            Some(Kind::Number | Kind::String) => self.sqlserver_literal(cursor)?,
+            Some(Kind::Variable) if cursor.text().starts_with("@@") => self.global(cursor),
+            Some(Kind::Variable) => self.variable(cursor),
+            Some(Kind::Positional) => {
+                cursor.advance();
+                self.missing(at.error("parameters are written `@name` here"))?
+            }
+            Some(Kind::Open) => self.parenthesized(cursor)?,
+            Some(Kind::Word | Kind::Quoted) => self.word_operand(cursor)?,
+            _ => return Err(cursor.expected("an expression")),
+        };
+        while cursor.is_any(&["::", "[", "."]) {
+            value = self.postfix(value, cursor)?;
+        }
+        Ok(value)
+    }
+
+    fn prefixed(&mut self, cursor: &mut Cursor<'_>) -> Result<Value> {
+        let at = *cursor;
+        if !self.postgres && cursor.eat("$") {
+            cursor.advance();
+            return Ok(Value::new(self.builtin("money"), Nullability::NotNull));
+        }
+        let Some(symbol) = self.symbol(cursor) else {
+            return Err(at.expected("an expression"));
+        };
+        if self.postgres
+            && symbol == "-"
+            && cursor.kind() == Some(Kind::Number)
+            && !cursor.next().is("::")
+        {
+            return Ok(self.postgres_literal(cursor, "-"));
+        }
+        let is_sign = symbol == "-" || symbol == "+";
+        let floor = if is_sign || !self.postgres {
+            Level::Sign
+        } else {
+            Level::Other
+        };
+        let mut value = self.binding_above(floor, cursor)?;
+        if self.postgres {
+            return self.postgres_operator(&symbol, &[value], at);
+        }
+        if symbol == "-"
+            && value
+                .ty
+                .known()
+                .is_some_and(|ty| ty.base == argentsea_catalog::Base::TinyInt)
+        {
+            value.ty = self.builtin("smallint");
+        }
+        Ok(Value {
+            name: None,
+            ..value
+        })
+    }
+
+    fn parenthesized(&mut self, cursor: &mut Cursor<'_>) -> Result<Value> {
+        let at = *cursor;
+        let inside = cursor.group()?;
+        if !is_query(inside) {
+            let mut values = self.expressions(inside)?;
+            return Ok(match values.len() {
+                1 => values.remove(0),
+                _ => self.row(values),
+            });
+        }
+        let rows = self.whole_query(inside);
+        let one = rows.as_ref().is_ok_and(|rows| rows.one);
+        let mut columns = self.columns_or_unknown(rows)?;
+        let mut value = match (columns.pop(), columns.is_empty()) {
+            (
+                Some(Value {
+                    ty: Ty::Many(reason),
+                    ..
+                }),
+                _,
+            ) => return Ok(Value::unknown(reason)),
+            (Some(only), true) => only,
+            _ => {
+                return Ok(Value::unknown(
+                    at.error("this query does not give one column"),
+                ));
+            }
+        };
+        value.ty = self.settled(&value.ty);
+        value.name = value.name.filter(|_| self.postgres);
+        if !one {
+            value.null = Nullability::Nullable;
+        }
+        Ok(value)
+    }
+
+    pub fn row(&self, fields: Vec<Value>) -> Value {
+        Value {
+            fields,
+            ..Value::new(self.builtin("record"), Nullability::NotNull).named("row")
+        }
+    }
+
+    fn word_operand(&mut self, cursor: &mut Cursor<'_>) -> Result<Value> {
+        let (at, keyword) = (*cursor, word(cursor));
+        let is_call = cursor.next().is("(");
+        match &*keyword {
+            "null" | "default" => {
+                cursor.advance();
+                return Ok(Value::new(Ty::Untyped, Nullability::Nullable));
+            }
+            "not" => {
+                cursor.advance();
+                let value = self.binding_above(Level::Not, cursor)?;
+                let result = self.boolean(value.null);
+                self.expect(&value, &result.ty);
+                return Ok(result);
+            }
+            "case" => return self.case(cursor),
+            "exists" if is_call => {
+                cursor.advance();
+                let query = cursor.group()?;
+                if self.strict {
+                    self.whole_query(query)?;
+                }
+                return Ok(self.boolean(Nullability::NotNull).named("exists"));
+            }
+            "left" | "right" if is_call => {}
+            other if clause::is_reserved(other) => return Err(cursor.expected("an expression")),
+            _ => {}
+        }
+        let special = match self.postgres {
+            true => self.postgres_keyword(&keyword, cursor)?,
+            false => self.sqlserver_keyword(&keyword, cursor)?,
+        };
+        if let Some(value) = special {
+            return Ok(value);
+        }
+        let mut parts = vec![cursor.identifier()?];
+        while cursor.is(".") && !cursor.next().is("*") {
+            cursor.advance();
+            parts.push(if cursor.is(".") {
+                String::new()
+            } else {
+                cursor.identifier()?
+            });
+        }
+        if cursor.is("(") {
+            return self.call(parts, at, cursor);
+        }
+        if cursor.eat(". *") {
+            parts.drain(..parts.len() - 1);
+        }
+        self.column(&parts, at)
+    }
+
+    fn case(&mut self, cursor: &mut Cursor<'_>) -> Result<Value> {
+        let at = *cursor;
+        cursor.advance();
+        let subject = match cursor.is("when") {
+            true => self.boolean(Nullability::Unknown),
+            false => self.expression(cursor)?,
+        };
+        let (mut arms, mut tests) = (Vec::new(), Vec::new());
+        while cursor.eat("when") {
+            let start = *cursor;
+            let test = self.expression(cursor)?;
+            self.compare("=", &subject, &test, start)?;
+            tests.push(test);
+            cursor.expect("then")?;
+            arms.push(self.expression(cursor)?);
+        }
+        let otherwise = match cursor.eat("else") {
+            true => self.expression(cursor)?,
+            false => Value::new(Ty::Untyped, Nullability::Nullable),
+        };
+        let whole = at.up_to(cursor);
+        cursor.expect("end")?;
+        let name = otherwise.name.clone().filter(|_| self.postgres);
+        // PostgreSQL weighs `ELSE` first.
+        arms.insert(0, otherwise);
+        let guarded = whole.contains("is") || tests.iter().any(|t| t.null == Nullability::Nullable);
+        let value = self.choice(&arms, guarded, at);
+        Ok(Value { name, ..value })
+    }
+
+    /// One of several arms. If they are `guarded`, a test may keep a nullable arm from its NULLs.
+    pub fn choice(&mut self, arms: &[Value], guarded: bool, at: Cursor<'_>) -> Value {
+        let is_null =
+            |arm: &Value| matches!(arm.ty, Ty::Untyped) && arm.null == Nullability::Nullable;
+        let null = match any_null(arms) {
+            Nullability::Nullable if guarded && !arms.iter().any(is_null) => Nullability::Unknown,
+            null => null,
+        };
+        let ty = self.common_type(arms, at);
+        Value::new(self.settled(&ty), null)
+    }
+
+    fn postfix(&mut self, value: Value, cursor: &mut Cursor<'_>) -> Result<Value> {
+        let at = *cursor;
+        if cursor.eat("::") {
+            let ty = self.read_type(cursor)?;
+            return Ok(self.cast(value, ty));
+        }
+        if cursor.eat(".") {
+            let name = cursor.identifier()?;
+            if !self.postgres {
+                return self.method(&value, &name, at, cursor);
+            }
+            let fields = self.fields_of(&value, at);
+            let found = fields.iter().find(|field| self.is_named(field, &name));
+            return match (found, first_unknown(&fields)) {
+                (Some(field), _) => Ok(field.clone()),
+                (None, Some(ty)) => Ok(Value::new(ty, Nullability::Unknown).named(name)),
+                (None, None) => self.missing(at.error(format!("there is no field `{name}`"))),
+            };
+        }
+        let mut is_slice = false;
+        let is_json = value.ty.known().is_some_and(|ty| !ty.array);
+        while cursor.eat("[") {
+            while !cursor.eat("]") {
+                if cursor.eat(":") {
+                    is_slice = true;
+                    continue;
+                }
+                let index = self.expression(cursor)?;
+                self.expect(&index, &self.builtin(if is_json { "text" } else { "int4" }));
+            }
+        }
+        let (ty, null) = match value.ty.known() {
+            _ if is_slice => (value.ty, either(value.null, Nullability::Unknown)),
+            Some(ty) if ty.base == argentsea_catalog::Base::Jsonb && is_json => {
+                (value.ty, Nullability::Nullable)
+            }
+            Some(ty) if ty.array => (self.element_of(&value.ty), Nullability::Nullable),
+            _ => {
+                let reason = at.error("the type of this element is not known");
+                (Ty::Unknown(reason), Nullability::Nullable)
+            }
+        };
+        Ok(Value {
+            name: value.name,
+            ..Value::new(ty, null)
+        })
+    }
+
+    pub fn cast(&mut self, value: Value, ty: Ty) -> Value {
+        self.expect(&value, &ty);
+        for element in &value.fields {
+            self.expect(element, &self.element_of(&ty));
+        }
+        Value {
+            name: value.name.filter(|_| self.postgres),
+            ..Value::new(ty, value.null)
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Whether code can change anything. It looks at every token, and so needs to understand none.
+
+use super::builtins;
+use crate::infer::clause::{is_reserved, word};
+use crate::infer::summary;
+use crate::model::{Database, SearchPath};
+use crate::syntax::{Cursor, Name};
+
+/// Words that change something, lock something or run code that cannot be seen.
+const CHANGES: &str = " alter analyze call checkpoint cluster commit copy create delete discard do \
+    drop execute grant import insert listen lock merge notify reassign refresh reindex revoke \
+    rollback share truncate unlisten update vacuum ";
+
+/// Keywords that parentheses may follow.
+const SYNTAX: &str = " all any array assert between bit by case cast char character coalesce cube \
+    decimal elseif elsif exists filter float greatest grouping if ilike lateral least limit \
+    materialized nullif offset over perform query return rollup row sets some trim using values \
+    while zone ";
+
+/// Volatile functions that leave nothing behind.
+const HARMLESS: &str = " array_sample array_shuffle clock_timestamp gen_random_uuid pg_sleep random \
+    timeofday uuidv4 uuidv7 ";
+
+/// `assigns` is whether `INTO` fills variables, as in PL/pgSQL, rather than a new table.
+pub fn changes_nothing(
+    database: &Database,
+    path: &SearchPath,
+    mut code: Cursor<'_>,
+    assigns: bool,
+) -> bool {
+    let mut before = code.up_to(&code);
+    while !code.is_empty() {
+        let at = code;
+        let Some(name) = at.is_identifier().then(|| code.name().ok()).flatten() else {
+            (before, code) = (at, at.next());
+            continue;
+        };
+        let keyword = if name.schema.is_none() {
+            word(&at)
+        } else {
+            String::new()
+        };
+        let listed = |list: &str| !keyword.is_empty() && list.contains(&format!(" {keyword} "));
+        if listed(CHANGES) || (keyword == "into" && !assigns) || at.is_phrase("comment on") {
+            return false;
+        }
+        if code.is("(") && !listed(SYNTAX) && !is_reserved(&keyword) {
+            let mut after = code;
+            after.skip();
+            // An alias or a `WITH` query with the names of its columns, or a type with its size.
+            let is_name = before.is_any(&["as", "::", ")"]) || after.is_phrase("as (");
+            if !call_changes_nothing(database, path, &name).unwrap_or(is_name) {
+                return false;
+            }
+        }
+        before = at;
+    }
+    true
+}
+
+/// `None` if no function is known by the name.
+fn call_changes_nothing(database: &Database, path: &SearchPath, name: &Name) -> Option<bool> {
+    let defined = database.find_routines(name, path).into_iter().map(|id| {
+        let summary = database
+            .routine(id)
+            .map(|routine| summary(database, id, routine));
+        matches!(summary, Some(Ok(summary)) if summary.read_only)
+    });
+    let system = name
+        .schema
+        .as_deref()
+        .is_none_or(|schema| schema == "pg_catalog");
+    let harmless = HARMLESS.contains(&format!(" {} ", name.name));
+    let builtin = builtins::named(&name.name).filter(|_| system);
+    let builtin = builtin.map(|entry| {
+        harmless
+            || !(entry.flags.contains('v')
+                || name.name.contains("current_xact")
+                || name.name == "txid_current")
+    });
+    defined.chain(builtin).reduce(|a, b| a && b)
+}

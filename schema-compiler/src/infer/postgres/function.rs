@@ -1,0 +1,424 @@
+//! The values of calls and operators.
+
+use argentsea_catalog::{Base, Nullability};
+
+use super::builtins::{self, Entry};
+use super::overload::{Arguments, Callee, Candidate, builtin_candidates, choose};
+use super::types::{is_own, key};
+use crate::diagnostic::Result;
+use crate::infer::analyser::Analyser;
+use crate::infer::call::Call;
+use crate::infer::table::unknown_columns;
+use crate::infer::value::{Ty, Value, all_null, any_null, either, first_unknown};
+use crate::model::Returns;
+use crate::syntax::{Cursor, Name};
+
+const UNCLEAR: &str = "the arguments do not show which overload this is";
+
+/// The callees that a call may mean, or why they are unknown.
+pub type Choice = Result<Vec<Candidate>>;
+
+impl Analyser<'_> {
+    pub fn arguments(&mut self, list: Cursor<'_>) -> Result<Arguments> {
+        let mut arguments = Arguments::default();
+        for mut item in list.items() {
+            arguments.spread = item.eat("variadic");
+            if item.next().is_any(&["=>", ":="]) {
+                arguments.names.push(item.identifier()?);
+                item.advance();
+            } else if !arguments.names.is_empty() {
+                return Err(
+                    self.mistake(item.error("an argument without a name follows one with a name"))
+                );
+            }
+            arguments.values.push(self.whole_expression(item)?);
+        }
+        Ok(arguments)
+    }
+
+    /// Finds what a call means. In a statement file, a call that can mean nothing is an error.
+    pub fn resolve(
+        &mut self,
+        name: &Name,
+        arguments: &Arguments,
+        procedure: bool,
+        at: Cursor<'_>,
+    ) -> Result<Choice> {
+        let database = self.database;
+        let system = !procedure
+            && name
+                .schema
+                .as_deref()
+                .is_none_or(|schema| schema == "pg_catalog");
+        let mut exists = system && builtins::named(&name.name).next().is_some();
+        let mut candidates = if exists {
+            builtin_candidates(&name.name, arguments)
+        } else {
+            Vec::new()
+        };
+        let mut refusals = Vec::new();
+        for id in database.find_routines(name, self.path) {
+            let Some(routine) = database.routine(id) else {
+                continue;
+            };
+            exists = true;
+            let candidate = match (routine.is_procedure(), procedure) {
+                (true, false) => Err("it is a procedure, which `CALL` runs".to_owned()),
+                (false, true) => Err("it is a function, which `SELECT` runs".to_owned()),
+                _ => self.defined_candidate(id, routine, arguments),
+            };
+            let types: Vec<_> = routine
+                .inputs()
+                .map(|p| database.spell(&p.ty, ""))
+                .collect();
+            let reason = candidate.as_ref().err().cloned();
+            refusals.push((
+                routine,
+                reason.unwrap_or_else(|| format!("it takes ({})", types.join(", "))),
+            ));
+            candidates.extend(candidate);
+        }
+        let chosen = choose(candidates, &arguments.values, false);
+        if let [only] = &chosen[..] {
+            self.pass(only, &arguments.values, at);
+        }
+        if !chosen.is_empty() {
+            return Ok(Ok(chosen));
+        }
+        let mut error = match exists {
+            true => at.error(format!(
+                "`{name}` does not take {}",
+                spelt(&arguments.values)
+            )),
+            false => at.error(format!("no script defines the routine `{name}`")),
+        };
+        for (routine, reason) in &refusals {
+            error = error.note(format!("{}: {reason}", routine.at));
+        }
+        // Extensions and `CREATE AGGREGATE` bring functions that the scripts do not show.
+        let plain = |value: &Value| value.ty.known().is_none_or(|ty| is_own(ty));
+        let unseen = match exists {
+            true => refusals.is_empty() && !arguments.values.iter().all(plain),
+            false => self.is_foreign(name) || database.may_have_unseen_function(name, self.path),
+        };
+        if unseen {
+            return Ok(Err(
+                at.error(format!("the scripts do not show the type of `{name}`"))
+            ));
+        }
+        self.missing(error.clone()).map(|_| Err(error))
+    }
+
+    pub fn postgres_function(&mut self, call: &Call<'_>) -> Result<Value> {
+        if let Some(value) = self.special_call(call)? {
+            return Ok(value);
+        }
+        let mut arguments = self.arguments(call.arguments)?;
+        arguments.values.extend(call.ordered.iter().cloned());
+        let value = match self.resolve(&call.name, &arguments, false, call.at)? {
+            Ok(chosen) => {
+                let values = &arguments.values;
+                let null = match chosen[0].callee {
+                    Callee::Builtin(entry) => self.builtin_nullability(call, entry, values),
+                    Callee::Defined(id) => {
+                        let sets = self.results_of(id, call.at).unwrap_or_default();
+                        let strict = self
+                            .database
+                            .routine(id)
+                            .is_some_and(|routine| routine.strict);
+                        let own = match sets.first().map(Vec::as_slice) {
+                            Some([only]) => only.null,
+                            _ => Nullability::Unknown,
+                        };
+                        if strict {
+                            either(own, any_null(values))
+                        } else {
+                            own
+                        }
+                    }
+                };
+                Value::new(self.result_type(&chosen, values, call.at), null)
+            }
+            Err(reason) => Value::unknown(reason),
+        };
+        Ok(value.named(&call.name.name))
+    }
+
+    /// A call that the grammar makes of keywords, such as `AT TIME ZONE`.
+    pub fn postgres_builtin(
+        &mut self,
+        name: &str,
+        values: &[Value],
+        at: Cursor<'_>,
+    ) -> Result<Value> {
+        let arguments = Arguments {
+            values: values.to_vec(),
+            ..Arguments::default()
+        };
+        let value = match self.resolve(&Name::bare(name), &arguments, false, at)? {
+            Ok(chosen) => Value::new(
+                self.result_type(&chosen, values, at),
+                strict_nullability(name, values),
+            ),
+            Err(reason) => Value::unknown(reason),
+        };
+        Ok(value.named(name))
+    }
+
+    fn operator_choice(&self, symbol: &str, values: &[Value]) -> Vec<Candidate> {
+        let arguments = Arguments {
+            values: values.to_vec(),
+            ..Arguments::default()
+        };
+        choose(builtin_candidates(symbol, &arguments), values, true)
+    }
+
+    pub fn postgres_operator(
+        &mut self,
+        symbol: &str,
+        values: &[Value],
+        at: Cursor<'_>,
+    ) -> Result<Value> {
+        let null = strict_nullability(symbol, values);
+        if let [Some(left), right] = values.iter().map(|v| v.ty.known()).collect::<Vec<_>>()[..]
+            && left.base == Base::Hstore
+            && !left.array
+        {
+            let ty = match symbol {
+                "->" if right.is_some_and(|ty| ty.array) => self.builtin("text[]"),
+                "->" => self.builtin("text"),
+                "||" | "-" => values[0].ty.clone(),
+                _ => self.builtin("bool"),
+            };
+            let operand = if matches!(symbol, "->" | "?") {
+                self.builtin("text")
+            } else {
+                values[0].ty.clone()
+            };
+            self.expect(&values[1], &operand);
+            return Ok(Value::new(ty, null));
+        }
+        let chosen = self.operator_choice(symbol, values);
+        if let [only] = &chosen[..] {
+            self.pass(only, values, at);
+        }
+        let Some(Callee::Builtin(first)) = chosen.first().map(|candidate| candidate.callee) else {
+            let error = at.error(format!(
+                "no known operator `{symbol}` takes {}",
+                spelt(values)
+            ));
+            let plain = |value: &Value| value.ty.known().is_none_or(|ty| is_own(ty));
+            let certain = values.iter().all(plain) && builtins::named(symbol).next().is_some();
+            return if certain {
+                self.missing(error)
+            } else {
+                Ok(Value::unknown(error))
+            };
+        };
+        let null = match first.flags.contains('s') {
+            _ if chosen.len() > 1 && symbol == "||" => Nullability::Unknown,
+            true => null,
+            false => all_null(values),
+        };
+        Ok(Value::new(self.result_type(&chosen, values, at), null))
+    }
+
+    /// `NULLIF` gives its first argument, as `=` has converted it.
+    pub fn postgres_nullif(&mut self, values: &[Value], at: Cursor<'_>) -> Ty {
+        match &self.operator_choice("=", values)[..] {
+            [only]
+                if values[0]
+                    .ty
+                    .known()
+                    .is_none_or(|ty| is_own(ty) && key(ty) != only.wanted[0].0) =>
+            {
+                self.instance(&only.wanted[0].0, only, values, at)
+            }
+            [_] => values[0].ty.clone(),
+            _ => self.common_type(values, at),
+        }
+    }
+
+    /// The type that all of the candidates return.
+    fn result_type(&self, chosen: &[Candidate], values: &[Value], at: Cursor<'_>) -> Ty {
+        let mut types = chosen
+            .iter()
+            .map(|candidate| self.returned(candidate, values, at));
+        let first = types.next().unwrap_or(Ty::Untyped);
+        if types.all(|ty| ty.known() == first.known()) {
+            return first;
+        }
+        let unclear = || Ty::Unknown(at.error(UNCLEAR));
+        first_unknown(values).unwrap_or_else(unclear)
+    }
+
+    fn returned(&self, candidate: &Candidate, values: &[Value], at: Cursor<'_>) -> Ty {
+        let declared = match candidate.callee {
+            Callee::Builtin(entry) if entry.result.contains(',') => return self.builtin("record"),
+            Callee::Builtin(entry) => {
+                let name = entry.result.rsplit(' ').next().unwrap_or_default();
+                return self.instance(name, candidate, values, at);
+            }
+            Callee::Defined(id) => self.database.routine(id).and_then(|routine| {
+                match (&routine.returns, &routine.outputs().collect::<Vec<_>>()[..]) {
+                    (_, [only]) => Some(&only.ty),
+                    (Returns::Value(ty) | Returns::SetOf(ty), []) => Some(ty),
+                    (Returns::Table(fields), _) if fields.len() == 1 => Some(&fields[0].ty),
+                    _ => None,
+                }
+            }),
+        };
+        match declared {
+            Some(ty) => self.concrete(Ty::of(self.database.sql_type(ty)), candidate, values, at),
+            None => self.builtin("record"),
+        }
+    }
+
+    fn concrete(&self, ty: Ty, candidate: &Candidate, values: &[Value], at: Cursor<'_>) -> Ty {
+        match ty.known().map(|ty| key(ty)) {
+            Some(name) if name.starts_with("any") && !name.contains('.') => {
+                self.instance(&name, candidate, values, at)
+            }
+            _ => ty,
+        }
+    }
+
+    /// The columns that a call gives in `FROM`. That of a scalar has no name.
+    pub fn call_columns(&mut self, choice: Choice, values: &[Value], at: Cursor<'_>) -> Vec<Value> {
+        let chosen = match choice {
+            Ok(chosen) => chosen,
+            Err(reason) => return unknown_columns(reason),
+        };
+
+        let columns = match &chosen[..] {
+            [
+                only @ Candidate {
+                    callee: Callee::Defined(id),
+                    ..
+                },
+            ] => {
+                let sets = self.results_of(*id, at);
+                let mut columns = sets.map_or_else(unknown_columns, |sets| sets.concat());
+                for column in &mut columns {
+                    column.ty = self.concrete(column.ty.clone(), only, values, at);
+                }
+                if columns.is_empty() {
+                    columns.push(Value::new(self.builtin("void"), Nullability::Unknown));
+                }
+                columns
+            }
+            [
+                only @ Candidate {
+                    callee: Callee::Builtin(entry),
+                    ..
+                },
+            ] => {
+                let column = |text: &str| {
+                    let (name, ty) = text
+                        .split_once(' ')
+                        .map_or((None, text), |(n, t)| (Some(n.to_owned()), t));
+                    let ty = self.instance(ty, only, values, at);
+                    Value {
+                        name,
+                        ..Value::new(ty, Nullability::Unknown)
+                    }
+                };
+                entry.result.split(',').map(column).collect()
+            }
+            _ => unknown_columns(at.error(UNCLEAR)),
+        };
+        match &columns[..] {
+            [only] if only.name.is_none() => self.row_columns(&only.ty, at).unwrap_or(columns),
+            _ => columns,
+        }
+    }
+
+    fn builtin_nullability(
+        &mut self,
+        call: &Call<'_>,
+        entry: Entry,
+        values: &[Value],
+    ) -> Nullability {
+        let name = &*call.name.name;
+        let of_values = any_null(if call.ordered.is_empty() {
+            values.get(..1).unwrap_or_default()
+        } else {
+            &call.ordered
+        });
+        match (entry.flags.as_bytes().first(), name) {
+            (Some(b'a'), _) => {
+                let keeps_nulls = name.ends_with("_agg") && name != "string_agg";
+                let null = self.aggregate(
+                    call,
+                    if keeps_nulls {
+                        Nullability::NotNull
+                    } else {
+                        of_values
+                    },
+                );
+                match name {
+                    "count" | "regr_count" | "rank" | "dense_rank" => Nullability::NotNull,
+                    // These need two rows.
+                    "stddev" | "variance" | "corr" => Nullability::Nullable,
+                    _ if name.ends_with("_samp") || name.starts_with("regr_") => {
+                        Nullability::Nullable
+                    }
+                    _ => null,
+                }
+            }
+            (Some(b'w'), "lag" | "lead") if values.len() == 3 => any_null(values),
+            (Some(b'w'), "lag" | "lead" | "nth_value") => Nullability::Nullable,
+            (Some(b'w'), _) if call.filtered && name.ends_with("_value") => Nullability::Nullable,
+            (Some(b'w'), _) => any_null(values),
+            _ if entry.flags.contains('r') => Nullability::Unknown,
+            _ if entry.flags.contains('s') => strict_nullability(name, values),
+            (_, "concat" | "quote_nullable" | "num_nulls" | "num_nonnulls") => Nullability::NotNull,
+            (_, "concat_ws" | "format") => of_values,
+            _ if name.contains("_build_") => Nullability::NotNull,
+            _ => Nullability::Unknown,
+        }
+    }
+}
+
+/// A strict function is NULL if an argument is. Some are also NULL when they find nothing.
+fn strict_nullability(name: &str, values: &[Value]) -> Nullability {
+    const SEARCHES: &[&str] = &[
+        "array_",
+        "json",
+        "regexp_",
+        "pg_",
+        "to_reg",
+        "to_char",
+        "to_number",
+        "current_",
+        "inet_",
+        "substring",
+        "has_",
+        "obj_",
+        "col_",
+        "scale",
+        "min_scale",
+        "txid_",
+        "@?",
+        "@@",
+        "#",
+    ];
+    let of_range = values
+        .iter()
+        .any(|v| v.ty.known().is_some_and(|ty| key(ty).ends_with("range")));
+    match name {
+        "->" | "->>" | "#>" | "#>>" | "regexp_match" | "array_length" => Nullability::Nullable,
+        _ if name.contains("_extract_path") => Nullability::Nullable,
+        _ if of_range || SEARCHES.iter().any(|prefix| name.starts_with(prefix)) => {
+            either(any_null(values), Nullability::Unknown)
+        }
+        _ => any_null(values),
+    }
+}
+
+fn spelt(values: &[Value]) -> String {
+    let types = values
+        .iter()
+        .map(|value| value.ty.known().map_or("unknown", |ty| &ty.spelling));
+    format!("({})", types.collect::<Vec<_>>().join(", "))
+}

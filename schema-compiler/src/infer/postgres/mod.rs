@@ -1,0 +1,12 @@
+//! PostgreSQL's type rules, function bodies and statement files.
+
+mod body;
+mod builtins;
+mod effects;
+mod file;
+mod function;
+mod overload;
+mod syntax;
+mod types;
+
+pub use body::summary;

@@ -1,0 +1,197 @@
+//! `EXECUTE`.
+
+use argentsea_catalog::{Base, Mode, SqlType};
+
+use super::statement::Sent;
+use crate::diagnostic::Result;
+use crate::infer::analyser::Analyser;
+use crate::infer::value::{Ty, Value};
+use crate::infer::{declaration, summary};
+use crate::model::{ParamDef, RoutineDef};
+use crate::syntax::{Cursor, Kind, Name};
+
+/// System procedures that send no rows.
+const SILENT: &str = " sp_addextendedproperty sp_addmessage sp_addrole sp_addrolemember \
+    sp_bindefault sp_bindrule sp_changedbowner sp_dropextendedproperty sp_dropmessage \
+    sp_droprolemember sp_getapplock sp_recompile sp_refreshsqlmodule sp_refreshview \
+    sp_releaseapplock sp_rename sp_send_dbmail sp_sequence_get_range sp_set_session_context \
+    sp_settriggerorder sp_start_job sp_stop_job sp_tableoption sp_updateextendedproperty \
+    sp_updatestats sp_xml_preparedocument sp_xml_removedocument xp_create_subdir xp_delete_file \
+    xp_logevent ";
+
+/// Takes `EXEC [@status =] name`. Dynamic SQL has no name.
+fn callee(cursor: &mut Cursor<'_>) -> Option<(Name, bool)> {
+    cursor.advance();
+    if cursor.kind() == Some(Kind::Variable) && cursor.next().is("=") {
+        *cursor = cursor.next().next();
+    }
+    let parts = cursor.name_parts().ok()?;
+    let elsewhere = parts.len() > 2;
+    let name = Name::from_parts(parts);
+    (!name.name.eq_ignore_ascii_case("sp_executesql")).then_some((name, elsewhere))
+}
+
+impl Analyser<'_> {
+    pub fn execute(&mut self, statement: Cursor<'_>) -> Result<Sent> {
+        if statement.next().is("as") {
+            return Ok(Ok(Vec::new()));
+        }
+        let mut rest = statement;
+        let callee = callee(&mut rest);
+        let arguments = rest.take_until(|at| at.is("with"));
+        let at = statement.next();
+        let sent = match callee {
+            None => Err(statement.error("this runs dynamic SQL")),
+            Some((name, elsewhere)) => {
+                match self.database.find_routines(&name, self.path).first() {
+                    Some(&id) => match self.database.routine(id) {
+                        Some(routine) => {
+                            self.check_execution(routine, arguments, at)?;
+                            match routine.is_procedure() {
+                                true => self.results_of(id, at),
+                                false => Ok(Vec::new()),
+                            }
+                        }
+                        None => Ok(Vec::new()),
+                    },
+                    None if SILENT.contains(&format!(" {} ", name.name.to_ascii_lowercase())) => {
+                        Ok(Vec::new())
+                    }
+                    None => {
+                        let error = at.error(format!("no script defines the procedure `{name}`"));
+                        if !elsewhere && !self.is_foreign(&name) {
+                            self.missing(error.clone())?;
+                        }
+                        Err(error)
+                    }
+                }
+            }
+        };
+        if !rest.seek("result sets") || rest.is("undefined") {
+            return Ok(sent);
+        } else if rest.is("none") {
+            return Ok(Ok(Vec::new()));
+        }
+        let sets = declaration::result_sets(self.database, self.path, rest.group()?)?;
+        let value = |column: argentsea_catalog::Column| Value {
+            line: column.line,
+            ..self.value_of(column, at)
+        };
+        Ok(Ok(sets
+            .into_iter()
+            .map(|set| set.columns.into_iter().map(value).collect())
+            .collect()))
+    }
+
+    pub fn execution_changes_nothing(&self, mut statement: Cursor<'_>) -> bool {
+        let found = callee(&mut statement)
+            .filter(|(_, elsewhere)| !elsewhere)
+            .and_then(|(name, _)| {
+                let id = *self.database.find_routines(&name, self.path).first()?;
+                summary(self.database, id, self.database.routine(id)?).ok()
+            });
+        found.is_some_and(|summary| summary.read_only)
+    }
+
+    fn check_execution(
+        &mut self,
+        routine: &RoutineDef,
+        arguments: Cursor<'_>,
+        at: Cursor<'_>,
+    ) -> Result<()> {
+        if !self.strict {
+            return Ok(());
+        }
+        let refuse = |this: &mut Self, at: Cursor<'_>, problem: String| {
+            let error = at.error(format!("`{}` {problem}", routine.name));
+            Err(this.mistake(error.note(format!("it is defined at {}", routine.at))))
+        };
+        let name_of = |param: &ParamDef| param.name.clone().unwrap_or_default();
+        let mut filled = vec![false; routine.params.len()];
+        for (place, mut item) in arguments.items().into_iter().enumerate() {
+            let start = item;
+            let index = if item.kind() == Some(Kind::Variable) && item.next().is("=") {
+                let name = &item.text()[1..];
+                item = item.next().next();
+                let mut params = routine.params.iter();
+                match params.position(|param| self.database.same(&name_of(param), name)) {
+                    Some(index) => index,
+                    None => return refuse(self, start, format!("has no parameter `@{name}`")),
+                }
+            } else if place < filled.len() {
+                place
+            } else {
+                return refuse(
+                    self,
+                    start,
+                    format!("takes at most {} arguments", filled.len()),
+                );
+            };
+            let param = &routine.params[index];
+            if std::mem::replace(&mut filled[index], true) {
+                return refuse(self, start, format!("is given `@{}` twice", name_of(param)));
+            }
+            // A bare word is passed as a string.
+            if item.is_identifier() {
+                continue;
+            }
+            let value = self.expression(&mut item)?;
+            if item.is_any(&["output", "out"]) && param.mode != Mode::InOut {
+                return refuse(
+                    self,
+                    item,
+                    format!("does not pass `@{}` back", name_of(param)),
+                );
+            }
+            self.pass_argument(routine, param, &value, start)?;
+        }
+        for (param, _) in routine
+            .params
+            .iter()
+            .zip(filled)
+            .filter(|(_, filled)| !filled)
+        {
+            if !param.has_default && self.database.sql_type(&param.ty).base != Base::Table {
+                return refuse(self, at, format!("needs `@{}`", name_of(param)));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn pass_argument(
+        &mut self,
+        routine: &RoutineDef,
+        param: &ParamDef,
+        value: &Value,
+        at: Cursor<'_>,
+    ) -> Result<()> {
+        let wanted = self.database.sql_type(&param.ty);
+        if let Some(given) = value.ty.known().filter(|given| clash(given, &wanted)) {
+            let name = param.name.as_deref().unwrap_or_default();
+            let (routine, wanted, given) = (&routine.name, &wanted.spelling, &given.spelling);
+            self.missing(at.error(format!(
+                "`{routine}` takes {wanted} for `@{name}`, not {given}"
+            )))?;
+        }
+        self.expect(value, &Ty::of(wanted));
+        Ok(())
+    }
+}
+
+/// Whether the server refuses to convert between two types, whatever the value.
+fn clash(a: &SqlType, b: &SqlType) -> bool {
+    use Base::*;
+    let group = |ty: &SqlType| match ty.base {
+        Bool | TinyInt | SmallInt | Int | BigInt | Real | Double | Numeric | Money | SmallMoney => {
+            1
+        }
+        Date | Time | Timestamp | TimestampTz => 2,
+        Uuid => 3,
+        Xml => 4,
+        _ => 0,
+    };
+    if a.base == Table || b.base == Table {
+        return a.base_name != b.base_name;
+    }
+    group(a) != group(b) && group(a) != 0 && group(b) != 0
+}

@@ -1,0 +1,397 @@
+//! The types of SQL Server's scalar and aggregate functions.
+
+use argentsea_catalog::Nullability::{self, NotNull, Nullable, Unknown};
+use argentsea_catalog::{Base, Size};
+
+use super::types::{is_binary, is_text, is_unicode};
+use crate::diagnostic::Result;
+use crate::infer::analyser::Analyser;
+use crate::infer::call::Call;
+use crate::infer::clause::take_before;
+use crate::infer::value::{Ty, Value, all_null, any_null, either, first_unknown};
+use crate::model::{Returns, RoutineDef};
+use crate::syntax::Cursor;
+
+/// Functions whose type does not depend on their arguments: the type, its size, the nullability
+/// (`None` where it is that of the arguments) and the names.
+#[rustfmt::skip]
+const FIXED: &[(&str, &str, Option<Nullability>, &str)] = &[
+    ("int", "", None, " ascii unicode datediff datepart day month year difference isjson json_path_exists "),
+    ("int", "", Some(NotNull), " checksum binary_checksum isdate isnumeric grouping_id "),
+    ("int", "", Some(Unknown), " error_line error_number error_severity error_state object_id schema_id type_id \
+        objectproperty columnproperty indexproperty database_principal_id user_id suser_id is_member is_rolemember \
+        is_srvrolemember has_perms_by_name has_dbaccess trigger_nestlevel "),
+    ("bigint", "", None, " datediff_big "),
+    ("bigint", "", Some(NotNull), " row_number rank dense_rank ntile rowcount_big current_transaction_id "),
+    ("bigint", "", Some(Unknown), " change_tracking_current_version change_tracking_min_valid_version "),
+    ("smallint", "", Some(Unknown), " xact_state col_length cursor_status applock_test "),
+    ("tinyint", "", Some(NotNull), " grouping "),
+    ("float", "", None, " acos asin atan atn2 cos cot exp log log10 pi rand sin sqrt square tan "),
+    ("float", "", Some(NotNull), " percent_rank cume_dist "),
+    ("float", "", Some(Unknown), " percentile_cont "),
+    ("numeric", "38,0", Some(Unknown), " scope_identity ident_current ident_incr ident_seed "),
+    ("date", "", None, " datefromparts eomonth "),
+    ("time", "", None, " timefromparts "),
+    ("datetime", "", None, " getdate getutcdate datetimefromparts "),
+    ("smalldatetime", "", None, " smalldatetimefromparts "),
+    ("datetime2", "7", None, " sysdatetime sysutcdatetime datetime2fromparts "),
+    ("datetimeoffset", "7", None, " sysdatetimeoffset datetimeoffsetfromparts "),
+    ("uniqueidentifier", "", None, " newid newsequentialid "),
+    ("char", "1", None, " char "),
+    ("nchar", "1", None, " nchar "),
+    ("varchar", "5", None, " soundex "),
+    ("varchar", "8000", None, " space str "),
+    ("nvarchar", "30", None, " datename "),
+    ("nvarchar", "258", None, " quotename "),
+    ("nvarchar", "4000", None, " format "),
+    ("nvarchar", "4000", Some(Nullable), " json_value "),
+    ("nvarchar", "4000", Some(Unknown), " error_message original_login "),
+    ("nvarchar", "2048", Some(Unknown), " formatmessage "),
+    ("nvarchar", "128", Some(Unknown), " app_name col_name db_name error_procedure host_name object_name \
+        object_schema_name parsename schema_name suser_name suser_sname type_name user_name applock_mode "),
+    ("nvarchar", "max", None, " string_escape "),
+    ("nvarchar", "max", Some(Unknown), " json_query json_modify json_object json_array object_definition "),
+    ("varbinary", "8000", None, " hashbytes crypt_gen_random "),
+    ("varbinary", "max", None, " compress decompress "),
+    ("varbinary", "128", Some(Unknown), " context_info "),
+    ("binary", "8", Some(NotNull), " min_active_rowversion "),
+    ("sql_variant", "", Some(Unknown), " serverproperty session_context databasepropertyex objectpropertyex \
+        connectionproperty sql_variant_property sessionproperty "),
+];
+
+/// Functions whose first argument is a word such as `day`.
+const DATE_PARTS: &[&str] = &[
+    "dateadd",
+    "datediff",
+    "datediff_big",
+    "datepart",
+    "datename",
+    "datetrunc",
+    "date_bucket",
+];
+
+impl Analyser<'_> {
+    pub fn sqlserver_function(&mut self, call: &Call<'_>) -> Result<Value> {
+        if call.name.schema.is_some() {
+            return self.defined_function(call);
+        }
+        let (name, at, mut rest) = (
+            &*call.name.name.to_ascii_lowercase(),
+            call.at,
+            call.arguments,
+        );
+        match name {
+            "convert" | "try_convert" | "identity" => {
+                let ty = self.cast_target(&mut rest)?;
+                let value = self.expressions(rest.next())?.into_iter().next();
+                let mut value = self.cast(value.unwrap_or(Value::new(Ty::Untyped, NotNull)), ty);
+                if name == "try_convert" {
+                    value.null = Nullable;
+                }
+                return Ok(value);
+            }
+            "parse" | "try_parse" => {
+                let text = self.whole_expression(rest.take_until(|at| at.is("as")))?;
+                let null = if name == "parse" { text.null } else { Nullable };
+                return Ok(Value::new(self.read_type(&mut rest.next())?, null));
+            }
+            "trim" => {
+                rest.seek("from");
+            }
+            "json_object" | "json_array" => rest = rest.up_to(&rest),
+            _ if DATE_PARTS.contains(&name) => {
+                take_before(&mut rest, &[","]);
+                rest.advance();
+            }
+            _ => {}
+        }
+        let values = self.expressions(rest)?;
+        self.expect_arguments(name, &values);
+        let spaced = format!(" {name} ");
+        if let Some((ty, size, null, _)) = FIXED.iter().find(|row| row.3.contains(&spaced)) {
+            return Ok(Value::new(
+                self.sized(ty, size),
+                null.unwrap_or_else(|| any_null(&values)),
+            ));
+        }
+        let value = self
+            .aggregate_function(name, call, &values)
+            .or_else(|| self.scalar_function(name, &values, call));
+        let unknown =
+            || Value::unknown(at.error(format!("the type of `{}` is not known", call.name)));
+        Ok(value.unwrap_or_else(unknown))
+    }
+
+    /// Gives parameters the types that common functions take.
+    fn expect_arguments(&mut self, name: &str, values: &[Value]) {
+        let pattern = match name {
+            "dateadd" => "id",
+            "datediff" | "datediff_big" | "datepart" | "datename" | "year" | "month" | "day" => {
+                "dd"
+            }
+            "left" | "right" | "substring" | "replicate" => "tii",
+            "charindex" | "patindex" => "tti",
+            "upper" | "lower" | "trim" | "ltrim" | "rtrim" | "len" | "replace" | "reverse"
+            | "json_value" | "json_query" | "isjson" | "quotename" => "ttt",
+            _ => "",
+        };
+        for (value, letter) in values
+            .iter()
+            .zip(pattern.chars())
+            .filter(|_| self.strict)
+            .collect::<Vec<_>>()
+        {
+            let ty = match letter {
+                'i' => self.builtin("int"),
+                'd' => self.builtin("datetime2"),
+                _ => self.any_length("nvarchar"),
+            };
+            self.expect(value, &ty);
+        }
+    }
+
+    fn aggregate_function(
+        &mut self,
+        name: &str,
+        call: &Call<'_>,
+        values: &[Value],
+    ) -> Option<Value> {
+        let first = values.first().or(call.ordered.first());
+        let (of, null) = first.map_or((Ty::Untyped, NotNull), |value| {
+            (value.ty.clone(), value.null)
+        });
+        let ty = match name {
+            "count" | "checksum_agg" => self.builtin("int"),
+            "count_big" | "approx_count_distinct" => self.builtin("bigint"),
+            "min" | "max" => of,
+            "stdev" | "stdevp" | "var" | "varp" => self.builtin("float"),
+            "sum" | "avg" => match of.known().map(|ty| ty.size) {
+                Some(Size::Digits(_, scale)) if name == "avg" => {
+                    self.decimal(38, scale.max(6).into())
+                }
+                Some(Size::Digits(_, scale)) => self.decimal(38, scale.into()),
+                _ => self.promoted(&of),
+            },
+            "string_agg" => first_unknown(values).unwrap_or_else(|| self.sqlserver_text_like(&of)),
+            _ => return None,
+        };
+        let null = self.aggregate(call, null);
+        Some(Value::new(
+            ty,
+            match name {
+                "count" | "count_big" | "approx_count_distinct" => NotNull,
+                "stdev" | "var" => Nullable,
+                _ => null,
+            },
+        ))
+    }
+
+    /// The type in which a number is summed or rounded.
+    fn promoted(&self, ty: &Ty) -> Ty {
+        match ty.known().map(|ty| ty.base) {
+            Some(Base::TinyInt | Base::SmallInt) => self.builtin("int"),
+            Some(Base::SmallMoney) => self.builtin("money"),
+            Some(Base::Real | Base::Bool) => self.builtin("float"),
+            Some(Base::VarChar | Base::NVarChar | Base::Char | Base::NChar) => {
+                self.builtin("float")
+            }
+            _ => ty.clone(),
+        }
+    }
+
+    fn scalar_function(&mut self, name: &str, values: &[Value], call: &Call<'_>) -> Option<Value> {
+        let (first, last, at) = (values.first()?, values.last()?, call.at);
+        let mut null = any_null(values);
+        let text = |values: &[Value]| {
+            let unicode = values
+                .iter()
+                .any(|v| v.ty.known().is_some_and(|ty| is_unicode(ty)));
+            match first_unknown(values) {
+                Some(unknown) if !unicode => unknown,
+                _ => self.any_length(if unicode { "nvarchar" } else { "varchar" }),
+            }
+        };
+        let ty = match name {
+            "isnull" => {
+                self.expect(
+                    first,
+                    &if last.is_literal {
+                        self.widened(&last.ty)
+                    } else {
+                        last.ty.clone()
+                    },
+                );
+                self.expect(last, &first.ty);
+                null = all_null(values);
+                if first.ty.is_pliant() {
+                    &last.ty
+                } else {
+                    &first.ty
+                }
+                .clone()
+            }
+            "iif" => {
+                return Some(self.choice(
+                    &values[1..],
+                    call.arguments.contains("is") || first.null == Nullable,
+                    at,
+                ));
+            }
+            "choose" => {
+                null = Nullable;
+                self.common_type(&values[1..], at)
+            }
+            "lag" | "lead" | "first_value" | "last_value" => {
+                let may_miss = if name.ends_with("value") {
+                    call.filtered
+                } else {
+                    values.len() < 3
+                };
+                null = if may_miss { Nullable } else { null };
+                first.ty.clone()
+            }
+            "percentile_disc" => {
+                null = Unknown;
+                call.ordered.first()?.ty.clone()
+            }
+            "abs" | "sign" | "round" | "degrees" | "radians" | "power" | "ceiling" | "floor" => {
+                match (name, first.ty.known().map(|ty| ty.size)) {
+                    ("ceiling" | "floor", Some(Size::Digits(precision, _))) => {
+                        self.decimal(precision.into(), 0)
+                    }
+                    ("power", Some(Size::Digits(_, scale))) => self.decimal(38, scale.into()),
+                    ("degrees" | "radians", Some(Size::Digits(..))) => self.decimal(38, 18),
+                    _ => self.promoted(&first.ty),
+                }
+            }
+            // These count in `bigint` when the string is of a `max` type.
+            "len" | "datalength" | "charindex" | "patindex" => {
+                let subject = if name.ends_with("index") {
+                    values.get(1)?
+                } else {
+                    first
+                };
+                match subject.ty.known() {
+                    Some(ty) if ty.size == Size::Any && (is_text(ty) || is_binary(ty)) => {
+                        match &*ty.spelling {
+                            "text" | "ntext" | "image" => self.builtin("int"),
+                            "varchar" | "nvarchar" | "varbinary" => return None,
+                            _ => self.builtin("bigint"),
+                        }
+                    }
+                    Some(_) => self.builtin("int"),
+                    None => first_unknown(values)?,
+                }
+            }
+            "dateadd" | "datetrunc" | "date_bucket" => {
+                let date = if name == "datetrunc" {
+                    first
+                } else {
+                    values.get(1)?
+                };
+                match date.ty.known().map(|ty| ty.base) {
+                    Some(
+                        Base::Date
+                        | Base::Time
+                        | Base::Timestamp
+                        | Base::TimestampTz
+                        | Base::SmallDateTime,
+                    )
+                    | None => date.ty.clone(),
+                    Some(Base::DateTime) => date.ty.clone(),
+                    _ => self.builtin(if name == "dateadd" {
+                        "datetime"
+                    } else {
+                        "datetime2"
+                    }),
+                }
+            }
+            "switchoffset" | "todatetimeoffset" => {
+                self.with_fraction_of("datetimeoffset", &first.ty)
+            }
+            "substring" | "stuff" if first.ty.known().is_some_and(|ty| is_binary(ty)) => {
+                self.any_length("varbinary")
+            }
+            "upper" | "lower" | "ltrim" | "rtrim" | "trim" | "reverse" | "left" | "right"
+            | "substring" => {
+                // The result is never longer than the argument.
+                match first.ty.known() {
+                    Some(ty)
+                        if is_text(ty)
+                            && let Size::Len(length) = ty.size =>
+                    {
+                        self.sized(
+                            if is_unicode(ty) {
+                                "nvarchar"
+                            } else {
+                                "varchar"
+                            },
+                            &length.to_string(),
+                        )
+                    }
+                    Some(ty) if ty.spelling.ends_with("char(max)") => first.ty.clone(),
+                    _ => text(&values[..1]),
+                }
+            }
+            "replicate" => text(&values[..1]),
+            "replace" | "translate" => text(values),
+            "stuff" => {
+                null = either(first.null, Unknown);
+                text(&[first.clone(), last.clone()])
+            }
+            "concat" | "concat_ws" => {
+                null = NotNull;
+                let ty = text(values);
+                for value in values {
+                    self.expect(value, &self.any_length("nvarchar"));
+                }
+                ty
+            }
+            _ => return None,
+        };
+        Some(Value::new(ty, null))
+    }
+
+    fn defined_function(&mut self, call: &Call<'_>) -> Result<Value> {
+        let Some((_, routine)) = self.call_defined(call)? else {
+            return Ok(Value::unknown(
+                call.at
+                    .error(format!("the type of `{}` is not known", call.name)),
+            ));
+        };
+        match &routine.returns {
+            Returns::Value(ty) => Ok(Value::new(Ty::of(self.database.sql_type(ty)), Unknown)),
+            _ => self.missing(
+                call.at
+                    .error(format!("`{}` is no scalar function", call.name)),
+            ),
+        }
+    }
+}
+
+impl<'a> Analyser<'a> {
+    /// Finds a function of the scripts, and checks the arguments that it is given.
+    pub fn call_defined(
+        &mut self,
+        call: &Call<'_>,
+    ) -> Result<Option<(crate::model::RoutineId, &'a RoutineDef)>> {
+        let (database, name, at): (_, _, Cursor<'_>) = (self.database, &call.name, call.at);
+        let values = self.expressions(call.arguments)?;
+        let id = database.find_routines(name, self.path).first().copied();
+        let Some((id, routine)) = id.and_then(|id| Some((id, database.routine(id)?))) else {
+            if !self.is_foreign(name) {
+                self.missing(at.error(format!("no script defines the function `{name}`")))?;
+            }
+            return Ok(None);
+        };
+        let (given, wanted) = (values.len(), routine.params.len());
+        if given != wanted {
+            let error = at.error(format!("`{name}` takes {wanted} arguments, not {given}"));
+            self.missing(error.note(format!("it is defined at {}", routine.at)))?;
+        }
+        for (param, value) in routine.params.iter().zip(&values) {
+            self.pass_argument(routine, param, value, at)?;
+        }
+        Ok(Some((id, routine)))
+    }
+}

@@ -1,0 +1,197 @@
+//! The columns of named tables, of functions' results and of row values.
+
+use argentsea_catalog::{Base, Nullability, Results};
+
+use super::analyser::Analyser;
+use super::scope::{Scope, Slot, Table};
+use super::value::{Ty, Value, either};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::model::{Definition, Field, RoutineId, Target, TypeRef};
+use crate::syntax::{Cursor, Kind, Name};
+
+/// Stands for columns that are unknown.
+pub fn unknown_columns(reason: Diagnostic) -> Vec<Value> {
+    vec![Value::new(Ty::Many(reason), Nullability::Unknown)]
+}
+
+impl Analyser<'_> {
+    /// Takes the name of a table, a view, a `WITH` query or a table variable.
+    pub fn named_table(&mut self, cursor: &mut Cursor<'_>) -> Result<Table> {
+        let at = *cursor;
+        let parts = if cursor.kind() == Some(Kind::Variable) {
+            cursor.advance();
+            vec![at.text().to_owned()]
+        } else {
+            cursor.name_parts()?
+        };
+        let elsewhere = parts.len() > 2;
+        let name = Name::from_parts(parts);
+        if let Some(table) = self.local_table(&name) {
+            return Ok(table);
+        }
+        let database = self.database;
+        let reason = match database.find_relation(&name, self.path) {
+            Some(id) => match database.fields(id) {
+                Ok(fields) => {
+                    let mut table = self.table_of(&name.name, &fields, at);
+                    if self.postgres {
+                        let row = TypeRef::of(Target::Defined(id));
+                        table.row = Some(Ty::of(database.sql_type(&row)));
+                        self.add_system_columns(&mut table);
+                    }
+                    return Ok(table);
+                }
+                Err(reason) => at.error(reason),
+            },
+            None if elsewhere || self.is_foreign(&name) => {
+                at.error(format!("the scripts do not show the columns of `{name}`"))
+            }
+            None => {
+                let error = match at.kind() {
+                    Some(Kind::Variable) => at
+                        .error(format!("the table `{name}` is not declared"))
+                        .help(format!(
+                            "give its type: `-- argentsea: params ({name} type)`"
+                        )),
+                    _ => at.error(format!("no script defines the table `{name}`")),
+                };
+                self.missing(error.clone())?;
+                error
+            }
+        };
+        Ok(Table::new(name.name, unknown_columns(reason)))
+    }
+
+    fn local_table(&self, name: &Name) -> Option<Table> {
+        let mut common = self.common_tables.iter().rev();
+        let common = common.find(|(own, _)| self.database.same(own, &name.name));
+        match name.schema.as_deref() {
+            None if common.is_some() => {
+                common.map(|(_, columns)| Table::new(&name.name, columns.clone()))
+            }
+            Some(schema) if schema != "pg_temp" && !name.name.starts_with('#') => None,
+            _ => self
+                .local_tables
+                .get(&*self.database.key(&name.name))
+                .cloned(),
+        }
+    }
+
+    /// Whether the name may be that of something which exists though no script defines it.
+    pub fn is_foreign(&self, name: &Name) -> bool {
+        let database = self.database;
+        let synonym = database.find(&[crate::model::Namespace::Relations], name, self.path);
+        let synonym = synonym.and_then(|id| database.definition(id));
+        let prefixes: &[&str] = match self.postgres {
+            true => &["pg_"],
+            false => &["sys", "sp_", "xp_", "fn_", "##"],
+        };
+        let lower = name.name.to_ascii_lowercase();
+        matches!(synonym, Some(Definition::Synonym(_)))
+            || match &name.schema {
+                Some(schema) => ["pg_catalog", "information_schema", "sys"]
+                    .iter()
+                    .any(|system| database.same(system, schema)),
+                None => prefixes.iter().any(|prefix| lower.starts_with(prefix)),
+            }
+    }
+
+    pub fn table_of(&mut self, name: &str, fields: &[Field], at: Cursor<'_>) -> Table {
+        let slot = |field: &Field| Slot {
+            hidden: field.hidden,
+            generated: field.identity || field.computed.is_some(),
+            ..Slot::new(self.value_of(self.database.column(field), at))
+        };
+        let mut table = Table {
+            name: name.to_owned(),
+            slots: fields.iter().map(slot).collect(),
+            ..Table::default()
+        };
+        if fields.iter().any(|field| field.computed.is_some()) {
+            let mut inner = Analyser::new(self.database, self.path);
+            inner.scopes.push(Scope::default());
+            inner.scope().tables.push(table.clone());
+            for (slot, field) in table.slots.iter_mut().zip(fields) {
+                if let Some(value) = inner.computed(field) {
+                    slot.value.ty = inner.settled(&value.ty);
+                    if field.nullability != Nullability::NotNull {
+                        slot.value.null = value.null;
+                    }
+                }
+            }
+        }
+        table
+    }
+
+    fn computed(&mut self, field: &Field) -> Option<Value> {
+        let tokens = field.computed.as_ref()?.tokens().ok()?;
+        // The server allows no subquery here, and one could lead back to this table.
+        let text = tokens.of.source.text();
+        let mut words = tokens.list.iter().map(|token| &text[token.span()]);
+        if words.any(|word| ["select", "table", "with"].contains(&&*word.to_ascii_lowercase())) {
+            return None;
+        }
+        self.expression(&mut tokens.cursor()).ok()
+    }
+
+    fn add_system_columns(&self, table: &mut Table) {
+        for (name, ty) in [
+            ("ctid", "tid"),
+            ("xmin", "xid"),
+            ("xmax", "xid"),
+            ("tableoid", "oid"),
+        ] {
+            table.slots.push(Slot {
+                hidden: true,
+                ..Slot::new(Value::new(self.builtin(ty), Nullability::NotNull).named(name))
+            });
+        }
+    }
+
+    /// The result sets of a routine of the scripts.
+    pub fn results_of(&self, id: RoutineId, at: Cursor<'_>) -> Result<Vec<Vec<Value>>> {
+        let routine = self.database.routine(id);
+        let routine = routine.ok_or_else(|| at.error("the routine was dropped"))?;
+        let summary = super::summary(self.database, id, routine)?;
+        let Results::Known(sets) = &summary.results else {
+            let (name, place) = (&routine.name, &routine.at);
+            return Err(at.error(format!("the results of `{name}` ({place}) are not known")));
+        };
+        let values = |set: &argentsea_catalog::ResultSet| {
+            let value = |column| {
+                let mut value = self.value_of(column, at);
+                value.line = at.line();
+                // A function that finds nothing gives NULLs.
+                if set.single {
+                    value.null = either(value.null, Nullability::Unknown);
+                }
+                value
+            };
+            set.columns.iter().cloned().map(value).collect()
+        };
+        Ok(sets.iter().map(values).collect())
+    }
+
+    /// The columns of a type, if it is that of a row.
+    pub fn row_columns(&self, ty: &Ty, at: Cursor<'_>) -> Option<Vec<Value>> {
+        let ty = ty
+            .known()
+            .filter(|ty| ty.base == Base::Other && !ty.array)?;
+        let id = self
+            .database
+            .find_type(&ty.base_name.as_ref()?.into(), self.path)?;
+        let columns = self.database.columns(id).ok()?.into_iter();
+        Some(columns.map(|column| self.value_of(column, at)).collect())
+    }
+
+    /// What `(row).*` gives.
+    pub fn fields_of(&self, row: &Value, at: Cursor<'_>) -> Vec<Value> {
+        let Some(mut fields) = self.row_columns(&row.ty, at) else {
+            return unknown_columns(at.error("the fields of this value are not known"));
+        };
+        for field in &mut fields {
+            field.null = either(field.null, either(row.null, Nullability::Unknown));
+        }
+        fields
+    }
+}
