@@ -28,10 +28,6 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub fn source(&self) -> &'a Rc<Source> {
-        self.source
-    }
-
     pub fn dialect(&self) -> Dialect {
         self.source.dialect
     }

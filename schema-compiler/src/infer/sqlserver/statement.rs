@@ -199,12 +199,11 @@ impl Analyser<'_> {
         while self.strict && !cursor.is_empty() {
             names_arguments |= cursor.is_any(&["exec", "execute"]);
             let name = self.key(cursor.text());
-            if cursor.kind() == Some(Kind::Variable)
-                && !name.starts_with("@@")
-                && !(names_arguments && cursor.next().is("="))
-                && !self.variables.contains_key(&name)
-                && !self.local_tables.contains_key(&name)
-            {
+            let is_declared = name.starts_with("@@")
+                || self.variables.contains_key(&name)
+                || self.local_tables.contains_key(&name);
+            let is_value = !names_arguments || !cursor.next().is("=");
+            if cursor.kind() == Some(Kind::Variable) && is_value && !is_declared {
                 self.params.index(cursor);
             }
             cursor.advance();
