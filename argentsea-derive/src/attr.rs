@@ -262,7 +262,7 @@ impl Attrs {
         };
         if !targets.contains(&target) {
             let places: Vec<_> = targets.iter().map(|target| target.noun()).collect();
-            let (places, here) = (places.join(" or "), target.noun());
+            let (places, here) = (one_of(&places), target.noun());
             return Err(Error::new(
                 span,
                 format!("`{name}` belongs on {places}, not on {here}"),
@@ -344,6 +344,13 @@ fn field_path(input: ParseStream) -> Result<LitStr> {
     let steps = Punctuated::<_, Token![.]>::parse_separated_nonempty_with(input, Ident::parse_any)?;
     let steps = Vec::from_iter(steps.iter().map(|step| step.unraw().to_string()));
     Ok(LitStr::new(&steps.join("."), span))
+}
+
+fn one_of(choices: &[&str]) -> String {
+    match choices {
+        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        _ => choices.concat(),
+    }
 }
 
 fn unknown(word: &str, target: Target) -> String {

@@ -4,8 +4,8 @@
 
 use argentsea_catalog::Dialect;
 use proc_macro2::TokenStream;
-use quote::quote;
-use syn::{DeriveInput, Error, parse_quote};
+use quote::{ToTokens, quote};
+use syn::{Data, DeriveInput, Error, Field, parse_quote};
 
 use crate::ast::Struct;
 use crate::attr::{Attrs, Target};
@@ -41,6 +41,7 @@ fn model_impls(input: &DeriveInput) -> TokenStream {
         }
 
         impl #impl_generics __a::Single for #name #type_generics #where_clause {}
+        impl #impl_generics __a::Owned for #name #type_generics #where_clause {}
     }
 }
 
@@ -53,19 +54,31 @@ pub fn model(input: &DeriveInput, error: Error) -> TokenStream {
     beside(error, model_impls(input))
 }
 
+/// The key's type as far as it can be told from a struct that has a mistake, or else any key type.
+fn key_type(input: &DeriveInput) -> TokenStream {
+    if let Ok(state) = Struct::parse(input, Target::State) {
+        let keys = state.own_key().map(|field| field.ty);
+        return quote!((#(#keys),*));
+    }
+    let Data::Struct(data) = &input.data else {
+        return quote!(i64);
+    };
+    let is_key = |field: &&Field| {
+        Attrs::parse(&field.attrs, Target::Field).is_ok_and(|attrs| attrs.any("key").is_some())
+    };
+    match data.fields.iter().find(is_key) {
+        Some(field) => field.ty.to_token_stream(),
+        None => quote!(i64),
+    }
+}
+
 pub fn state(input: &DeriveInput, error: Error) -> TokenStream {
     let name = &input.ident;
     let model = model_impls(input);
     if !input.generics.params.is_empty() {
         return beside(error, model);
     }
-    let state = Struct::parse(input, Target::State);
-    let keys = state.iter().flat_map(Struct::own_key).map(|field| field.ty);
-    let key = match &state {
-        Ok(_) => quote!((#(#keys),*)),
-        // The same error again is printed once, and makes a type that fits everywhere.
-        Err(_) => error.to_compile_error(),
-    };
+    let key = key_type(input);
     beside(
         error,
         quote! {
@@ -91,7 +104,7 @@ pub fn call(input: &DeriveInput, error: Error) -> TokenStream {
     }
     let reply = match Attrs::parse(&input.attrs, Target::Call) {
         Ok(attrs) => call::reply_in(&attrs, Dialect::Postgres),
-        Err(_) => error.to_compile_error(),
+        Err(_) => quote!(()),
     };
     beside(
         error,

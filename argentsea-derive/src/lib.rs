@@ -12,6 +12,8 @@ mod record;
 mod refinement;
 mod signature;
 mod site;
+#[cfg(test)]
+mod snapshots;
 mod sql_value;
 mod state;
 mod table;

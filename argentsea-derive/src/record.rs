@@ -2,7 +2,7 @@
 
 use argentsea_catalog::name_hash;
 use proc_macro2::{Delimiter, Group, Literal, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{DeriveInput, Ident, Lifetime, Result, parse_quote};
 
@@ -198,18 +198,28 @@ pub fn blame(model: &Struct, fields: &[Mapped], shape_trait: TokenStream) -> Tok
     let nested = fields
         .iter()
         .filter(|mapped| matches!(mapped.field.role, Role::Flatten | Role::Children { .. }))
-        .map(|mapped| &mapped.via);
+        .map(blamer);
     quote! {
         #[automatically_derived]
         impl #impl_generics __a::Blame<__V> for #name #type_generics #where_clause {
             const CHECK: () = {
-                #(let () = <#nested::Blamer<__V> as __a::Blame<__V>>::CHECK;)*
+                #(let () = <#nested as __a::Blame<__V>>::CHECK;)*
                 if let __a::Some(fault) = __a::Mismatch::within(__V::MISMATCH, <Self as #shape_trait>::SHAPE) {
                     #(#own)*
                 }
             };
         }
     }
+}
+
+/// Spans the field's type, so that rustc takes an error here for the one it has already shown there.
+fn blamer(mapped: &Mapped) -> TokenStream {
+    let (first, last) = extent(mapped.field.ty);
+    let mut tokens = quote_spanned!(first=> <);
+    tokens.extend(mapped.via.clone().into_iter().skip(1));
+    tokens.extend(quote!(::Blamer < __V));
+    tokens.extend(quote_spanned!(last=> >));
+    tokens
 }
 
 /// The impls that make a struct a `Model`.
@@ -232,6 +242,7 @@ pub fn model(model: &Struct) -> TokenStream {
         .iter()
         .filter(|field| matches!(field.role, Role::Skipped));
     let defaults = skipped.map(default_field);
+    let owned = (generics.params.is_empty()).then(|| quote!(impl __a::Owned for #name {}));
     quote! {
         #[automatically_derived]
         impl #impl_generics ::argentsea::Model for #name #type_generics #where_clause {
@@ -264,6 +275,7 @@ pub fn model(model: &Struct) -> TokenStream {
         #[automatically_derived]
         impl #impl_generics __a::Single for #name #type_generics #where_clause {}
 
+        #owned
         #blame
     }
 }

@@ -18,7 +18,7 @@ pub const COLUMNS: usize = 1600;
 /// The routines of one name in one schema.
 pub const OVERLOADS: usize = 1000;
 
-/// The arguments of a PostgreSQL routine. The server's own limit.
+/// The arguments of a PostgreSQL routine. More is a warning, as a server can be built to allow it.
 pub const POSTGRES_ARGUMENTS: usize = 100;
 
 /// The parameters of a SQL Server routine. The server's own limit.

@@ -1,6 +1,6 @@
 //! The traits that `#[derive(Call)]` implements.
 
-use crate::mapping::{Bind, Operation, Returns, Shape};
+use crate::mapping::{Bind, Operation, Shape};
 
 /// A routine or statement file, with the struct's fields as its parameters.
 ///
@@ -12,7 +12,7 @@ use crate::mapping::{Bind, Operation, Returns, Shape};
 pub trait Call: Bind {
     /// What [`query`](crate::Endpoint::query) gives: the type after `returns` or `output`, a pair
     /// of the two if there are both, or `()`.
-    type Reply: Returns;
+    type Reply;
 
     #[doc(hidden)]
     const SHAPE: &'static Shape;

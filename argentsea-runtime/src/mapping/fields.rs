@@ -127,10 +127,10 @@ impl<T: for<'r> FromValue<'r>> Wrapped for T {
 }
 
 /// A `flatten` field.
+// Word for word as on `Model`, which rustc quotes for `Blamer`, so that the two errors are one.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be flattened",
-    label = "expected a `Model`, or an `Option` of one",
-    note = "add `#[derive(argentsea::Model)]` to the struct"
+    message = "`{Self}` is not a `Model`",
+    note = "add `#[derive(argentsea::Model)]` to it"
 )]
 pub trait Nested<'r>: Sized {
     /// Its role.

@@ -28,7 +28,7 @@ pub use key_field::{KeyField, KeyUse};
 pub use operation::{Input, Matched, Operation, Place, Plan};
 pub(crate) use reader::RequestedKey;
 pub use reader::{Reader, Row, RowSets};
-pub use record::{Hydrate, Model, Record, Single};
+pub use record::{Hydrate, Model, Owned, Record, Single};
 pub(crate) use renamed::routine_name_parts;
 pub use returns::{Part, Receive, Returns, RowList};
 pub use shape::{FieldInfo, KeyRole, Kind, Layout, Name, Other, Refinement, Role, Shape, field};

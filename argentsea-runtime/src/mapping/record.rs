@@ -55,6 +55,17 @@ pub trait Hydrate<'r>: Record {
 /// A [`Record`] that is neither a `Vec` nor an `Option`, and so stands for exactly one row.
 pub trait Single {}
 
+/// A [`Record`] with no lifetime. Asking for it first spares users the compiler's own account of
+/// why a borrowing model is not a [`Hydrate`] for every lifetime.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` borrows from its row, so it cannot be returned",
+    note = "visit the rows with `for_each`, or give the model owned fields such as `String`"
+)]
+pub trait Owned {}
+
+#[diagnostic::do_not_recommend]
+impl<T: SqlValue> Owned for T {}
+
 #[diagnostic::do_not_recommend]
 impl<T: SqlValue> Record for T {
     const LAYOUT: Layout = Layout::Scalar(T::KIND);

@@ -1,7 +1,7 @@
 //! The types that `returns =` and `output =` can name.
 
 use super::check::{Blame, Blameless, Verdict};
-use super::{Hydrate, Layout, Reader, Record, Single, ValueError};
+use super::{Hydrate, Layout, Owned, Reader, Record, Single, ValueError};
 
 /// A part of a reply. Each takes one position for itself, then those of its row.
 #[derive(Debug)]
@@ -80,7 +80,7 @@ impl<T: Record + Single> Returns for T {
     }
 }
 
-impl<T: for<'r> Hydrate<'r> + Single> Receive for T {
+impl<T: Owned + for<'r> Hydrate<'r> + Single> Receive for T {
     fn receive(reader: &mut Reader<'_, '_>) -> Result<Self, ValueError> {
         reader.enter_only_row()?;
         T::hydrate(reader)
@@ -103,7 +103,7 @@ impl<T: Record> Returns for Option<T> {
     }
 }
 
-impl<T: for<'r> Hydrate<'r>> Receive for Option<T> {
+impl<T: Owned + for<'r> Hydrate<'r>> Receive for Option<T> {
     fn receive(reader: &mut Reader<'_, '_>) -> Result<Self, ValueError> {
         let mut reply = None;
         reply.receive_into(reader)?;
@@ -141,7 +141,7 @@ impl<T: Record> Returns for Vec<T> {
     }
 }
 
-impl<T: for<'r> Hydrate<'r>> Receive for Vec<T> {
+impl<T: Owned + for<'r> Hydrate<'r>> Receive for Vec<T> {
     fn receive(reader: &mut Reader<'_, '_>) -> Result<Self, ValueError> {
         let mut reply = Vec::new();
         reply.receive_into(reader)?;

@@ -86,7 +86,9 @@ impl Kind {
 
     pub(crate) const fn in_option(mut self) -> Self {
         if self.nullable {
-            self.flaw = Some("SQL has only one NULL, so `Some(None)` would come back as `None`");
+            self.flaw = Some(
+                "SQL has only one NULL, so `Some(None)` would come back as `None`\nhelp: use one `Option`",
+            );
         }
         self.nullable = true;
         self

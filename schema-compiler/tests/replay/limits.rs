@@ -48,8 +48,10 @@ fn routines_have_no_more_parameters_than_their_server_allows() {
             list(count, "a# int")
         )
     };
-    assert!(compile(Postgres, &function(100)).is_ok());
-    assert!(error(Postgres, &function(101)).contains("101 arguments, and PostgreSQL allows 100"));
+    let warnings = |count| compile(Postgres, &function(count)).unwrap().warnings;
+    assert!(warnings(100).is_empty());
+    assert!(warnings(101)[0].to_string().contains("101 arguments"));
+    assert!(error(Postgres, &function(1600)).contains("more than 1600 parameters"));
     let procedure = |count| format!("CREATE PROC p {} AS", list(count, "@a# int"));
     assert!(compile(SqlServer, &procedure(2100)).is_ok());
     assert!(error(SqlServer, &procedure(2101)).contains("allows 2100"));

@@ -27,6 +27,8 @@ pub(super) struct Slots {
     cursor: usize,
     /// Whether the mismatch is a field that found no slot here, so that free ones are suggested.
     suggests: bool,
+    /// Whether that field belongs to a flattened model or to children.
+    pub is_nested: bool,
 }
 
 impl Slots {
@@ -37,6 +39,7 @@ impl Slots {
             taken: [false; MAX_SLOTS],
             cursor: 0,
             suggests: false,
+            is_nested: false,
         }
     }
 
@@ -355,6 +358,7 @@ impl<'m> Matcher<'m> {
                 let message = self.fault(subject.culprit);
                 let needs_suggestion = wording::no_slot(message, signature, slots, subject, hash);
                 slots.suggests |= is_first && needs_suggestion;
+                slots.is_nested |= is_first && subject.path.depth > 0;
                 self.pass(slots);
             }
         }

@@ -172,6 +172,9 @@ pub(super) const fn suggest(message: &mut Message, slots: &Slots) {
         message.say(&[
             "\nhelp: correct the name on one side, or use `#[argentsea(rename = \"...\")]`",
         ]);
+        if slots.is_nested {
+            message.say(&[", or `prefix` on the field that holds this model"]);
+        }
     }
 }
 

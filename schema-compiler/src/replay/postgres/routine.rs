@@ -21,6 +21,17 @@ pub fn create(
     let routine = replay.read_routine(cursor, |name, rest| {
         read(replay, name, procedure, statement, rest)
     })?;
+    let arguments = (routine.params.iter())
+        .filter(|param| procedure || param.mode != Mode::Out)
+        .count();
+    if arguments > limits::POSTGRES_ARGUMENTS {
+        let most = limits::POSTGRES_ARGUMENTS;
+        let warning = cursor.error(format!(
+            "this has {arguments} arguments, and PostgreSQL as it is usually built allows {most}"
+        ));
+        let help = "pass some of them together, as arrays or as `jsonb`";
+        replay.warnings.push(warning.help(help));
+    }
     if routine.name.schema.as_deref() != Some("pg_temp")
         && let Some(id) = replay.define_routine(how, routine)?
     {
@@ -38,17 +49,9 @@ fn read(
 ) -> Result<RoutineDef> {
     let list = cursor;
     let params = params(replay, &mut cursor)?;
-    let arguments = params
-        .iter()
-        .filter(|param| procedure || param.mode != Mode::Out)
-        .count();
-    if arguments > limits::POSTGRES_ARGUMENTS {
-        let most = limits::POSTGRES_ARGUMENTS;
-        return Err(list
-            .error(format!(
-                "it has {arguments} arguments, and PostgreSQL allows {most}"
-            ))
-            .help("pass some of them together, as arrays or as `jsonb`"));
+    if params.len() > limits::COLUMNS {
+        let most = limits::COLUMNS;
+        return Err(list.error(format!("it has more than {most} parameters")));
     }
     let has_outputs = params
         .iter()

@@ -1,0 +1,1 @@
+CREATE PROCEDURE dbo.ClearNote @NoteId int AS RETURN;

@@ -1,0 +1,99 @@
+use crate::scratch::Scratch;
+
+const SCRIPT: &str = "sql/postgres/common/1.sql";
+
+const GREET: &str = "CREATE FUNCTION greet(name text) RETURNS text LANGUAGE sql AS 'SELECT name';";
+
+const CALL: &str = r#"
+#[derive(argentsea::Call)]
+#[argentsea(routine = "greet", returns = String)]
+pub struct Greet {
+    pub name: String,
+}"#;
+
+fn greeter(name: &str) -> Scratch {
+    let krate = Scratch::new(name);
+    krate.write("src/lib.rs", CALL).write(SCRIPT, GREET);
+    krate
+}
+
+#[test]
+fn a_change_to_the_scripts_alone_is_checked_and_no_change_builds_nothing() {
+    let krate = greeter("edited");
+    assert!(krate.builds().contains("edited v0"));
+    assert!(!krate.builds().contains("edited v0"));
+
+    krate.write(SCRIPT, &GREET.replace("name text", "name bytea"));
+    krate.fails_with(&["src/lib.rs:5", "1.sql:1", "`name bytea`", "name: String"]);
+    krate.write(SCRIPT, GREET).builds();
+
+    krate.write("sql/postgres/common/2.sql", "DROP FUNCTION greet;");
+    krate.fails_with(&["src/lib.rs:3", "`greet`"]);
+    krate.remove("sql/postgres/common/2.sql");
+    krate.builds();
+
+    krate.write("sql/sqlserver/common/1.sql", "CREATE TABLE t (id int);");
+    krate.fails_with(&["`greet`", "SQL Server"]);
+}
+
+#[test]
+fn a_missing_build_script_is_named_and_models_need_none() {
+    let krate = greeter("unbuilt");
+    krate.remove("build.rs");
+    krate.fails_with(&["argentsea_schema::build();", "due to 1 previous error"]);
+
+    let model = "#[derive(argentsea::Model)] pub struct Row { pub id: i32 }";
+    krate.write("src/lib.rs", model).builds();
+}
+
+#[test]
+fn a_script_that_cannot_be_read_is_shown_with_its_line() {
+    let krate = greeter("unreadable");
+    krate.write(SCRIPT, &format!("\n\n{}", GREET.replace("text)", "text,)")));
+    krate.fails_with(&["sql/postgres/common/1.sql:3", "^"]);
+}
+
+#[test]
+fn a_crate_without_scripts_is_told_where_they_go() {
+    let krate = Scratch::new("scriptless");
+    krate
+        .write("src/lib.rs", CALL)
+        .fails_with(&["sql/postgres"]);
+}
+
+/// A state of `fields` text fields, and its routines.
+fn wide_state(name: &str, fields: usize, attributes: &str) -> Scratch {
+    let list = |each: &dyn Fn(usize) -> String| (0..fields).map(each).collect::<String>();
+    let columns = list(&|n| format!(", field_{n} text"));
+    let krate = Scratch::new(name);
+    let script = format!(
+        "CREATE TABLE wide (id bigint{columns});
+         CREATE FUNCTION read_wide(id bigint) RETURNS SETOF wide LANGUAGE plpgsql AS 'BEGIN END';
+         CREATE PROCEDURE write_wide(id bigint{columns}) LANGUAGE plpgsql AS 'BEGIN END';
+         CREATE PROCEDURE clear_wide(id bigint) LANGUAGE plpgsql AS 'BEGIN END';"
+    );
+    let source = format!(
+        "#[derive(argentsea::GrainState)]
+         #[argentsea(read = \"read_wide\", write = \"write_wide\", clear = \"clear_wide\"{attributes})]
+         pub struct Wide {{ #[argentsea(key)] pub id: i64, {} }}",
+        list(&|n| format!("pub field_{n}: Option<String>,\n"))
+    );
+    krate.write(SCRIPT, &script).write("src/lib.rs", &source);
+    krate
+}
+
+#[test]
+fn a_struct_of_300_fields_builds() {
+    wide_state("wide", 300, "").builds();
+}
+
+#[test]
+fn without_the_shipped_scripts_a_state_must_give_up_etags() {
+    let settings = "shipped = false";
+    let krate = wide_state("unshipped", 1, "");
+    krate
+        .write("argentsea.toml", settings)
+        .fails_with(&["etag = false"]);
+    let krate = wide_state("unshipped", 1, ", etag = false");
+    krate.write("argentsea.toml", settings).builds();
+}

@@ -1,0 +1,6 @@
+use argentsea::Call;
+
+#[derive(Call)]
+struct Query;
+
+fn main() {}

@@ -1,0 +1,8 @@
+use argentsea::Model;
+
+#[derive(Model)]
+struct Row<T> {
+    id: T,
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use argentsea::Call;
+
+#[derive(Call)]
+#[argentsea(routine = "ws.next_id")]
+struct Query {
+    step: i32,
+    id: i64,
+}
+
+fn main() {}

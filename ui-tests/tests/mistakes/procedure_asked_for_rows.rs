@@ -1,0 +1,9 @@
+use argentsea::Call;
+
+#[derive(Call)]
+#[argentsea(routine = "ws.clear_user", returns = Vec<i64>)]
+struct Query {
+    user_id: i64,
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use argentsea::{Call, ShardKey};
+
+#[derive(Call)]
+#[argentsea(routine = "ws.clear_user")]
+struct Query {
+    #[argentsea(key = "user_id")]
+    key: ShardKey<i64>,
+}
+
+fn main() {}

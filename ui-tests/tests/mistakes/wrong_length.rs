@@ -1,0 +1,13 @@
+use argentsea::GrainState;
+
+#[derive(GrainState)]
+#[argentsea(read = "ws.read_user", write = "ws.write_user", clear = "ws.clear_user")]
+struct User {
+    #[argentsea(key)]
+    user_id: i64,
+    #[argentsea(len = 255)]
+    email: String,
+    age: Option<i32>,
+}
+
+fn main() {}

@@ -1,0 +1,14 @@
+use argentsea::GrainState;
+
+type Age = Option<f32>;
+
+#[derive(GrainState)]
+#[argentsea(read = "ws.read_user", write = "ws.write_user", clear = "ws.clear_user")]
+struct User {
+    #[argentsea(key)]
+    user_id: i64,
+    email: String,
+    age: Age,
+}
+
+fn main() {}
