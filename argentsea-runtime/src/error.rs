@@ -46,6 +46,10 @@ pub(crate) enum Kind {
     AlreadyApplied,
     /// The server cannot be reached, or cannot take work now.
     Unavailable,
+    /// This process has more calls for the endpoint than it can serve.
+    Overloaded,
+    /// The endpoint has been unavailable, and was not tried.
+    BreakerOpen,
     /// The application's own.
     Other,
 }
@@ -75,8 +79,24 @@ impl Error {
     }
 
     /// Whether the server could not be reached, did not answer in time, or could not take work.
+    /// That includes [overload](Self::is_overloaded) and an [open breaker](Self::is_breaker_open).
     pub fn is_unavailable(&self) -> bool {
-        self.0.kind == Kind::Unavailable
+        self.0.kind == Kind::Unavailable || self.is_overloaded() || self.is_breaker_open()
+    }
+
+    /// Whether the endpoint's queue was full, or the call spent its time waiting in it.
+    pub fn is_overloaded(&self) -> bool {
+        self.0.kind == Kind::Overloaded
+    }
+
+    /// Whether the endpoint's circuit breaker refused the call.
+    pub fn is_breaker_open(&self) -> bool {
+        self.0.kind == Kind::BreakerOpen
+    }
+
+    /// Whether it is of a kind that calls are retried for, such as a deadlock or a lost connection.
+    pub fn is_transient(&self) -> bool {
+        self.0.transient
     }
 
     /// The server's code: a SQLSTATE such as `23505`, or SQL Server's number such as `2627`.
@@ -123,9 +143,14 @@ impl Error {
         self.0.reach
     }
 
-    /// Whether the same request may well succeed a little later.
-    pub(crate) fn is_transient(&self) -> bool {
-        self.0.transient
+    /// The message without its context and code.
+    pub(crate) fn cause(&self) -> &str {
+        &self.0.message
+    }
+
+    /// For a failure that several callers share.
+    pub(crate) fn duplicate(&self) -> Self {
+        Self(self.0.clone())
     }
 
     pub(crate) fn with_reach(mut self, reach: Reach) -> Self {

@@ -4,32 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Common, Endpoint, Tenant};
-use crate::config::{DatabaseSettings, EndpointSettings, ShardSettings};
-use crate::error::Error;
-use crate::exec::{Destination, Link};
+use crate::exec::Link;
 
 #[derive(Clone)]
 pub(crate) struct Links {
     pub read: Arc<Link>,
     pub write: Arc<Link>,
-}
-
-impl Links {
-    fn new(
-        destination: Destination,
-        read: &EndpointSettings,
-        write: &EndpointSettings,
-    ) -> Result<Self, Error> {
-        let writer = Arc::new(Link::new(destination.clone(), write)?);
-        Ok(Self {
-            read: if read == write {
-                writer.clone()
-            } else {
-                Arc::new(Link::new(destination, read)?)
-            },
-            write: writer,
-        })
-    }
 }
 
 impl fmt::Debug for Links {
@@ -43,15 +23,6 @@ impl fmt::Debug for Links {
 pub struct Database(pub(crate) Links);
 
 impl Database {
-    pub(super) fn new(settings: &DatabaseSettings) -> Result<Self, Error> {
-        Links::new(
-            Destination::Database(settings.key.clone()),
-            &settings.read,
-            &settings.write,
-        )
-        .map(Self)
-    }
-
     /// The read endpoint, which may be a replica that lags.
     pub fn reader(&self) -> Endpoint<Common> {
         Endpoint::reader(&self.0)
@@ -71,14 +42,8 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub(super) fn new(set: &str, settings: &ShardSettings) -> Result<Self, Error> {
-        let (set, id) = (set.to_owned(), settings.id);
-        let links = Links::new(
-            Destination::Shard { set, id },
-            &settings.read,
-            &settings.write,
-        )?;
-        Ok(Self { id, links })
+    pub(super) fn new(id: i16, links: Links) -> Self {
+        Self { id, links }
     }
 
     /// Its `ShardId`.

@@ -16,7 +16,7 @@ use crate::mapping::{Plan, Reader, Receive, RowList, ValueError};
 /// Calls on a read endpoint are retried after a transient error. On a write endpoint, a call that
 /// may have arrived is retried only if it is marked `idempotent`.
 pub struct Endpoint<Scope> {
-    link: Arc<Link>,
+    pub(super) link: Arc<Link>,
     is_reader: bool,
     scope: PhantomData<fn() -> Scope>,
 }
@@ -84,17 +84,11 @@ impl<Scope> Endpoint<Scope> {
         F: for<'r> FnMut(<C::Reply as RowList>::Row<'r>) + Send,
     {
         let plan = self.plan::<C>()?;
-        let mut visitor = Visitor::<C::Reply, F> {
-            plan,
-            shard: self.link.shard(),
-            visit,
-            has_visited: false,
-            rows: PhantomData,
-        };
+        let mut visitor = Visitor::<C::Reply, F>::new(plan, self.link.shard(), visit);
         self.run(plan, call, &mut visitor).await
     }
 
-    fn plan<C: Call>(&self) -> Result<&'static Plan, Error> {
+    pub(super) fn plan<C: Call>(&self) -> Result<&'static Plan, Error> {
         self.link.plan(C::operation(), C::SHAPE.name)
     }
 
@@ -120,7 +114,7 @@ impl<Scope> Endpoint<Scope> {
             .await
     }
 
-    fn read<T>(
+    pub(super) fn read<T>(
         &self,
         plan: &'static Plan,
         rows: &Sets,
@@ -157,7 +151,7 @@ impl<Scope> fmt::Debug for Endpoint<Scope> {
     }
 }
 
-struct Discard;
+pub(super) struct Discard;
 
 impl Receiver for Discard {
     fn row(&mut self, _: Origin, _: usize, _: Row) -> Result<(), Error> {
@@ -169,12 +163,24 @@ impl Receiver for Discard {
     }
 }
 
-struct Visitor<L, F> {
+pub(super) struct Visitor<L, F> {
     plan: &'static Plan,
     shard: Option<i16>,
     visit: F,
     has_visited: bool,
     rows: PhantomData<fn() -> L>,
+}
+
+impl<L, F> Visitor<L, F> {
+    pub fn new(plan: &'static Plan, shard: Option<i16>, visit: F) -> Self {
+        Self {
+            plan,
+            shard,
+            visit,
+            has_visited: false,
+            rows: PhantomData,
+        }
+    }
 }
 
 impl<L: RowList, F: for<'r> FnMut(L::Row<'r>) + Send> Receiver for Visitor<L, F> {

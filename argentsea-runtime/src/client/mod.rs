@@ -3,22 +3,34 @@
 mod call;
 mod database;
 mod endpoint;
+mod fan_out;
+mod health;
+mod replies;
 mod shard_set;
 mod surroundings;
+mod topology;
+mod transaction;
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use parking_lot::{Mutex, RwLock};
+
 pub use call::{Call, Common, RunsOn, Tenant};
 pub use database::{Database, Shard};
 pub use endpoint::Endpoint;
+pub use fan_out::PerShard;
+pub use health::{EndpointHealth, Health};
+pub use replies::{Replies, ShardErrors};
 pub use shard_set::ShardSet;
 pub(crate) use surroundings::Surroundings;
+pub use transaction::Transaction;
 
-use crate::config::{Config, StorageTarget};
+use crate::config::Config;
 use crate::error::{Error, Kind};
-use crate::storage::{Backing, Storage};
+use crate::storage::Storage;
+use topology::{Topology, View};
 
 /// The configured databases. Make one for the process, and clone it freely: clones share their
 /// connections.
@@ -26,10 +38,9 @@ use crate::storage::{Backing, Storage};
 pub struct Client(Arc<Inner>, Surroundings);
 
 struct Inner {
-    config: Arc<Config>,
-    databases: BTreeMap<String, Database>,
-    shard_sets: BTreeMap<String, ShardSet>,
-    storage: BTreeMap<String, Storage>,
+    view: RwLock<Arc<View>>,
+    /// Held throughout a reload.
+    topology: Mutex<Topology>,
 }
 
 impl Client {
@@ -40,50 +51,44 @@ impl Client {
     }
 
     pub(crate) fn assemble(config: &Config, surroundings: Surroundings) -> Result<Self, Error> {
-        let mut inner = Inner {
-            config: Arc::new(config.clone()),
-            databases: BTreeMap::new(),
-            shard_sets: BTreeMap::new(),
-            storage: BTreeMap::new(),
+        let mut topology = Topology::default();
+        let inner = Inner {
+            view: RwLock::new(Arc::new(topology.apply(config.clone())?)),
+            topology: Mutex::new(topology),
         };
-        for settings in config.databases() {
-            inner
-                .databases
-                .insert(settings.key.clone(), Database::new(settings)?);
-        }
-        for settings in config.shard_sets() {
-            inner
-                .shard_sets
-                .insert(settings.name.clone(), ShardSet::new(settings)?);
-        }
-        for settings in config.storage() {
-            let backing = match &settings.target {
-                StorageTarget::Database(key) => {
-                    Backing::Database(named(&inner.databases, "database", key)?)
-                }
-                StorageTarget::ShardSet(name) => {
-                    Backing::Shards(named(&inner.shard_sets, "shard set", name)?)
-                }
-            };
-            inner
-                .storage
-                .insert(settings.name.clone(), Storage::new(settings, backing));
-        }
         Ok(Self(Arc::new(inner), surroundings))
     }
 
+    /// Switches this client, its clones and every handle made from them to another configuration.
+    ///
+    /// An endpoint whose settings are unchanged keeps its connections and its breaker. One that is
+    /// changed or removed finishes the calls and transactions that it has, then closes its
+    /// connections. After an error, the old configuration stays whole.
+    ///
+    /// It refuses to change an existing storage provider, `OrleansConfig`, `OrleansData`, or a
+    /// database's kind of server.
+    pub fn reload(&self, config: Config) -> Result<(), Error> {
+        config.validate()?;
+        let mut topology = self.0.topology.lock();
+        topology::check_successor(&self.config(), &config)?;
+        let view = topology.apply(config)?;
+        *self.0.view.write() = Arc::new(view);
+        Ok(())
+    }
+
+    /// The configuration in force.
     pub(crate) fn config(&self) -> Arc<Config> {
-        self.0.config.clone()
+        self.0.view.read().config.clone()
     }
 
     /// The single database with this `DatabaseKey`.
     pub fn database(&self, key: &str) -> Result<Database, Error> {
-        named(&self.0.databases, "database", key)
+        named(&self.0.view.read().databases, "database", key)
     }
 
     /// The shard set with this `ShardSetName`.
     pub fn shard_set(&self, name: &str) -> Result<ShardSet, Error> {
-        named(&self.0.shard_sets, "shard set", name)
+        named(&self.0.view.read().shard_sets, "shard set", name)
     }
 
     /// The grain storage provider with this name.
@@ -92,7 +97,7 @@ impl Client {
         if let Some(memory) = self.memory() {
             return Storage::in_memory(memory, name);
         }
-        named(&self.0.storage, "storage provider", name)
+        named(&self.0.view.read().storage, "storage provider", name)
     }
 }
 
@@ -117,10 +122,11 @@ pub(crate) fn named<T: Clone>(
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let view = self.0.view.read().clone();
         f.debug_struct("Client")
-            .field("databases", &self.0.databases.keys())
-            .field("shard_sets", &self.0.shard_sets.keys())
-            .field("storage", &self.0.storage.keys())
+            .field("databases", &view.databases.keys())
+            .field("shard_sets", &view.shard_sets.keys())
+            .field("storage", &view.storage.keys())
             .finish()
     }
 }

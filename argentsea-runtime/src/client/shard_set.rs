@@ -4,79 +4,138 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use futures_util::future::try_join_all;
+use parking_lot::RwLock;
 
-use super::{RunsOn, Shard, Tenant};
-use crate::config::ShardSetSettings;
+use super::Shard;
 use crate::error::{Error, Kind};
-use crate::mapping::{Receive, Returns};
 
-/// A database for each tenant, from [`Client::shard_set`](crate::Client::shard_set).
+const DEFAULT_CONCURRENCY: usize = 64;
+
+/// A database for each tenant, from [`Client::shard_set`](crate::Client::shard_set), or
+/// [some of them](Self::only).
 #[derive(Clone)]
-pub struct ShardSet(Arc<Inner>);
+pub struct ShardSet {
+    whole: Arc<Whole>,
+    /// In ascending order.
+    subset: Option<Arc<[i16]>>,
+    pub(super) concurrency: usize,
+}
 
-struct Inner {
+struct Whole {
     name: String,
-    default: Option<i16>,
+    /// Absent while the configuration lacks the set.
+    members: RwLock<Option<Arc<Members>>>,
+}
+
+pub(super) struct Members {
     shards: BTreeMap<i16, Shard>,
+    default: Option<i16>,
+}
+
+impl Members {
+    pub fn new(shards: BTreeMap<i16, Shard>, default: Option<i16>) -> Self {
+        Self { shards, default }
+    }
 }
 
 impl ShardSet {
-    pub(super) fn new(settings: &ShardSetSettings) -> Result<Self, Error> {
-        let shards = settings
-            .shards
-            .iter()
-            .map(|shard| Ok((shard.id, Shard::new(&settings.name, shard)?)));
-        Ok(Self(Arc::new(Inner {
-            name: settings.name.clone(),
-            default: settings.default_shard,
-            shards: shards.collect::<Result<_, Error>>()?,
-        })))
+    pub(super) fn new(name: &str) -> Self {
+        Self {
+            whole: Arc::new(Whole {
+                name: name.to_owned(),
+                members: RwLock::default(),
+            }),
+            subset: None,
+            concurrency: DEFAULT_CONCURRENCY,
+        }
+    }
+
+    pub(super) fn set_members(&self, members: Option<Members>) {
+        *self.whole.members.write() = members.map(Arc::new);
+    }
+
+    /// Its `ShardSetName`.
+    pub fn name(&self) -> &str {
+        &self.whole.name
     }
 
     /// The shard with this `ShardId`.
     pub fn shard(&self, id: i16) -> Result<Shard, Error> {
-        self.0.shards.get(&id).cloned().ok_or_else(|| {
-            Error::new(
-                Kind::Config,
-                format_args!("the shard set `{}` has no shard {id}", self.0.name),
-            )
+        if !self.includes(id) {
+            return Err(self.error(format_args!("was narrowed to a subset without shard {id}")));
+        }
+        let members = self.whole.members.read();
+        let shard = members
+            .as_ref()
+            .and_then(|members| members.shards.get(&id).cloned());
+        shard.ok_or_else(|| self.error(format_args!("has no shard {id}")))
+    }
+
+    /// The shard that `DefaultShardId` names, or else shard 0.
+    pub fn default_shard(&self) -> Result<Shard, Error> {
+        let id = self.members()?.default;
+        self.shard(id.ok_or_else(|| self.error("has no DefaultShardId, and no shard 0"))?)
+    }
+
+    /// The shards that it has now, in order of id.
+    pub fn shards(&self) -> Vec<Shard> {
+        self.targets().unwrap_or_default()
+    }
+
+    /// The same set with only these shards, each of which must exist.
+    pub fn only(&self, ids: impl IntoIterator<Item = i16>) -> Result<Self, Error> {
+        let mut ids = Vec::from_iter(ids);
+        ids.sort_unstable();
+        ids.dedup();
+        ids.iter().try_for_each(|&id| self.shard(id).map(drop))?;
+        Ok(Self {
+            subset: Some(ids.into()),
+            ..self.clone()
         })
     }
 
-    /// The shard named by `DefaultShardId`.
-    pub fn default_shard(&self) -> Result<Shard, Error> {
-        self.shard(self.0.default.unwrap_or_default())
+    /// The same set, calling at most this many shards at a time, and at least one. The default is 64.
+    #[must_use]
+    pub fn with_concurrency(mut self, shards: usize) -> Self {
+        self.concurrency = shards.max(1);
+        self
     }
 
-    /// The shards, in order of id.
-    pub fn shards(&self) -> Vec<Shard> {
-        self.0.shards.values().cloned().collect()
+    /// As [`Self::shards`], but a set that was removed does not pass for an empty one.
+    pub(super) fn targets(&self) -> Result<Vec<Shard>, Error> {
+        let members = self.members()?;
+        let shards = members.shards.values();
+        Ok(shards
+            .filter(|shard| self.includes(shard.id()))
+            .cloned()
+            .collect())
     }
 
-    /// Runs a call on every shard's read endpoint at once, and lists the rows in order of shard.
-    ///
-    /// A call that returns a `Vec<T>`, an `Option<T>` or a `T` gives a `Vec<T>`. If any shard
-    /// fails, so does the whole.
-    pub async fn read_all<C>(&self, call: &C) -> Result<Vec<<C::Reply as Returns>::Item>, Error>
-    where
-        C: RunsOn<Tenant, Reply: Receive>,
-    {
-        let readers: Vec<_> = self.0.shards.values().map(Shard::reader).collect();
-        let replies: Vec<_> = readers.iter().map(|reader| reader.query(call)).collect();
-        let mut all = Vec::new();
-        for reply in try_join_all(replies).await? {
-            reply.gather(&mut all);
-        }
-        Ok(all)
+    fn includes(&self, id: i16) -> bool {
+        (self.subset.as_ref()).is_none_or(|ids| ids.binary_search(&id).is_ok())
+    }
+
+    fn members(&self) -> Result<Arc<Members>, Error> {
+        (self.whole.members.read().clone())
+            .ok_or_else(|| self.error("is no longer in the configuration"))
+    }
+
+    fn error(&self, problem: impl fmt::Display) -> Error {
+        Error::new(
+            Kind::Config,
+            format_args!("the shard set `{}` {problem}", self.name()),
+        )
     }
 }
 
 impl fmt::Debug for ShardSet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ShardSet")
-            .field("name", &self.0.name)
-            .field("shards", &self.0.shards.keys())
+            .field("name", &self.name())
+            .field(
+                "shards",
+                &Vec::from_iter(self.shards().iter().map(Shard::id)),
+            )
             .finish()
     }
 }

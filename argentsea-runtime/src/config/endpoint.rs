@@ -27,6 +27,7 @@ impl Properties {
         let address = address.ok_or_else(|| missing(address_key))?;
         let windows_auth = self.windows_auth.unwrap_or(false);
         let user = self.user.or(windows_auth.then(String::new));
+        let command_timeout = limit(self.command_timeout, 30);
         let min_pool_size = self.min_pool_size.unwrap_or(0);
         let max_pool_size = self.max_pool_size.map_or(100, u16::from);
         if min_pool_size > max_pool_size {
@@ -47,7 +48,12 @@ impl Properties {
             .unwrap_or(PasswordSource::None),
             application_name: self.application_name,
             connect_timeout: limit(self.connect_timeout, connect_timeout),
-            command_timeout: limit(self.command_timeout, 30),
+            command_timeout,
+            call_timeout: match self.call_timeout {
+                Some(given) => given.limit(),
+                None => command_timeout.map(|limit| limit + Duration::from_secs(30)),
+            },
+            max_waiting_calls: (self.max_waiting_calls).map_or(10_000, |most| most.get() as usize),
             pooling: self.pooling.unwrap_or(true),
             min_pool_size: min_pool_size.into(),
             max_pool_size: max_pool_size.into(),

@@ -1,6 +1,6 @@
 //! The connection and resilience properties that one level of the hierarchy sets.
 
-use std::num::NonZeroU16;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 
 use argentsea_catalog::Dialect::{self, Postgres, SqlServer};
@@ -57,14 +57,16 @@ properties! {
     application_name: String = Postgres | SqlServer "ApplicationName";
     connect_timeout: Seconds = Postgres "Timeout", SqlServer "ConnectTimeout";
     command_timeout: Seconds = Postgres | SqlServer "CommandTimeout";
+    call_timeout: Seconds = Postgres | SqlServer "CallTimeout";
     cancellation_timeout: i32 = Postgres "CancellationTimeout";
 
     pooling: bool = Postgres | SqlServer "Pooling";
     min_pool_size: u16 = Postgres | SqlServer "MinPoolSize";
     max_pool_size: NonZeroU16 = Postgres | SqlServer "MaxPoolSize";
     max_server_connections: NonZeroU16 = Postgres | SqlServer "MaxServerConnections";
+    max_waiting_calls: NonZeroU32 = Postgres | SqlServer "MaxWaitingCalls";
     connection_lifetime: Seconds = Postgres "ConnectionLifetime", SqlServer "LoadBalanceTimeout";
-    idle_lifetime: Seconds = Postgres "ConnectionIdleLifetime";
+    idle_lifetime: Seconds = Postgres | SqlServer "ConnectionIdleLifetime";
 
     retry_count: u32 = Postgres | SqlServer "RetryCount";
     retry_interval: u32 = Postgres | SqlServer "RetryInterval";

@@ -76,6 +76,10 @@ pub(crate) struct EndpointSettings {
     pub application_name: Option<String>,
     pub connect_timeout: Option<Duration>,
     pub command_timeout: Option<Duration>,
+    /// For a whole call, with its waits and retries.
+    pub call_timeout: Option<Duration>,
+    /// At least 1.
+    pub max_waiting_calls: usize,
     pub pooling: bool,
     pub min_pool_size: usize,
     /// At least 1, and at least `min_pool_size`.

@@ -1,6 +1,6 @@
 //! The types of settings. All are read from text, as the environment has nothing else.
 
-use std::num::NonZeroU16;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -34,7 +34,7 @@ macro_rules! whole_numbers {
     )+};
 }
 
-whole_numbers!(i16, i32, u16, u32, NonZeroU16);
+whole_numbers!(i16, i32, u16, u32, NonZeroU16, NonZeroU32);
 
 /// The option that `text` names, whatever its letter case, hyphens and underscores.
 pub(super) fn choose<T: Copy>(text: &str, options: &[(&str, T)]) -> Result<T, String> {

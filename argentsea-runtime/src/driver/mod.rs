@@ -13,9 +13,11 @@
 //! - Rely on no session state, and say it is reusable only when nothing is left running or open.
 //!   Its future may be dropped at any await.
 
+mod load;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod reply;
+mod session;
 #[cfg(feature = "sqlserver")]
 mod sqlserver;
 
@@ -23,7 +25,9 @@ use std::fmt;
 
 use argentsea_catalog::Dialect;
 
+pub(crate) use load::Load;
 pub(crate) use reply::{Buffered, Origin, Receiver, Sets, read_error};
+pub use session::Isolation;
 
 use crate::config::EndpointSettings;
 use crate::error::{Error, Kind};

@@ -6,6 +6,21 @@ use super::{Input, Plan, Record, Signature, Value, ValueError, limits};
 pub trait Bind: Sync {
     /// Gives the values in order.
     fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>);
+
+    /// What the values are, for telemetry.
+    fn subject(&self) -> Subject {
+        Subject::Call
+    }
+}
+
+/// What a set of parameters stands for.
+pub enum Subject {
+    /// A call.
+    Call,
+    /// The key of the state with this name.
+    Key(&'static str),
+    /// The state with this name.
+    State(&'static str),
 }
 
 /// A driver's side of binding. `slot` is an index in [`Signature::params`].
@@ -55,6 +70,20 @@ impl<'a, 's> Binder<'a, 's> {
         params.bind(&mut Self::unplanned(sink));
     }
 
+    /// The same for a row that goes to `shard`. An error comes with the position of its value.
+    pub(crate) fn walk(
+        shard: Option<i16>,
+        sink: &'s mut dyn ParamSink<'a>,
+        bind: impl FnOnce(&mut Self),
+    ) -> Result<(), (usize, ValueError)> {
+        let mut binder = Self {
+            shard,
+            ..Self::unplanned(sink)
+        };
+        bind(&mut binder);
+        binder.fault.map_or(Ok(()), Err)
+    }
+
     fn unplanned(sink: &'s mut dyn ParamSink<'a>) -> Self {
         Self {
             signature: None,
@@ -73,11 +102,10 @@ impl<'a, 's> Binder<'a, 's> {
         let position = self.next;
         self.next += 1;
         let Some(signature) = self.signature else {
-            self.fault = self
-                .sink
-                .value(position, value)
-                .err()
-                .map(|error| (position, error));
+            self.non_nulls += usize::from(!value.is_null());
+            if let Err(error) = self.sink.value(position, value) {
+                self.fail(position, error);
+            }
             return;
         };
         let input = self.input(position);
@@ -153,7 +181,10 @@ impl<'a, 's> Binder<'a, 's> {
     }
 
     fn fail(&mut self, position: usize, error: ValueError) {
-        let slot = usize::from(self.input(position).slot);
+        let slot = match self.signature {
+            Some(_) => usize::from(self.input(position).slot),
+            None => position,
+        };
         self.fault.get_or_insert((slot, error));
     }
 }

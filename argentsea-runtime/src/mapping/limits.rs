@@ -11,7 +11,7 @@ const POSTGRES_NAME_BYTES: u32 = 63;
 
 /// Returns the value to send: the same one, unless the field lets a time be truncated.
 #[inline]
-pub(super) fn apply<'a>(
+pub(crate) fn apply<'a>(
     dialect: Dialect,
     slot: &Slot,
     input: Input,

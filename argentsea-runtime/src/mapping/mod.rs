@@ -9,7 +9,7 @@ pub(crate) mod check;
 mod binder;
 mod fields;
 mod key_field;
-mod limits;
+pub(crate) mod limits;
 mod operation;
 mod reader;
 mod record;
@@ -22,7 +22,7 @@ mod table;
 mod types;
 mod value;
 
-pub use binder::{Bind, Binder, ParamSink};
+pub use binder::{Bind, Binder, ParamSink, Subject};
 pub use fields::{Children, ChildrenField, Field, Nested, Param, Wrapped};
 pub use key_field::{KeyField, KeyUse};
 pub use operation::{Input, Matched, Operation, Place, Plan};

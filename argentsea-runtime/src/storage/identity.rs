@@ -8,7 +8,7 @@ use argentsea_catalog::{Base, Dialect};
 use super::GrainState;
 use crate::error::{Error, Kind};
 use crate::key::GrainKey;
-use crate::mapping::{Bind, Binder, ParamSink, Plan, Slot, Value, ValueError};
+use crate::mapping::{Bind, Binder, ParamSink, Plan, Slot, Subject, Value, ValueError};
 
 /// The etag table's limit.
 const MAX_KEY_BYTES: usize = 1500;
@@ -21,6 +21,10 @@ pub(super) struct KeyParams<'a, S: GrainState>(pub &'a S::Key);
 impl<S: GrainState> Bind for KeyParams<'_, S> {
     fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>) {
         S::bind_key(self.0, binder);
+    }
+
+    fn subject(&self) -> Subject {
+        Subject::Key(S::info().name)
     }
 }
 

@@ -10,7 +10,9 @@ use crate::client::Call;
 use crate::driver::{Buffered, Prelude, Sets, Step, read_error};
 use crate::error::{Error, Kind};
 use crate::exec::{Link, Repeat};
-use crate::mapping::{Bind, Binder, Operation, Plan, Reader, Receive, RequestedKey, ValueError};
+use crate::mapping::{
+    Bind, Binder, Operation, Plan, Reader, Receive, RequestedKey, Subject, ValueError,
+};
 
 /// Where one record is stored.
 pub(super) struct Store<'k, S: GrainState> {
@@ -35,6 +37,10 @@ impl<S: GrainState> Bind for StateParams<'_, S> {
     fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>) {
         binder.trust_own_key();
         self.0.bind_row(binder);
+    }
+
+    fn subject(&self) -> Subject {
+        Subject::State(S::info().name)
     }
 }
 

@@ -1,55 +1,85 @@
 //! Opens a connection.
 
-use std::collections::HashSet;
-
 use secrecy::ExposeSecret;
-use tokio_postgres::{Config, NoTls};
+use tokio_postgres::Config;
+use tokio_postgres::config::SslMode;
 
+use super::named::Named;
+use super::socket::Socket;
+use super::tls::Tls;
 use super::{Connection, failure};
 use crate::config::{EndpointSettings, TlsMode};
 use crate::error::{Error, Kind};
 
+/// What a server says when no line of `pg_hba.conf` admits a connection.
+const NOT_ADMITTED: &str = "28000";
+
 impl Connection {
     pub async fn open(settings: &EndpointSettings) -> Result<Self, Error> {
-        if settings.tls.mode >= TlsMode::Require {
-            return Err(Error::new(
-                Kind::Config,
-                "SslMode requires TLS, which is not supported on PostgreSQL",
-            ));
+        let (mut login, tls) = (login(settings).await?, Tls::new(settings).await?);
+        let (first, second) = match settings.tls.mode {
+            TlsMode::Disable => (SslMode::Disable, None),
+            TlsMode::Allow => (SslMode::Disable, Some(SslMode::Require)),
+            TlsMode::Prefer => (SslMode::Prefer, Some(SslMode::Disable)),
+            _ => (SslMode::Require, None),
+        };
+        let opened = Self::log_in(settings, login.ssl_mode(first), tls.clone()).await;
+        match (opened, second) {
+            (Err(error), Some(second))
+                if error.code() == Some(NOT_ADMITTED) || error.kind() == Kind::Config =>
+            {
+                let opened = Self::log_in(settings, login.ssl_mode(second), tls).await;
+                // If the server answered this time, that says more.
+                opened.map_err(|later| match later.code() {
+                    None | Some(NOT_ADMITTED) => error,
+                    Some(_) => later,
+                })
+            }
+            (opened, _) => opened,
         }
-        let mut config = Config::new();
-        config
-            .host(&settings.host)
-            .port(settings.port)
-            .dbname(&settings.database)
-            .user(&settings.user);
-        let password = settings.fetch_password().await;
-        let password = password
-            .map_err(|error| Error::new(Kind::Config, format_args!("no password: {error}")))?;
-        if let Some(password) = password {
-            config.password(password.expose_secret());
-        }
-        if let Some(name) = &settings.application_name {
-            config.application_name(name);
-        }
-        if let Some(options) = session_options(settings) {
-            config.options(options);
-        }
+    }
 
-        let (client, connection) = config
-            .connect(NoTls)
-            .await
-            .map_err(|error| failure::of_connecting(&error))?;
+    async fn log_in(settings: &EndpointSettings, login: &Config, tls: Tls) -> Result<Self, Error> {
+        let socket = Socket::dial(settings, None).await.map_err(|error| {
+            let EndpointSettings { host, port, .. } = settings;
+            let message = format!("cannot reach {host} on port {port}: {error}");
+            Error::new(Kind::Unavailable, message).with_transient(true)
+        })?;
+        let peer = socket.peer;
+        let connected = login.connect_raw(socket, tls.clone()).await;
+        let (client, connection) = connected.map_err(|error| failure::of_connecting(&error))?;
         Ok(Self {
             client,
             // Whoever uses the connection next learns of its failure.
-            task: tokio::spawn(connection).abort_handle(),
+            task: Some(tokio::spawn(connection)),
+            peer,
+            tls,
             busy: false,
+            transaction: Default::default(),
             params: Default::default(),
             money_scale: None,
-            known_types: HashSet::new(),
+            types: Default::default(),
+            named: Named::new(settings.postgres.max_auto_prepare),
         })
     }
+}
+
+async fn login(settings: &EndpointSettings) -> Result<Config, Error> {
+    let mut config = Config::new();
+    config.dbname(&settings.database).user(&settings.user);
+    let password = settings.fetch_password().await;
+    let password =
+        password.map_err(|error| Error::new(Kind::Config, format_args!("no password: {error}")))?;
+    if let Some(password) = password {
+        config.password(password.expose_secret());
+    }
+    if let Some(name) = &settings.application_name {
+        config.application_name(name);
+    }
+    if let Some(options) = session_options(settings) {
+        config.options(options);
+    }
+    Ok(config)
 }
 
 fn session_options(settings: &EndpointSettings) -> Option<String> {

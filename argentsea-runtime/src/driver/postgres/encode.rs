@@ -22,6 +22,8 @@ const MAX_BYTES: usize = (1 << 30) - 1;
 pub(super) struct Param {
     bytes: Vec<u8>,
     is_set: bool,
+    /// Whether it is of a type that is not built in, for the server to read as it would a literal.
+    is_text: bool,
     /// For a list: how many values it has had, and will have.
     list: Option<(usize, usize)>,
 }
@@ -51,8 +53,8 @@ impl ToSql for Param {
         true
     }
 
-    fn encode_format(&self, ty: &Type) -> Format {
-        if *ty == Type::UNKNOWN {
+    fn encode_format(&self, _: &Type) -> Format {
+        if self.is_text {
             Format::Text
         } else {
             Format::Binary
@@ -75,7 +77,8 @@ impl<'b> Encoder<'b> {
         if params.len() < slots.len() {
             params.resize_with(slots.len(), Param::default);
         }
-        for param in &mut params[..slots.len()] {
+        for (param, &Slot { base, array, .. }) in params.iter_mut().zip(slots) {
+            param.is_text = Wire { base, array }.element_type().is_none();
             param.bytes.clear();
             param.is_set = false;
             param.list = None;
@@ -157,7 +160,7 @@ impl<'a> ParamSink<'a> for Encoder<'_> {
     }
 }
 
-fn scalar(
+pub(super) fn scalar(
     base: Base,
     value: Value<'_>,
     money_scale: u8,

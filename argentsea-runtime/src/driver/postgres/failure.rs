@@ -4,6 +4,7 @@ use std::error::Error as _;
 use std::io;
 
 use tokio_postgres::error::{DbError, Severity};
+use tokio_rustls::rustls;
 
 use crate::driver::drift;
 use crate::error::{Error, Kind, Reach};
@@ -25,11 +26,32 @@ const NOT_AS_SCRIPTED: &[&str] = &[
 
 /// For an error while connecting.
 pub(super) fn of_connecting(error: &tokio_postgres::Error) -> Error {
-    match error.as_db_error() {
-        Some(refusal) => of_server(refusal),
-        None => of_transport(error),
+    let io = error
+        .source()
+        .and_then(|cause| cause.downcast_ref::<io::Error>());
+    let tls = io.and_then(|io| io.get_ref()?.downcast_ref::<rustls::Error>());
+    match (error.as_db_error(), tls) {
+        (Some(refusal), _) => of_server(refusal),
+        (_, Some(cause)) => Error::new(Kind::Config, format_args!("TLS failed: {cause}")),
+        _ => of_transport(error),
     }
     .with_reach(Reach::Unsent)
+}
+
+/// For an error in SQL of our own, such as a `COMMIT`.
+pub(super) fn of_command(error: &tokio_postgres::Error) -> Error {
+    match error.as_db_error() {
+        Some(refusal) if is_rolled_back(refusal) => of_server(refusal).with_reach(Reach::Undone),
+        Some(refusal) => of_server(refusal).with_reach(Reach::Unknown),
+        None => of_transport(error).with_reach(Reach::Unknown),
+    }
+}
+
+/// A pooler reports a lost server as an ordinary error of class 08, and the end of a session can
+/// come just after its commit.
+fn is_rolled_back(refusal: &DbError) -> bool {
+    let code = refusal.code().code();
+    refusal.parsed_severity() == Some(Severity::Error) && !code.starts_with("08") && code != "40003"
 }
 
 /// For an error after `plan` was handed to the driver.
@@ -44,11 +66,7 @@ pub(super) fn of_request(error: &tokio_postgres::Error, plan: &Plan) -> Error {
     } else {
         of_server(refusal)
     };
-    // A pooler reports a lost server as an ordinary error of class 08, and the end of a session
-    // can come just after its commit.
-    let is_rolled_back = refusal.parsed_severity() == Some(Severity::Error)
-        && !code.starts_with("08")
-        && code != "40003"
+    let is_rolled_back = is_rolled_back(refusal)
         && (error.kind() == Kind::Drift || !plan.signature.ends_transaction);
     error.with_reach(if is_rolled_back {
         Reach::Undone

@@ -1,45 +1,78 @@
 //! PostgreSQL, through `tokio-postgres`.
 //!
-//! Statements are unnamed, so nothing outlives a transaction and a pooler may sit in between.
+//! Unless `MaxAutoPrepare` asks for names, statements are unnamed, so nothing outlives a
+//! transaction and a pooler may sit in between.
 
 mod connect;
+mod copy;
 mod decode;
 mod encode;
 mod failure;
+mod named;
 mod pipeline;
 mod prepare;
 mod row;
+mod session;
+mod socket;
+mod tls;
+mod types;
+mod verify;
 mod wire;
 
-use std::collections::HashSet;
+use std::net::SocketAddr;
 
-use tokio::task::AbortHandle;
+use tokio::task::JoinHandle;
 use tokio_postgres::Client;
 
 pub(crate) use row::Row;
 
-use super::{Prelude, Receiver, Request};
+use super::{Prelude, Receiver, Request, drift};
 use crate::error::{Error, Reach};
 use encode::{Encoder, Param};
+use named::Named;
+use pipeline::Pipeline;
 use prepare::Prepared;
+use tls::Tls;
+use types::Types;
+
+/// A statement of that name does not exist.
+const NO_SUCH_STATEMENT: &str = "26000";
+/// Among other things, a named statement's result has changed its shape.
+const NOT_SUPPORTED: &str = "0A000";
 
 pub(crate) struct Connection {
     client: Client,
     /// The task that owns the socket.
-    task: AbortHandle,
+    task: Option<JoinHandle<Result<(), tokio_postgres::Error>>>,
+    /// Where and how to send a cancellation.
+    peer: Option<SocketAddr>,
+    tls: Tls,
     /// Set while a request runs, and left set if it did not run to its end.
     busy: bool,
+    transaction: Transaction,
     /// The parameters of the prelude and of the step. Their memory is reused.
     params: [Vec<Param>; 2],
     /// How many digits of `money` follow the point, which depends on the server's locale.
     money_scale: Option<u8>,
-    /// The queries that have taught the driver this database's own types.
-    known_types: HashSet<&'static str>,
+    types: Types,
+    named: Named,
+}
+
+/// Whose transaction may be open.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Transaction {
+    #[default]
+    None,
+    Request,
+    Caller,
 }
 
 impl Connection {
     pub fn is_reusable(&self) -> bool {
-        !self.busy && !self.client.is_closed()
+        !self.busy
+            && self.transaction == Transaction::None
+            && !self.types.is_interrupted()
+            && !self.client.is_closed()
     }
 
     pub async fn run(
@@ -47,12 +80,12 @@ impl Connection {
         request: Request<'_>,
         receiver: &mut dyn Receiver,
     ) -> Result<(), Error> {
-        self.busy = true;
-        let learnt = self.learn_for(Prepared::of(request.step.plan)).await;
-        learnt.map_err(|error| {
-            failure::of_request(&error, request.step.plan).with_reach(Reach::Unsent)
-        })?;
-        self.busy = false;
+        let plan = request.step.plan;
+        let prepared = Prepared::of(plan);
+        if (prepared.uses_money && self.money_scale.is_none()) || self.types.lacks(prepared) {
+            let learnt = Box::pin(self.learn_for(prepared)).await;
+            learnt.map_err(|error| types::failure(&error, plan))?;
+        }
 
         let money_scale = self.money_scale.unwrap_or_default();
         let steps = [request.prelude.map(Prelude::step), Some(request.step)];
@@ -65,14 +98,57 @@ impl Connection {
             }
         }
 
-        self.busy = true;
-        let outcome =
-            pipeline::run(&self.client, request, &self.params, money_scale, receiver).await;
-        self.busy = !outcome.drained;
+        let mut may_rename = true;
+        let result = loop {
+            let error = match self.send(request, receiver).await {
+                Err(error) if matches!(error.code(), Some(NO_SUCH_STATEMENT | NOT_SUPPORTED)) => {
+                    error
+                }
+                result => break result,
+            };
+            let is_stale = self.named.clear();
+            if !is_stale && error.code() == Some(NO_SUCH_STATEMENT) && self.types.has_looked_up() {
+                // The driver tried a lookup that no script foresaw, while the request ran on.
+                let drift = drift(plan.signature, "a column is of another type");
+                break Err(drift.with_reach(Reach::Unknown));
+            }
+            let is_undone = error.reach() == Reach::Undone && self.is_reusable();
+            if !(is_stale && is_undone && std::mem::take(&mut may_rename) && receiver.restart()) {
+                break Err(error);
+            }
+        };
         self.params
             .iter_mut()
             .flatten()
             .for_each(Param::release_if_large);
+        result
+    }
+
+    async fn send(
+        &mut self,
+        request: Request<'_>,
+        receiver: &mut dyn Receiver,
+    ) -> Result<(), Error> {
+        let before = self.transaction;
+        let mut pipeline = Pipeline::new(request, before == Transaction::Caller);
+        self.busy = true;
+        // A command may need what an earlier one creates, and then it can only go unnamed.
+        if self.named.is_on()
+            && let Err(error) = pipeline
+                .name(&self.client, &mut self.named, &self.params)
+                .await
+            && (before == Transaction::Caller || self.client.is_closed())
+        {
+            return Err(failure::of_request(&error, request.step.plan).with_reach(Reach::Unsent));
+        }
+        if pipeline.is_wrapped() {
+            self.transaction = Transaction::Request;
+        }
+        let money_scale = self.money_scale.unwrap_or_default();
+        let outcome = (pipeline.run(&self.client, &self.params, money_scale, receiver)).await;
+        if outcome.drained {
+            (self.busy, self.transaction) = (false, before);
+        }
         outcome.result
     }
 
@@ -80,28 +156,34 @@ impl Connection {
         &mut self,
         prepared: &'static Prepared,
     ) -> Result<(), tokio_postgres::Error> {
-        if prepared.uses_money && self.money_scale.is_none() {
-            let sql = "SELECT scale(0::money::numeric)::\"char\"";
-            let scale: i8 = self.client.query_typed_one(sql, &[]).await?.try_get(0)?;
-            self.money_scale = Some(scale.unsigned_abs());
+        self.busy = true;
+        if prepared.uses_money {
+            self.learn_money_scale().await?;
         }
-        // The driver looks a type up when it first meets one, and that lookup would wait for ever
-        // behind the unread rows of the result that needs it.
-        if let Some(sql) = prepared.type_lookup.as_deref()
-            && !self.known_types.contains(sql)
-        {
-            self.client.query_typed(sql, &[]).await?;
-            self.known_types.insert(sql);
-        }
+        let in_transaction = self.transaction == Transaction::Caller;
+        (self
+            .types
+            .learn(&self.client, prepared, self.named.is_on(), in_transaction))
+        .await?;
+        self.busy = false;
         Ok(())
+    }
+
+    async fn learn_money_scale(&mut self) -> Result<u8, tokio_postgres::Error> {
+        if let Some(scale) = self.money_scale {
+            return Ok(scale);
+        }
+        let sql = "SELECT scale(0::money::numeric)::\"char\"";
+        let scale: i8 = self.client.query_typed_one(sql, &[]).await?.try_get(0)?;
+        Ok(*self.money_scale.insert(scale.unsigned_abs()))
     }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
         // An idle connection says goodbye by itself. A busy one would wait for its reply first.
-        if self.busy {
-            self.task.abort();
+        if let Some(task) = self.task.take().filter(|_| self.busy) {
+            task.abort();
         }
     }
 }

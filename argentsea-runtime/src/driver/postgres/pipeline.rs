@@ -8,6 +8,7 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, RowStream};
 
 use super::encode::Param;
+use super::named::Named;
 use super::prepare::{Command, Prepared};
 use super::{Row, failure};
 use crate::driver::{self, Origin, Prelude, Receiver, Request};
@@ -16,18 +17,18 @@ use crate::mapping::{Form, Plan};
 
 pub(super) struct Outcome {
     pub result: Result<(), Error>,
-    /// Whether the connection is left idle, outside any transaction.
+    /// Whether nothing of the request is left running or open.
     pub drained: bool,
 }
 
 /// A command, or a prelude's and a step's joined.
-struct Statement<'a> {
-    sql: &'a str,
-    params: Vec<(&'a (dyn ToSql + Sync), Type)>,
+pub(super) struct Statement {
+    sql: &'static str,
     /// Whose columns its rows hold, in order.
     sources: [Option<Source>; 2],
     /// What to blame for a failure.
     plan: &'static Plan,
+    named: Option<tokio_postgres::Statement>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,28 +38,29 @@ struct Source {
     command: &'static Command,
 }
 
-impl<'a> Statement<'a> {
-    fn new(
-        sql: &'a str,
-        sources: [Option<Source>; 2],
-        plan: &'static Plan,
-        encoded: &'a [Vec<Param>; 2],
-    ) -> Self {
-        let params = sources.iter().flatten().flat_map(|source| {
-            let types = &Prepared::of(source.plan).param_types;
-            let encoded = &encoded[source.origin as usize];
-            source
-                .command
-                .params
-                .iter()
-                .map(move |&slot| (&encoded[slot] as _, types[slot].clone()))
-        });
+type Params<'a> = Vec<(&'a (dyn ToSql + Sync), Type)>;
+
+impl Statement {
+    fn new(sql: &'static str, sources: [Option<Source>; 2], plan: &'static Plan) -> Self {
         Self {
             sql,
-            params: params.collect(),
             sources,
             plan,
+            named: None,
         }
+    }
+
+    fn params<'a>(&self, encoded: &'a [Vec<Param>; 2]) -> Params<'a> {
+        let sources = self.sources.iter().flatten();
+        let count = sources.clone().map(|source| source.command.params.len());
+        let mut params: Params<'a> = Vec::with_capacity(count.sum());
+        for source in sources {
+            let types = &Prepared::of(source.plan).param_types;
+            let encoded = &encoded[source.origin as usize];
+            let slots = source.command.params.iter();
+            params.extend(slots.map(|&slot| (&encoded[slot] as _, types[slot].clone())));
+        }
+        params
     }
 
     fn is_read(&self) -> bool {
@@ -69,97 +71,156 @@ impl<'a> Statement<'a> {
     }
 }
 
-/// The statements, and whether they are wrapped in a transaction.
-fn statements<'a>(
-    request: Request<'_>,
-    encoded: &'a [Vec<Param>; 2],
-) -> (Vec<Statement<'a>>, bool) {
-    let plan = request.step.plan;
-    let sources = |origin, plan: &'static Plan| {
-        let commands = Prepared::of(plan).commands.iter();
-        commands.map(move |command| Source {
-            origin,
-            plan,
-            command,
-        })
-    };
-    let before = request.prelude.map(|prelude| prelude.step().plan);
-    let mut sources = before
-        .into_iter()
-        .flat_map(|before| sources(Origin::Prelude, before))
-        .chain(sources(Origin::Step, plan));
+pub(super) enum Pipeline {
+    One(Statement),
+    /// If `wrapped`, the first and the last begin and commit a transaction.
+    Many {
+        statements: Vec<Statement>,
+        wrapped: bool,
+    },
+}
 
-    let joined = match (request.prelude, &plan.signature.form) {
-        (Some(Prelude::Claim(claim)), Form::Function) => {
-            Some(Prepared::of(plan).after_claim(plan, claim.plan))
-        }
-        (Some(Prelude::Version(version)), Form::Function) if plan.signature.stable => {
-            Some(Prepared::of(plan).with_version(plan, version.plan))
-        }
-        _ => None,
-    };
-    if let Some(sql) = joined {
-        return (
-            vec![Statement::new(
-                sql,
-                [sources.next(), sources.next()],
+impl Pipeline {
+    pub fn new(request: Request<'_>, in_transaction: bool) -> Self {
+        let plan = request.step.plan;
+        let sources = |origin, plan: &'static Plan| {
+            let commands = Prepared::of(plan).commands.iter();
+            commands.map(move |command| Source {
+                origin,
                 plan,
-                encoded,
-            )],
-            false,
-        );
-    }
+                command,
+            })
+        };
+        let before = request.prelude.map(|prelude| prelude.step().plan);
+        let mut sources = before
+            .into_iter()
+            .flat_map(|before| sources(Origin::Prelude, before))
+            .chain(sources(Origin::Step, plan));
 
-    let alone = |source: Source| {
-        Statement::new(
-            &source.command.sql,
-            [Some(source), None],
-            source.plan,
-            encoded,
-        )
-    };
-    let mut statements: Vec<_> = sources.map(alone).collect();
-    let needs_transaction = statements.len() > 1;
-    if needs_transaction {
+        let prepared = Prepared::of(plan);
+        let only = match (
+            request.prelude,
+            &plan.signature.form,
+            &prepared.commands[..],
+        ) {
+            (Some(Prelude::Claim(claim)), Form::Function, _) => {
+                Some(prepared.after_claim(plan, claim.plan))
+            }
+            (Some(Prelude::Version(version)), Form::Function, _) if plan.signature.stable => {
+                Some(prepared.with_version(plan, version.plan))
+            }
+            (None, _, [command]) => Some(command.sql.as_str()),
+            _ => None,
+        };
+        if let Some(sql) = only {
+            return Self::One(Statement::new(sql, [sources.next(), sources.next()], plan));
+        }
+
         let begin = match request.prelude {
             // Each query of a volatile routine would otherwise see a moment of its own.
             Some(Prelude::Version(_)) => "BEGIN ISOLATION LEVEL REPEATABLE READ",
             _ => "BEGIN",
         };
-        statements.insert(0, Statement::new(begin, [None; 2], plan, encoded));
-        statements.push(Statement::new("COMMIT", [None; 2], plan, encoded));
+        let wrapped = !in_transaction;
+        let control = |sql| wrapped.then(|| Statement::new(sql, [None; 2], plan));
+        let alone =
+            |source: Source| Statement::new(&source.command.sql, [Some(source), None], source.plan);
+        let statements = (control(begin).into_iter())
+            .chain(sources.map(alone))
+            .chain(control("COMMIT"));
+        Self::Many {
+            statements: statements.collect(),
+            wrapped,
+        }
     }
-    (statements, needs_transaction)
+
+    pub fn is_wrapped(&self) -> bool {
+        matches!(self, Self::Many { wrapped: true, .. })
+    }
+
+    /// Gives the statements names. After an error, the rest go without.
+    pub async fn name(
+        &mut self,
+        client: &Client,
+        named: &mut Named,
+        encoded: &[Vec<Param>; 2],
+    ) -> Result<(), tokio_postgres::Error> {
+        let statements = match self {
+            Self::One(statement) => std::slice::from_mut(statement),
+            Self::Many { statements, .. } => statements,
+        };
+        for statement in statements {
+            if statement.sources[0].is_none() {
+                continue;
+            }
+            statement.named = named.get(statement.sql);
+            if statement.named.is_none() {
+                let types = Vec::from_iter(statement.params(encoded).into_iter().map(|it| it.1));
+                let prepared = Box::pin(client.prepare_typed(statement.sql, &types)).await?;
+                named.insert(statement.sql, prepared.clone());
+                statement.named = Some(prepared);
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn run(
+        &self,
+        client: &Client,
+        encoded: &[Vec<Param>; 2],
+        money_scale: u8,
+        receiver: &mut dyn Receiver,
+    ) -> Outcome {
+        let statement = match self {
+            Self::One(statement) => statement,
+            Self::Many {
+                statements,
+                wrapped,
+            } => {
+                let all = run_all(client, statements, *wrapped, encoded, money_scale, receiver);
+                return Box::pin(all).await;
+            }
+        };
+        let result = match send(client, statement, encoded).await {
+            Ok(Some(rows)) => deliver(rows, statement, money_scale, receiver).await,
+            Ok(None) => Ok(()),
+            Err(error) => Err(failure::of_request(&error, statement.plan)),
+        };
+        Outcome {
+            drained: !matches!(&result, Err(error) if error.reach() != Reach::Undone),
+            result,
+        }
+    }
 }
 
 type Reply = Result<Option<RowStream>, tokio_postgres::Error>;
 
 /// The driver queues the whole statement when this is first polled.
-async fn send(client: &Client, statement: &Statement<'_>) -> Reply {
-    if statement.is_read() {
-        client
-            .query_typed_raw(statement.sql, statement.params.iter().cloned())
-            .await
-            .map(Some)
-    } else {
-        client
-            .execute_typed(statement.sql, &statement.params)
-            .await
-            .map(|_| None)
+async fn send(client: &Client, statement: &Statement, encoded: &[Vec<Param>; 2]) -> Reply {
+    let (sql, params) = (statement.sql, statement.params(encoded));
+    match (&statement.named, statement.is_read()) {
+        (None, true) => client.query_typed_raw(sql, params).await.map(Some),
+        (None, false) => client.execute_typed(sql, &params).await.map(|_| None),
+        (Some(named), true) => client.query_raw(named, untyped(params)).await.map(Some),
+        (Some(named), false) => (client.execute_raw(named, untyped(params)).await).map(|_| None),
     }
 }
 
-pub(super) async fn run(
+fn untyped(params: Params<'_>) -> Vec<&(dyn ToSql + Sync)> {
+    params.into_iter().map(|(value, _)| value).collect()
+}
+
+async fn run_all(
     client: &Client,
-    request: Request<'_>,
+    statements: &[Statement],
+    wrapped: bool,
     encoded: &[Vec<Param>; 2],
     money_scale: u8,
     receiver: &mut dyn Receiver,
 ) -> Outcome {
-    let (statements, in_transaction) = statements(request, encoded);
     let mut replies: Vec<Pin<Box<MaybeDone<_>>>> = Vec::with_capacity(statements.len());
-    for statement in &statements {
-        let mut reply = Box::pin(maybe_done(send(client, statement)));
+    for statement in statements {
+        let mut reply = Box::pin(maybe_done(send(client, statement, encoded)));
         poll_immediate(reply.as_mut()).await;
         let failed = matches!(reply.as_mut().output_mut(), Some(Err(_)));
         replies.push(reply);
@@ -173,7 +234,7 @@ pub(super) async fn run(
         result: Ok(()),
         drained: replies.len() == statements.len(),
     };
-    for (index, (mut reply, statement)) in replies.into_iter().zip(&statements).enumerate() {
+    for (index, (mut reply, statement)) in replies.into_iter().zip(statements).enumerate() {
         reply.as_mut().await;
         let read = match reply.as_mut().take_output() {
             Some(Ok(Some(rows))) if outcome.result.is_ok() => {
@@ -185,7 +246,7 @@ pub(super) async fn run(
         let Err(mut error) = read else {
             continue;
         };
-        if in_transaction && index == 0 && error.reach() == Reach::Undone {
+        if wrapped && index == 0 && error.reach() == Reach::Undone {
             // Without its BEGIN each statement stood alone, so a retry could not tell what was done.
             error = error.with_reach(Reach::Unknown).with_transient(false);
         }
@@ -200,7 +261,7 @@ pub(super) async fn run(
 
 async fn deliver(
     rows: RowStream,
-    statement: &Statement<'_>,
+    statement: &Statement,
     money_scale: u8,
     receiver: &mut dyn Receiver,
 ) -> Result<(), Error> {

@@ -115,6 +115,7 @@ impl Connection {
             client: Box::new(unlogged(Box::pin(Client::connect(login, socket.clone()))).await?),
             socket,
             busy: false,
+            transaction: None,
             code_page: None,
             checked_tables: HashSet::new(),
         })

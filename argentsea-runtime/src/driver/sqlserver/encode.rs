@@ -114,7 +114,7 @@ pub(super) fn integer(base: Base, number: i64) -> Result<ColumnData<'static>, Va
     narrowed.map_err(|_| OutOfRange)
 }
 
-fn encode<'a>(
+pub(super) fn encode<'a>(
     slot: &Slot,
     value: Value<'a>,
     code_page: CodePage,

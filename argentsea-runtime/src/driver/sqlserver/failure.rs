@@ -50,6 +50,17 @@ pub(super) fn of_connecting(error: &DriverError) -> Error {
     }
 }
 
+/// For an error in SQL of our own, such as a `COMMIT`.
+pub(super) fn of_command(error: &DriverError) -> Error {
+    match error {
+        DriverError::Server(refusal) => match of_server(refusal) {
+            error if error.is_unavailable() => error.with_reach(Reach::Unknown),
+            error => error.with_reach(Reach::Undone),
+        },
+        _ => of_transport(error).with_reach(Reach::Unknown),
+    }
+}
+
 /// For an error after `request` was handed to the driver.
 pub(super) fn of_request(error: &DriverError, request: Request<'_>) -> Error {
     let DriverError::Server(refusal) = error else {

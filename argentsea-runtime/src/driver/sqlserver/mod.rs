@@ -3,6 +3,7 @@
 //! A request is one remote procedure call: of the routine itself where tiberius can send it
 //! faithfully, and otherwise of `sp_executesql` with a few lines around the routine.
 
+mod bulk;
 mod code_page;
 mod connect;
 mod decode;
@@ -12,6 +13,7 @@ mod failure;
 mod prepare;
 mod reply;
 mod rpc;
+mod session;
 mod socket;
 mod table;
 
@@ -43,6 +45,7 @@ pub(crate) struct Connection {
     /// Set while a request runs, and left set if it did not run to its end. tiberius would hand
     /// the open transaction of an interrupted request to the next one.
     busy: bool,
+    transaction: Option<session::Transaction>,
     /// The database's, once a `varchar` parameter has needed it.
     code_page: Option<CodePage>,
     /// The table types that were found to be as scripted.
@@ -51,7 +54,7 @@ pub(crate) struct Connection {
 
 impl Connection {
     pub fn is_reusable(&self) -> bool {
-        !self.busy && self.socket.is_idle()
+        !self.busy && self.transaction.is_none() && self.socket.is_idle()
     }
 
     pub async fn run(

@@ -1,0 +1,200 @@
+//! One call on many shards.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::sync::Arc;
+
+use futures_util::stream::{self, BoxStream};
+use futures_util::{FutureExt, StreamExt};
+
+use super::{Call, Endpoint, Replies, RunsOn, Shard, ShardErrors, ShardSet, Tenant};
+use crate::error::Error;
+use crate::mapping::{Receive, Returns};
+
+/// One row of a call's reply.
+type Item<C> = <<C as Call>::Reply as Returns>::Item;
+
+type Outcomes<'c, C> = BoxStream<'c, (i16, Result<<C as Call>::Reply, Error>)>;
+
+impl ShardSet {
+    /// Runs a call on every shard's read endpoint, and lists the rows in order of shard.
+    ///
+    /// A call that returns a `Vec<T>`, an `Option<T>` or a `T` gives a `Vec<T>`. The first failure
+    /// is that of the whole, and stops the rest.
+    pub async fn read_all<C>(&self, call: &C) -> Result<Vec<Item<C>>, Error>
+    where
+        C: RunsOn<Tenant, Reply: Receive + Send>,
+    {
+        all::<C>(self.run::<C, _>(Shard::reader, &mut |_| call)?).await
+    }
+
+    /// Runs a call on the read endpoints until one gives a row, and stops the rest.
+    ///
+    /// A shard's failure matters only if no shard has a row, since it might have had one.
+    pub async fn read_first<C>(&self, call: &C) -> Result<Option<Item<C>>, Error>
+    where
+        C: RunsOn<Tenant, Reply: Receive + Send>,
+    {
+        first::<C>(self.run::<C, _>(Shard::reader, &mut |_| call)?).await
+    }
+
+    /// Runs a call on every shard's write endpoint, and lists the rows in order of shard.
+    ///
+    /// Every shard gets its call, whichever others fail. Each commits by itself.
+    pub async fn write_all<C>(&self, call: &C) -> Result<Vec<Item<C>>, ShardErrors>
+    where
+        C: RunsOn<Tenant, Reply: Receive + Send>,
+    {
+        let outcomes = self.run::<C, _>(Shard::writer, &mut |_| call);
+        every::<C>(outcomes.map_err(ShardErrors::of_set)?).await
+    }
+
+    /// Runs a call on every shard's read endpoint, and gives each shard's outcome as it comes.
+    ///
+    /// It takes the call by value, because shards are read in tasks of their own.
+    pub fn read_each<C>(&self, call: C) -> Replies<C::Reply>
+    where
+        C: RunsOn<Tenant, Reply: Receive + Send + 'static> + Send + 'static,
+    {
+        let call = Arc::new(call);
+        self.stream::<C, _>(&mut |_| call.clone())
+    }
+
+    /// Gives each shard parameters of its own. `call` makes them from the shard's id.
+    pub fn per_shard<C, F>(&self, call: F) -> PerShard<F>
+    where
+        C: RunsOn<Tenant>,
+        F: FnMut(i16) -> C,
+    {
+        PerShard {
+            shards: self.clone(),
+            call,
+        }
+    }
+
+    fn run<'c, C, B>(
+        &self,
+        endpoint: fn(&Shard) -> Endpoint<Tenant>,
+        call: &mut dyn FnMut(i16) -> B,
+    ) -> Result<Outcomes<'c, C>, Error>
+    where
+        C: RunsOn<Tenant, Reply: Receive + Send> + 'c,
+        B: Borrow<C> + Send + 'c,
+    {
+        let calls = self.targets()?.into_iter();
+        let calls =
+            Vec::from_iter(calls.map(|shard| (shard.id(), endpoint(&shard), call(shard.id()))));
+        let queries = stream::iter(calls).map(query::<C, B>);
+        Ok(queries.buffer_unordered(self.concurrency).boxed())
+    }
+
+    fn stream<C, B>(&self, call: &mut dyn FnMut(i16) -> B) -> Replies<C::Reply>
+    where
+        C: RunsOn<Tenant, Reply: Receive + Send + 'static> + 'static,
+        B: Borrow<C> + Send + 'static,
+    {
+        let calls = self.shards().into_iter();
+        let calls =
+            Vec::from_iter(calls.map(|shard| (shard.id(), shard.reader(), call(shard.id()))));
+        let queries = calls.into_iter().map(|call| query::<C, B>(call).boxed());
+        Replies::new(Box::new(queries), self.concurrency)
+    }
+}
+
+/// A shard set with a call for each shard, from [`ShardSet::per_shard`].
+#[must_use = "it calls nothing by itself"]
+pub struct PerShard<F> {
+    shards: ShardSet,
+    call: F,
+}
+
+impl<C, F> PerShard<F>
+where
+    C: RunsOn<Tenant, Reply: Receive + Send> + Send,
+    F: FnMut(i16) -> C,
+{
+    /// As [`ShardSet::read_all`].
+    pub async fn read_all(mut self) -> Result<Vec<Item<C>>, Error> {
+        all::<C>(self.shards.run::<C, C>(Shard::reader, &mut self.call)?).await
+    }
+
+    /// As [`ShardSet::read_first`].
+    pub async fn read_first(mut self) -> Result<Option<Item<C>>, Error> {
+        first::<C>(self.shards.run::<C, C>(Shard::reader, &mut self.call)?).await
+    }
+
+    /// As [`ShardSet::write_all`].
+    pub async fn write_all(mut self) -> Result<Vec<Item<C>>, ShardErrors> {
+        let outcomes = self.shards.run::<C, C>(Shard::writer, &mut self.call);
+        every::<C>(outcomes.map_err(ShardErrors::of_set)?).await
+    }
+
+    /// As [`ShardSet::read_each`].
+    pub fn read_each(mut self) -> Replies<C::Reply>
+    where
+        C: 'static,
+    {
+        self.shards.stream::<C, C>(&mut self.call)
+    }
+}
+
+impl<F> fmt::Debug for PerShard<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PerShard").field(&self.shards).finish()
+    }
+}
+
+async fn query<C, B>(
+    (id, endpoint, call): (i16, Endpoint<Tenant>, B),
+) -> (i16, Result<C::Reply, Error>)
+where
+    C: RunsOn<Tenant, Reply: Receive>,
+    B: Borrow<C>,
+{
+    let call: &C = call.borrow();
+    (id, endpoint.query(call).await)
+}
+
+async fn all<C: Call>(mut outcomes: Outcomes<'_, C>) -> Result<Vec<Item<C>>, Error> {
+    let mut replies = Vec::new();
+    while let Some((id, outcome)) = outcomes.next().await {
+        replies.push((id, outcome?));
+    }
+    Ok(gather(replies))
+}
+
+async fn first<C: Call>(mut outcomes: Outcomes<'_, C>) -> Result<Option<Item<C>>, Error> {
+    let mut failure = None;
+    while let Some((id, outcome)) = outcomes.next().await {
+        match outcome.map(|reply| gather(vec![(id, reply)]).into_iter().next()) {
+            Ok(None) => {}
+            Ok(found) => return Ok(found),
+            Err(error) => failure = failure.or(Some(error)),
+        }
+    }
+    failure.map_or(Ok(None), Err)
+}
+
+async fn every<C: Call>(mut outcomes: Outcomes<'_, C>) -> Result<Vec<Item<C>>, ShardErrors> {
+    let (mut replies, mut failures) = (Vec::new(), Vec::new());
+    while let Some((id, outcome)) = outcomes.next().await {
+        match outcome {
+            Ok(reply) => replies.push((id, reply)),
+            Err(error) => failures.push((id, error)),
+        }
+    }
+    if failures.is_empty() {
+        return Ok(gather(replies));
+    }
+    let succeeded = replies.into_iter().map(|(id, _)| id).collect();
+    Err(ShardErrors::new(succeeded, failures))
+}
+
+fn gather<R: Returns>(mut replies: Vec<(i16, R)>) -> Vec<R::Item> {
+    replies.sort_unstable_by_key(|(id, _)| *id);
+    let mut all = Vec::new();
+    for (_, reply) in replies {
+        reply.gather(&mut all);
+    }
+    all
+}

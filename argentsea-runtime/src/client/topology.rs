@@ -1,0 +1,168 @@
+//! From a configuration to handles. A handle is made once and then only pointed elsewhere, so
+//! those that a program holds follow every reload.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::database::Links;
+use super::shard_set::Members;
+use super::{Database, Shard, ShardSet, named};
+use crate::config::{Config, EndpointSettings, StorageTarget};
+use crate::driver::Connection;
+use crate::error::{Error, Kind};
+use crate::exec::{Destination, Link, Route, Servers};
+use crate::storage::{Backing, Storage};
+
+/// What one configuration has.
+pub(super) struct View {
+    pub config: Arc<Config>,
+    pub databases: BTreeMap<String, Database>,
+    pub shard_sets: BTreeMap<String, ShardSet>,
+    pub storage: BTreeMap<String, Storage>,
+}
+
+/// All that any configuration has had, since what was removed may come back.
+#[derive(Default)]
+pub(super) struct Topology {
+    servers: Servers,
+    links: BTreeMap<Destination, Links>,
+    shard_sets: BTreeMap<String, ShardSet>,
+}
+
+/// The read and the write endpoint of each database.
+type Endpoints<'c> = BTreeMap<Destination, [&'c EndpointSettings; 2]>;
+
+impl Topology {
+    /// After an error nothing has changed, provided that `config` has been validated.
+    pub fn apply(&mut self, config: Config) -> Result<View, Error> {
+        let endpoints = endpoints(&config);
+        self.check(&endpoints)?;
+        let replaced = self.reroute(&endpoints);
+
+        let mut members = BTreeMap::new();
+        for set in config.shard_sets() {
+            let shards = set.shards.iter().map(|shard| {
+                let (set, id) = (set.name.clone(), shard.id);
+                let links = self.links[&Destination::Shard { set, id }].clone();
+                (id, Shard::new(id, links))
+            });
+            members.insert(&set.name, Members::new(shards.collect(), set.default_shard));
+            (self.shard_sets.entry(set.name.clone())).or_insert_with(|| ShardSet::new(&set.name));
+        }
+        let mut shard_sets = BTreeMap::new();
+        for (name, set) in &self.shard_sets {
+            let members = members.remove(name);
+            shard_sets.extend(members.is_some().then(|| (name.clone(), set.clone())));
+            set.set_members(members);
+        }
+        replaced.iter().for_each(|route| route.retire());
+
+        let databases = config.databases().iter().map(|database| {
+            let links = &self.links[&Destination::Database(database.key.clone())];
+            (database.key.clone(), Database(links.clone()))
+        });
+        let databases = databases.collect();
+        let mut storage = BTreeMap::new();
+        for settings in config.storage() {
+            let backing = match &settings.target {
+                StorageTarget::Database(key) => {
+                    Backing::Database(named(&databases, "database", key)?)
+                }
+                StorageTarget::ShardSet(name) => {
+                    Backing::Shards(named(&shard_sets, "shard set", name)?)
+                }
+            };
+            storage.insert(settings.name.clone(), Storage::new(settings, backing));
+        }
+        Ok(View {
+            config: Arc::new(config),
+            databases,
+            shard_sets,
+            storage,
+        })
+    }
+
+    fn check(&self, endpoints: &Endpoints<'_>) -> Result<(), Error> {
+        for (destination, both) in endpoints {
+            let supported = both
+                .iter()
+                .try_for_each(|settings| Connection::supports(settings));
+            supported.map_err(|error| error.with_context(destination))?;
+            let known = self.links.get(destination);
+            if known.is_some_and(|links| links.write.dialect() != both[1].dialect) {
+                return Err(needs_restart(format_args!(
+                    "the kind of server of {destination}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the routes that are no longer used.
+    fn reroute(&mut self, endpoints: &Endpoints<'_>) -> Vec<Arc<Route>> {
+        for (destination, [_, write]) in endpoints {
+            let link = || Arc::new(Link::new(destination.clone(), write.dialect));
+            self.links
+                .entry(destination.clone())
+                .or_insert_with(|| Links {
+                    read: link(),
+                    write: link(),
+                });
+        }
+        let mut replaced = Vec::new();
+        for (destination, links) in &self.links {
+            let (links, wanted) = ([&links.read, &links.write], endpoints.get(destination));
+            // Endpoints with the same settings share a route, and an unchanged one keeps its own.
+            let mut routes = Vec::from_iter(links.iter().flat_map(|link| link.route()));
+            routes.dedup_by(|a, b| Arc::ptr_eq(a, b));
+            for (index, link) in links.into_iter().enumerate() {
+                link.reroute(wanted.map(|both| {
+                    let known = routes.iter().find(|route| route.settings() == both[index]);
+                    known.cloned().unwrap_or_else(|| {
+                        let route = Route::new(destination.clone(), both[index], &mut self.servers);
+                        routes.push_mut(Arc::new(route)).clone()
+                    })
+                }));
+            }
+            routes.retain(|route| wanted.is_none_or(|both| !both.contains(&route.settings())));
+            replaced.extend(routes);
+        }
+        replaced
+    }
+}
+
+fn endpoints(config: &Config) -> Endpoints<'_> {
+    let mut all = Endpoints::new();
+    for database in config.databases() {
+        let destination = Destination::Database(database.key.clone());
+        all.insert(destination, [&database.read, &database.write]);
+    }
+    for set in config.shard_sets() {
+        for shard in &set.shards {
+            let (set, id) = (set.name.clone(), shard.id);
+            all.insert(Destination::Shard { set, id }, [&shard.read, &shard.write]);
+        }
+    }
+    all
+}
+
+/// Refuses the changes that would move what running grains have stored.
+pub(super) fn check_successor(old: &Config, new: &Config) -> Result<(), Error> {
+    for provider in new.storage() {
+        let name = &provider.name;
+        if (old.storage().iter()).any(|before| before.name == *name && before != provider) {
+            return Err(needs_restart(format_args!("the storage provider `{name}`")));
+        }
+    }
+    if old.cluster() != new.cluster() {
+        return Err(needs_restart(format_args!("OrleansConfig or OrleansData")));
+    }
+    Ok(())
+}
+
+fn needs_restart(what: std::fmt::Arguments<'_>) -> Error {
+    Error::new(
+        Kind::Config,
+        format_args!("a reload cannot change {what}; make a new client"),
+    )
+}

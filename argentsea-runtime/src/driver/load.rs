@@ -1,0 +1,186 @@
+//! Bulk loads. A table is named at run time, so its columns are matched with a model's fields then.
+
+use argentsea_catalog::{Base, Dialect, Size};
+
+use crate::error::{Error, Kind};
+use crate::mapping::{
+    self, Binder, Input, ParamSink, Record, Refinement, Role, Shape, Slot, Value, ValueError,
+};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Load<'a> {
+    /// As the caller wrote it. Only the server reads it, as a parameter.
+    pub table: &'a str,
+    pub shape: &'static Shape,
+    pub rows: &'a dyn Rows,
+    pub shard: Option<i16>,
+}
+
+pub(crate) trait Rows: Sync {
+    fn count(&self) -> usize;
+
+    fn bind<'a>(&'a self, index: usize, binder: &mut Binder<'a, '_>);
+}
+
+impl<T: Record + Sync> Rows for &[T] {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn bind<'a>(&'a self, index: usize, binder: &mut Binder<'a, '_>) {
+        self[index].bind_row(binder);
+    }
+}
+
+/// A table's column, as its server describes it.
+pub(super) trait Column {
+    fn name(&self) -> &str;
+    fn spelling(&self) -> &str;
+    fn size(&self) -> Size;
+    fn is_array(&self) -> bool;
+    fn holds(&self, base: Base) -> bool;
+}
+
+/// A field with the column that takes it.
+pub(super) struct Filled<'c, C> {
+    pub column: &'c C,
+    pub slot: Slot,
+    refinement: Refinement,
+}
+
+/// One for each value that a row binds. A field that the dialect skips has no column.
+pub(super) struct Layout<'c, C>(Vec<Option<Filled<'c, C>>>);
+
+impl<'c, C: Column> Layout<'c, C> {
+    pub fn new(load: Load<'_>, dialect: Dialect, columns: &'c [C]) -> Result<Self, Error> {
+        let mut layout = Self(Vec::new());
+        let matched = match columns {
+            [] => Err("there is no such table".to_owned()),
+            _ => layout.add(load.shape, "", dialect, columns),
+        };
+        matched.map(|()| layout).map_err(|problem| {
+            let (model, table) = (load.shape.name, load.table);
+            let message = format!("cannot load `{model}` into `{table}`: {problem}");
+            Error::new(Kind::Usage, message)
+        })
+    }
+
+    pub fn filled(&self) -> impl Iterator<Item = &Filled<'c, C>> {
+        self.0.iter().flatten()
+    }
+
+    /// Gives `put` each value of a row that has a column, once it is known to fit there.
+    pub fn bind<'a>(
+        &self,
+        load: Load<'a>,
+        dialect: Dialect,
+        index: usize,
+        put: impl FnMut(&Filled<'c, C>, Value<'a>) -> Result<(), ValueError>,
+    ) -> Result<(), Error> {
+        let mut sink = Sink {
+            layout: self,
+            dialect,
+            put,
+        };
+        let bound = Binder::walk(load.shard, &mut sink, |binder| {
+            load.rows.bind(index, binder)
+        });
+        bound.map_err(|(position, cause)| {
+            let filled = self.0.get(position).and_then(Option::as_ref);
+            let name = filled.map_or("", |filled| filled.column.name());
+            let message = format!(
+                "column `{name}` of `{}` {cause}, in the row at index {index}",
+                load.table
+            );
+            Error::new(Kind::Value, message)
+        })
+    }
+
+    fn add(
+        &mut self,
+        shape: &Shape,
+        prefix: &str,
+        dialect: Dialect,
+        columns: &'c [C],
+    ) -> Result<(), String> {
+        for field in shape.fields {
+            let name = format!("{prefix}{}", field.names[dialect as usize].0);
+            let refinement =
+                (field.refinements).map_or(Refinement::NONE, |by| by[dialect as usize]);
+            let label = field.label;
+            match field.role {
+                Role::Children { .. } => {
+                    return Err(format!(
+                        "`{label}` holds children, which need a load of their own"
+                    ));
+                }
+                Role::Flatten { shape, .. } if refinement.skip => {
+                    self.0.extend((0..shape.width).map(|_| None));
+                }
+                Role::Flatten { shape, .. } => self.add(shape, &name, dialect, columns)?,
+                Role::Value(_) if refinement.skip => self.0.push(None),
+                Role::Value(kind) => {
+                    let column = (columns.iter().find(|column| column.name() == name))
+                        .or_else(|| {
+                            columns
+                                .iter()
+                                .find(|it| it.name().to_lowercase() == name.to_lowercase())
+                        })
+                        .ok_or_else(|| format!("it has no column `{name}` for `{label}`"))?;
+                    let base = kind.family.bases().iter().find(|&&base| column.holds(base));
+                    let base =
+                        base.filter(|_| kind.array == column.is_array() && kind.flaw.is_none());
+                    let spelling = column.spelling();
+                    let base = base.ok_or_else(|| {
+                        format!("`{label}` does not fit its column, which is `{spelling}`")
+                    })?;
+                    let mut slot = mapping::slot("", 0, 0, *base, "").sized(column.size());
+                    slot.array = kind.array;
+                    self.0.push(Some(Filled {
+                        column,
+                        slot,
+                        refinement,
+                    }));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<C> Filled<'_, C> {
+    /// Refuses what the column, or the field's own attributes, would not keep whole.
+    pub fn check<'a>(&self, dialect: Dialect, value: Value<'a>) -> Result<Value<'a>, ValueError> {
+        let sizes = [self.refinement.size, self.slot.size];
+        sizes.into_iter().try_fold(value, |value, size| {
+            let input = Input {
+                size,
+                truncate: self.refinement.truncate,
+                ..Input::UNSENT
+            };
+            mapping::limits::apply(dialect, &self.slot, input, value)
+        })
+    }
+}
+
+struct Sink<'l, 'c, C, F> {
+    layout: &'l Layout<'c, C>,
+    dialect: Dialect,
+    put: F,
+}
+
+impl<'a, 'c, C, F> ParamSink<'a> for Sink<'_, 'c, C, F>
+where
+    F: FnMut(&Filled<'c, C>, Value<'a>) -> Result<(), ValueError>,
+{
+    fn list(&mut self, _: usize, _: usize) -> Result<(), ValueError> {
+        Err(ValueError::WrongType)
+    }
+
+    fn value(&mut self, position: usize, value: Value<'a>) -> Result<(), ValueError> {
+        match self.layout.0.get(position) {
+            Some(Some(filled)) => (self.put)(filled, filled.check(self.dialect, value)?),
+            _ => Ok(()),
+        }
+    }
+}

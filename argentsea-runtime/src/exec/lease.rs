@@ -1,0 +1,160 @@
+//! A connection in the hands of one call.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use argentsea_catalog::Dialect;
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use super::job::Work;
+use super::schedule::{Claim, Grant, Held, Ticket};
+use super::server::{Pooled, spawn};
+use super::{Route, within};
+use crate::driver::Connection;
+use crate::error::{Error, Kind, Reach};
+
+/// How long the request of a dropped future may run on. Most end sooner than a cancellation would arrive.
+const GRACE: Duration = Duration::from_millis(100);
+
+/// When it is dropped, the connection goes back to its pool, by way of a task that ends whatever
+/// was left running or open.
+pub(super) struct Lease {
+    route: Arc<Route>,
+    /// Taken when it is dropped.
+    held: Option<Held<Pooled>>,
+    has_timed_out: bool,
+}
+
+/// The time that a call has.
+#[derive(Clone, Copy)]
+pub(super) struct Deadline {
+    /// When the clock was last read, which is recent enough for every use.
+    pub now: Instant,
+    pub end: Option<Instant>,
+}
+
+impl Deadline {
+    pub fn starting_now(route: &Route) -> Self {
+        let now = Instant::now();
+        let end = route.settings().call_timeout.map(|limit| now + limit);
+        Self { now, end }
+    }
+
+    pub fn left(self) -> Option<Duration> {
+        self.end.map(|end| end.saturating_duration_since(self.now))
+    }
+}
+
+impl Lease {
+    pub async fn take(route: &Arc<Route>, deadline: &mut Deadline) -> Result<Self, Error> {
+        let start = deadline.now;
+        let claim = (route.server).update(|schedule| schedule.claim(route.pool, start))?;
+        let mut held = match claim {
+            Claim::Ready(held) => held,
+            Claim::Queued(ticket, grant) => {
+                let mut place = Place {
+                    route,
+                    ticket: Some(ticket),
+                    grant,
+                };
+                let granted = within(deadline.left(), &mut place.grant).await;
+                deadline.now = Instant::now();
+                let waited = deadline.now - start;
+                route.target.meters().pool_wait.record(waited);
+                let Some(Ok(grant)) = granted else {
+                    let message = format!("no connection came free in {waited:.1?} (CallTimeout)");
+                    return Err(Error::new(Kind::Overloaded, message));
+                };
+                place.ticket = None;
+                grant?
+            }
+        };
+        held.last_call = deadline.now;
+        Ok(Self {
+            route: route.clone(),
+            held: Some(held),
+            has_timed_out: false,
+        })
+    }
+
+    pub fn route(&self) -> &Arc<Route> {
+        &self.route
+    }
+
+    pub fn connection(&mut self) -> &mut Connection {
+        let held = self.held.as_mut();
+        &mut held.expect("only `drop` takes it").connection
+    }
+
+    /// How long the next command may take.
+    pub fn limit(&self, deadline: Deadline) -> Option<Duration> {
+        let command = self.route.settings().command_timeout;
+        command.into_iter().chain(deadline.left()).min()
+    }
+
+    /// The error for a command that passed its limit. It is cancelled when the lease is dropped.
+    #[cold]
+    pub fn time_out(&mut self, limit: Option<Duration>) -> Error {
+        self.has_timed_out = true;
+        let settings = self.route.settings();
+        let (kind, key) = match limit == settings.command_timeout {
+            true => (Kind::Unavailable, "CommandTimeout"),
+            // Waiting used up its time, which is no fault of the server's.
+            false if limit < settings.call_timeout.map(|whole| whole / 2) => {
+                (Kind::Overloaded, "CallTimeout")
+            }
+            false => (Kind::Unavailable, "CallTimeout"),
+        };
+        let limit = limit.unwrap_or_default();
+        let message = format!("the server did not answer within {limit:.1?} ({key})");
+        // As in each server's .NET driver.
+        let is_transient = settings.dialect == Dialect::Postgres;
+        Error::new(kind, message)
+            .with_reach(Reach::Unknown)
+            .with_transient(is_transient)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let (route, Some(held)) = (&*self.route, self.held.take()) else {
+            return;
+        };
+        if held.connection.is_reusable() {
+            return release(route, held);
+        }
+        let grace = if self.has_timed_out {
+            Duration::ZERO
+        } else {
+            GRACE
+        };
+        let work = Work::new(route.server.clone(), route.pool, route.target.clone());
+        spawn(work.recover(held, grace));
+    }
+}
+
+fn release(route: &Route, held: Held<Pooled>) {
+    let now = Instant::now();
+    (route.server).update(|schedule| schedule.release(route.pool, held, now));
+}
+
+/// A call's place in the queue.
+struct Place<'r> {
+    route: &'r Route,
+    /// Until it has had its answer.
+    ticket: Option<Ticket>,
+    grant: oneshot::Receiver<Grant<Pooled>>,
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        let (route, Some(ticket)) = (self.route, self.ticket) else {
+            return;
+        };
+        (route.server).update(|schedule| schedule.withdraw(route.pool, ticket));
+        if let Ok(Ok(held)) = self.grant.try_recv() {
+            release(route, held);
+        }
+    }
+}

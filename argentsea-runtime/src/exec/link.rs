@@ -1,0 +1,248 @@
+//! A call from start to end: the breaker, a connection, the time-outs and the retries.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use argentsea_catalog::Dialect;
+use parking_lot::RwLock;
+use tokio::time::Instant;
+use tracing::Instrument;
+
+use super::lease::{Deadline, Lease};
+use super::telemetry::{Activity, Observation};
+use super::transaction::OpenTransaction;
+use super::{BreakerState, Destination, Repeat, Route, within};
+use crate::driver::{Isolation, Prelude, Receiver, Request, Step};
+use crate::error::{Error, Kind, Reach};
+use crate::mapping::{Operation, Plan};
+
+/// One way into one database. It outlasts reloads.
+pub(crate) struct Link {
+    pub destination: Destination,
+    dialect: Dialect,
+    /// Absent while the configuration lacks the database.
+    route: RwLock<Option<Arc<Route>>>,
+}
+
+/// What is done with a connection in each attempt.
+trait Attempt: Send {
+    type Output;
+
+    fn make(
+        &mut self,
+        lease: Lease,
+        limit: Option<Duration>,
+    ) -> impl Future<Output = Result<Self::Output, Error>> + Send;
+
+    /// Whether another attempt can follow one that failed.
+    fn restart(&mut self) -> bool;
+}
+
+impl Link {
+    pub fn new(destination: Destination, dialect: Dialect) -> Self {
+        Self {
+            destination,
+            dialect,
+            route: RwLock::default(),
+        }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    pub fn shard(&self) -> Option<i16> {
+        self.destination.shard()
+    }
+
+    pub fn route(&self) -> Result<Arc<Route>, Error> {
+        self.route.read().clone().ok_or_else(|| {
+            Error::new(Kind::Config, "it is no longer in the configuration")
+                .with_context(&self.destination)
+        })
+    }
+
+    pub fn reroute(&self, route: Option<Arc<Route>>) {
+        *self.route.write() = route;
+    }
+
+    /// The plan for this link's dialect. `owner` names the struct.
+    pub fn plan(&self, operation: &'static Operation, owner: &str) -> Result<&'static Plan, Error> {
+        let dialect = self.dialect();
+        operation.plan(dialect).ok_or_else(|| {
+            let folder = dialect.keyword();
+            let message = format!(
+                "`{owner}` was not checked for {dialect}: it names no routine there, \
+                 or its crate has no scripts in sql/{folder}/"
+            );
+            Error::new(Kind::Usage, message).with_context(&self.destination)
+        })
+    }
+
+    pub async fn run(
+        &self,
+        prelude: Option<Prelude<'_>>,
+        step: Step<'_>,
+        repeat: Repeat,
+        receiver: &mut dyn Receiver,
+    ) -> Result<(), Error> {
+        let request = Request {
+            prelude,
+            step,
+            shard: self.shard(),
+        };
+        let activity = Activity::of(step, repeat.may_write);
+        self.call(activity, repeat, Run { request, receiver }).await
+    }
+
+    pub async fn begin(&self, isolation: Option<Isolation>) -> Result<OpenTransaction, Error> {
+        let repeat = Repeat {
+            is_safe: true,
+            may_write: false,
+        };
+        (self.call(Activity::command("BEGIN"), repeat, Begin(isolation))).await
+    }
+
+    /// Asks the server for a sign of life, once.
+    pub async fn ping(&self) -> Result<(), Error> {
+        let repeat = Repeat {
+            is_safe: false,
+            may_write: false,
+        };
+        self.call(Activity::command("PING"), repeat, Ping).await
+    }
+
+    async fn call<A: Attempt>(
+        &self,
+        activity: Activity<'_>,
+        repeat: Repeat,
+        attempt: A,
+    ) -> Result<A::Output, Error> {
+        let route = self.route()?;
+        let deadline = Deadline::starting_now(&route);
+        let mut observation = Observation::start(&route.target, activity, deadline.now);
+        let span = observation.span.clone();
+        let attempts = self.retry(route.clone(), deadline, repeat, attempt, &mut observation);
+        let result = attempts.instrument(span).await;
+        observation.finish(result.as_ref().err());
+        result.map_err(|error| error.with_context(&self.destination))
+    }
+
+    async fn retry<A: Attempt>(
+        &self,
+        mut route: Arc<Route>,
+        mut deadline: Deadline,
+        repeat: Repeat,
+        mut attempt: A,
+        observation: &mut Observation<'_>,
+    ) -> Result<A::Output, Error> {
+        let mut may_have_committed = false;
+        let error = loop {
+            let pass = match route.breaker.admit(deadline.now) {
+                Ok(pass) => pass,
+                Err(open) => break open,
+            };
+            observation.attempts += 1;
+            let outcome = match Lease::take(&route, &mut deadline).await {
+                Ok(lease) => {
+                    let limit = lease.limit(deadline);
+                    attempt.make(lease, limit).await
+                }
+                Err(error) => Err(error),
+            };
+            let error = match outcome {
+                Ok(output) => {
+                    route.judge(&pass, None);
+                    return Ok(output);
+                }
+                Err(error) => error,
+            };
+
+            // Whatever a later attempt says, it cannot undo an earlier one.
+            may_have_committed |= repeat.may_write && error.reach() == Reach::Unknown;
+            deadline.now = Instant::now();
+            let retry = route.settings().retry;
+            let delay = with_jitter(retry.delay(observation.attempts));
+            let may_retry = error.is_transient()
+                && (repeat.is_safe || error.reach() == Reach::Unsent)
+                && observation.attempts <= retry.count
+                && deadline.left().is_none_or(|left| delay < left)
+                && route.breaker.state(deadline.now) == BreakerState::Closed;
+            if !may_retry || !attempt.restart() {
+                route.judge(&pass, Some(&error));
+                break error;
+            }
+            drop(pass);
+            observation.retrying(&error, delay);
+            Box::pin(tokio::time::sleep(delay)).await;
+            deadline.now = Instant::now();
+            // A reload may be what mends it.
+            route = match self.route() {
+                Ok(route) => route,
+                Err(removed) => break removed,
+            };
+        };
+        Err(error.with_reach(match may_have_committed {
+            true => Reach::Unknown,
+            false => Reach::Undone,
+        }))
+    }
+}
+
+/// Between a half and the whole, so that calls that failed together do not come back together.
+fn with_jitter(delay: Duration) -> Duration {
+    delay / 2 + (delay / 2).mul_f64(fastrand::f64())
+}
+
+struct Run<'a, 'r> {
+    request: Request<'a>,
+    receiver: &'r mut dyn Receiver,
+}
+
+impl Attempt for Run<'_, '_> {
+    type Output = ();
+
+    async fn make(&mut self, mut lease: Lease, limit: Option<Duration>) -> Result<(), Error> {
+        let answer = within(limit, lease.connection().run(self.request, self.receiver)).await;
+        answer.unwrap_or_else(|| Err(lease.time_out(limit)))
+    }
+
+    fn restart(&mut self) -> bool {
+        self.receiver.restart()
+    }
+}
+
+struct Begin(Option<Isolation>);
+
+impl Attempt for Begin {
+    type Output = OpenTransaction;
+
+    async fn make(
+        &mut self,
+        mut lease: Lease,
+        limit: Option<Duration>,
+    ) -> Result<OpenTransaction, Error> {
+        let answer = within(limit, lease.connection().begin(self.0)).await;
+        answer.unwrap_or_else(|| Err(lease.time_out(limit)))?;
+        Ok(OpenTransaction::new(lease))
+    }
+
+    fn restart(&mut self) -> bool {
+        true
+    }
+}
+
+struct Ping;
+
+impl Attempt for Ping {
+    type Output = ();
+
+    async fn make(&mut self, mut lease: Lease, limit: Option<Duration>) -> Result<(), Error> {
+        let answer = within(limit, lease.connection().ping()).await;
+        answer.unwrap_or_else(|| Err(lease.time_out(limit)))
+    }
+
+    fn restart(&mut self) -> bool {
+        false
+    }
+}
