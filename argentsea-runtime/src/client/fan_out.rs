@@ -155,7 +155,9 @@ where
     (id, endpoint.query(call).await)
 }
 
-async fn all<C: Call>(mut outcomes: Outcomes<'_, C>) -> Result<Vec<Item<C>>, Error> {
+async fn all<C: Call<Reply: Returns>>(
+    mut outcomes: Outcomes<'_, C>,
+) -> Result<Vec<Item<C>>, Error> {
     let mut replies = Vec::new();
     while let Some((id, outcome)) = outcomes.next().await {
         replies.push((id, outcome?));
@@ -163,7 +165,9 @@ async fn all<C: Call>(mut outcomes: Outcomes<'_, C>) -> Result<Vec<Item<C>>, Err
     Ok(gather(replies))
 }
 
-async fn first<C: Call>(mut outcomes: Outcomes<'_, C>) -> Result<Option<Item<C>>, Error> {
+async fn first<C: Call<Reply: Returns>>(
+    mut outcomes: Outcomes<'_, C>,
+) -> Result<Option<Item<C>>, Error> {
     let mut failure = None;
     while let Some((id, outcome)) = outcomes.next().await {
         match outcome.map(|reply| gather(vec![(id, reply)]).into_iter().next()) {
@@ -175,7 +179,9 @@ async fn first<C: Call>(mut outcomes: Outcomes<'_, C>) -> Result<Option<Item<C>>
     failure.map_or(Ok(None), Err)
 }
 
-async fn every<C: Call>(mut outcomes: Outcomes<'_, C>) -> Result<Vec<Item<C>>, ShardErrors> {
+async fn every<C: Call<Reply: Returns>>(
+    mut outcomes: Outcomes<'_, C>,
+) -> Result<Vec<Item<C>>, ShardErrors> {
     let (mut replies, mut failures) = (Vec::new(), Vec::new());
     while let Some((id, outcome)) = outcomes.next().await {
         match outcome {
