@@ -84,3 +84,50 @@ impl Watch {
         suspects
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, UNIX_EPOCH};
+
+    use super::*;
+    use crate::Etag;
+    use crate::membership::{Member, TableVersion};
+
+    fn at(seconds: u64) -> SystemTime {
+        UNIX_EPOCH + Duration::from_secs(seconds)
+    }
+
+    /// Whether a silo that has just written its heartbeat suspects one whose last was at `beat`.
+    fn suspects(watch: &mut Watch, beat: u64, now: u64) -> bool {
+        let silo: SiloAddress = "127.0.0.1:1@1".parse().unwrap();
+        let (entry, etag) = (
+            SiloEntry::new(silo, SiloStatus::Active, at(beat)),
+            Etag::NIL,
+        );
+        let table = Snapshot {
+            version: TableVersion { number: 1, etag },
+            members: vec![Member { entry, etag }],
+        };
+        let options = SiloOptions::new(silo.endpoint());
+        watch.beat(&options, at(now));
+        watch.suspects(&table, &options, at(now)) == [silo]
+    }
+
+    #[test]
+    fn a_silo_is_suspected_once_it_has_missed_three_heartbeats() {
+        let mut watch = Watch::new(at(0));
+        let verdicts = [30, 60, 90, 91].map(|now| suspects(&mut watch, 0, now));
+        assert_eq!(verdicts, [false, false, false, true]);
+    }
+
+    #[test]
+    fn after_its_own_lapse_a_silo_gives_the_others_a_new_term() {
+        let mut watch = Watch::new(at(0));
+        let verdicts = [600, 630, 660, 689, 690].map(|now| suspects(&mut watch, 0, now));
+        assert_eq!(verdicts, [false, false, false, false, true]);
+
+        // One that shows any sign of life between two lapses is spared again.
+        let mut watch = Watch::new(at(0));
+        assert!(!suspects(&mut watch, 0, 600) && !suspects(&mut watch, 600, 1200));
+    }
+}

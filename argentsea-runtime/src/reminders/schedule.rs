@@ -1,5 +1,8 @@
 //! Which of one tenant's reminders fire when. It does no waiting, and is told the time.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};

@@ -51,10 +51,10 @@ pub struct TenantStatus {
     pub scheduled: usize,
     /// How many of its ticks are running.
     pub running: usize,
-    /// How many full reloads have succeeded.
-    pub reloads: u64,
-    /// When the last of them began, unless this silo's part of the ring has changed since.
+    /// When the last full reload began, unless this silo's part of the ring has changed since.
     pub loaded_at: Option<SystemTime>,
+    /// How many reloads in a row have failed.
+    pub failures: u32,
     /// Why the last reload failed, if it did.
     pub error: Option<String>,
 }
@@ -136,9 +136,6 @@ impl Tenant {
                 self.fire(now);
                 self.begin_load(now);
             }
-            self.status.send_modify(|status| {
-                (status.scheduled, status.running) = (self.schedule.len(), self.schedule.running());
-            });
         }
         self.loading = None;
         while self.ticks.join_next().await.is_some() {}
@@ -172,9 +169,13 @@ impl Tenant {
     }
 
     fn fire(&mut self, now: SystemTime) {
-        while self.schedule.running() < self.context.options.max_running
-            && let Some((reminder, due)) = self.schedule.fire(now)
-        {
+        let room = self.context.options.max_running - self.schedule.running();
+        let due = Vec::from_iter(std::iter::from_fn(|| self.schedule.fire(now)).take(room));
+        // First, so that whoever hears of a tick finds it counted.
+        self.status.send_modify(|status| {
+            (status.scheduled, status.running) = (self.schedule.len(), self.schedule.running());
+        });
+        for (reminder, due) in due {
             self.ticks
                 .spawn(deliver(self.context.clone(), reminder, due, now));
         }
@@ -230,17 +231,18 @@ impl Tenant {
                 self.schedule.cancel_load();
                 self.next_load = self.next_load.min(later(now, self.retry));
                 self.retry = LONGEST_RETRY.min(2 * self.retry);
-                let error = Some(error.to_string());
-                return self.status.send_modify(|status| status.error = error);
+                return self.status.send_modify(|status| {
+                    status.failures = status.failures.saturating_add(1);
+                    status.error = Some(error.to_string());
+                });
             }
         }
         if load.only.is_none() {
             self.retry = FIRST_RETRY;
             self.previous_load = Some((load.began, load.owned));
             self.status.send_modify(|status| {
-                status.reloads += 1;
                 (status.scheduled, status.loaded_at) = (self.schedule.len(), Some(load.began));
-                status.error = None;
+                (status.failures, status.error) = (0, None);
             });
         }
     }

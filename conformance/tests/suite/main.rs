@@ -1,6 +1,7 @@
 //! The modules at this level run on every back end.
 
 mod calls;
+mod cluster;
 mod faults;
 mod grains;
 mod lifecycle;
