@@ -1,4 +1,6 @@
 fn main() {
+    argentsea_schema::build();
+
     // Tests that need a server are ignored unless there is one.
     println!("cargo::rustc-check-cfg=cfg(has_sqlserver)");
     println!("cargo::rerun-if-env-changed=ARGENTSEA_TEST_SQLSERVER");

@@ -1,0 +1,191 @@
+//! TLS, logins, redirects, instances and partners.
+
+use argentsea::Client;
+use tds_mock::{Browser, Encryption, Reply, Server};
+
+use crate::calls::{ADD_NOTE, refused};
+use crate::scripted::*;
+
+fn accepting() -> Server {
+    Server::start(|_| Reply::ok())
+}
+
+#[tokio::test]
+async fn by_default_all_is_encrypted_for_a_server_whose_certificate_holds() {
+    let server = accepting();
+    let verifying = || config(&server).set(global("TrustServerCertificate"), false);
+    let error = refused(
+        writer(verifying()).execute(&ADD_NOTE).await,
+        "RootCertificate",
+    );
+    assert!(!error.is_unavailable() && server.logins().is_empty());
+
+    let root = tempfile::Builder::new().suffix(".pem").tempfile().unwrap();
+    std::fs::write(&root, server.certificate()).unwrap();
+    let trusting = || verifying().set(global("RootCertificate"), root.path().display());
+    writer(trusting()).execute(&ADD_NOTE).await.unwrap();
+    assert_eq!(server.logins()[0].encryption, Encryption::Full);
+
+    let by_another_name =
+        trusting().set(global("DataSource"), format!("localhost,{}", server.port()));
+    refused(
+        writer(by_another_name).execute(&ADD_NOTE).await,
+        "not valid for name",
+    );
+}
+
+#[tokio::test]
+async fn a_password_never_travels_in_the_clear() {
+    let server = accepting();
+    let unencrypted = |server| {
+        config(server)
+            .set(global("Encrypt"), false)
+            .set(global("RetryCount"), 0)
+    };
+    writer(unencrypted(&server))
+        .execute(&ADD_NOTE)
+        .await
+        .unwrap();
+    assert_eq!(server.logins()[0].encryption, Encryption::Login);
+
+    let server = Server::builder().without_tls().start(|_| Reply::ok());
+    refused(
+        writer(config(&server)).execute(&ADD_NOTE).await,
+        "encryption",
+    );
+    assert!(server.logins().is_empty());
+}
+
+#[tokio::test]
+async fn the_login_follows_the_configuration() {
+    let server = accepting();
+    let config = config(&server)
+        .set(
+            "SqlDbConnections:0:ReadConnection:ApplicationIntent",
+            "ReadOnly",
+        )
+        .set(global("ApplicationName"), "billing")
+        .set(global("WorkstationID"), "node7")
+        .set(global("PacketSize"), 8192)
+        .set(global("CurrentLanguage"), "Deutsch");
+    let database = client(config).database("Common").unwrap();
+    database.writer().execute(&ADD_NOTE).await.unwrap();
+    database.reader().execute(&ADD_NOTE).await.unwrap();
+
+    let [writer, reader] = &server.logins()[..] else {
+        panic!("two logins")
+    };
+    assert_eq!(
+        (writer.read_only, reader.read_only, writer.packet_size),
+        (false, true, 8192)
+    );
+    let said = [
+        &writer.user,
+        &writer.password,
+        &writer.database,
+        &writer.application,
+        &writer.workstation,
+    ];
+    assert_eq!(said, ["ada", "secret", "Notes", "billing", "node7"]);
+    assert_eq!(server.requests()[0].sql, "SET LANGUAGE [Deutsch]");
+}
+
+#[tokio::test]
+async fn a_refused_login_is_retried_only_if_it_may_pass() {
+    for (number, logins) in [(18456, 1), (40613, 7)] {
+        let server = Server::builder()
+            .on_login(move |_| Reply::ok().error(number, "no"))
+            .start(|_| Reply::ok());
+        let error = refused(
+            writer(config(&server)).execute(&ADD_NOTE).await,
+            &number.to_string(),
+        );
+        assert_eq!(
+            (error.is_unavailable(), error.may_have_committed()),
+            (logins > 1, false)
+        );
+        assert_eq!(server.logins().len(), logins);
+    }
+}
+
+#[test]
+fn windows_authentication_is_refused_at_start_up() {
+    let config = config(&accepting()).set(global("WindowsAuth"), true);
+    refused(
+        Client::new(config.build().unwrap()),
+        "WindowsAuth is not supported",
+    );
+}
+
+#[test]
+fn a_login_takes_no_room_in_the_future_of_a_call() {
+    let writer = writer(config(&accepting()));
+    let size = size_of_val(&writer.execute(&ADD_NOTE));
+    assert!(size < 16_384, "{size} bytes");
+}
+
+fn gateway_to(server: &Server) -> Server {
+    let port = server.port();
+    let redirect = move |_: &_| Reply::ok().redirect(r"127.0.0.1\node", port);
+    Server::builder()
+        .on_login(redirect)
+        .start(|_| Reply::ok().hang_up())
+}
+
+#[tokio::test]
+async fn a_few_redirects_are_followed() {
+    let mut servers = vec![accepting()];
+    for hops in 0..4 {
+        servers.push(gateway_to(&servers[hops]));
+    }
+    writer(config(&servers[3]))
+        .execute(&ADD_NOTE)
+        .await
+        .unwrap();
+    let login = &servers[0].logins()[0];
+    assert_eq!(
+        [&login.server, &login.database],
+        [r"127.0.0.1\node", "Notes"]
+    );
+    refused(
+        writer(config(&servers[4])).execute(&ADD_NOTE).await,
+        "alternative address",
+    );
+    assert_eq!(servers[0].requests().len(), 1);
+}
+
+#[tokio::test]
+async fn a_named_instance_is_found_through_the_browser() {
+    let server = accepting();
+    let _browser = Browser::start("SALES", server.port());
+    let at = |instance| config(&server).set(global("DataSource"), format!(r"127.0.0.1\{instance}"));
+    writer(at("sales")).execute(&ADD_NOTE).await.unwrap();
+
+    let unknown = writer(at("other").set(global("RetryCount"), 0))
+        .execute(&ADD_NOTE)
+        .await;
+    assert!(refused(unknown, "instance other").is_unavailable());
+}
+
+#[tokio::test]
+async fn the_failover_partner_takes_over_from_an_unavailable_server() {
+    let partner = accepting();
+    for (reply, is_taken_over) in [
+        (Reply::ok().error(4060, "Cannot open database"), true),
+        (Reply::ok().hang_up(), true),
+        (Reply::ok().error(18456, "Login failed"), false),
+    ] {
+        let primary = Server::builder()
+            .on_login(move |_| reply.clone())
+            .start(|_| Reply::ok());
+        let config = config(&primary).set(
+            global("FailoverPartner"),
+            format!("127.0.0.1,{}", partner.port()),
+        );
+        assert_eq!(
+            writer(config).execute(&ADD_NOTE).await.is_ok(),
+            is_taken_over
+        );
+    }
+    assert_eq!(partner.requests().len(), 2);
+}

@@ -1,0 +1,14 @@
+//! What only SQL Server does: against a scripted server always, and a real one if there is one.
+
+mod allocations;
+mod calls;
+mod connecting;
+mod faults;
+mod live;
+#[path = "../../../tests/shared/marks.rs"]
+mod marks;
+mod requests;
+mod scripted;
+mod sent;
+mod tables;
+mod values;
