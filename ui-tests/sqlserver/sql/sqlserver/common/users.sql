@@ -1,0 +1,20 @@
+CREATE TABLE dbo.Users (UserId bigint NOT NULL PRIMARY KEY, Email nvarchar(100) NOT NULL, Age tinyint NULL);
+CREATE TYPE dbo.PhoneList AS TABLE (Ordinal int NOT NULL, Number varchar(20) NOT NULL, IsMobile bit DEFAULT 0);
+GO
+
+CREATE PROCEDURE dbo.ReadUser @UserId bigint
+AS SELECT Email, Age FROM dbo.Users WHERE UserId = @UserId;
+GO
+
+CREATE PROCEDURE dbo.SetEmail
+    @UserId bigint,
+    @Email nvarchar(100)
+AS UPDATE dbo.Users SET Email = @Email WHERE UserId = @UserId;
+GO
+
+CREATE PROCEDURE dbo.CountPhones @Phones dbo.PhoneList READONLY, @Total int OUTPUT
+AS SELECT @Total = COUNT(*) FROM @Phones;
+GO
+
+CREATE PROCEDURE dbo.Search @Query nvarchar(max) AS EXEC (@Query);
+GO
