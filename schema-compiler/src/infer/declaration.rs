@@ -14,23 +14,29 @@ use super::clause::finish;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::{Database, Returns, RoutineDef, RoutineId, SearchPath};
-use crate::syntax::{Cursor, Fragment, Source};
+use crate::syntax::{Cursor, Fragment, Lexer, Source};
 
 const MARK: &str = "argentsea:";
 
+/// Where each mark starts, in any letter case.
+fn marks(text: &str) -> impl Iterator<Item = usize> {
+    text.match_indices(':').filter_map(|(colon, _)| {
+        let start = (colon + 1).checked_sub(MARK.len())?;
+        let candidate = text.get(start..=colon)?;
+        candidate.eq_ignore_ascii_case(MARK).then_some(start)
+    })
+}
+
 pub fn may_declare(text: &str) -> bool {
-    text.contains(MARK)
+    marks(text).next().is_some()
 }
 
 /// The text after each mark, with the comment's lines joined while a list is open.
 fn marked(within: &Fragment) -> Vec<Fragment> {
     let text = within.text();
     let mut found = Vec::new();
-    if !may_declare(text) {
-        return found;
-    }
     let mut read_to = 0;
-    for (start, _) in text.match_indices(MARK) {
+    for start in marks(text) {
         let before = text[..start].trim_end();
         let rest = &text[start + MARK.len()..];
         let mut content = String::new();
@@ -103,6 +109,20 @@ pub fn attach_declarations(database: &mut Database, script: Rc<Source>) -> Vec<D
     warnings
 }
 
+/// A routine's definition with the comments before it and, on SQL Server, those up to the `GO`.
+fn extent(routine: &RoutineDef) -> Fragment {
+    let mut extent = routine.statement.clone();
+    if extent.source.dialect == Dialect::SqlServer {
+        let end = extent.source.text().len();
+        let mut rest = extent.clone();
+        rest.span = extent.span.end..end;
+        let next = Lexer::new(&rest).next().and_then(Result::ok);
+        extent.span.end = next.map_or(end, |token| token.start);
+    }
+    extent.span.start = routine.comments.span.start;
+    extent
+}
+
 /// The result sets that a comment declares for a routine.
 pub fn of_routine(
     database: &Database,
@@ -110,7 +130,7 @@ pub fn of_routine(
     routine: &RoutineDef,
 ) -> Result<Option<Vec<ResultSet>>> {
     let elsewhere = database.declarations.get(&id);
-    let own = || find(&routine.statement, "returns").or_else(|| find(&routine.comments, "returns"));
+    let own = || find(&extent(routine), "returns");
     let Some(declaration) = elsewhere.cloned().or_else(own) else {
         return Ok(None);
     };

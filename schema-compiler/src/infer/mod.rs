@@ -15,6 +15,7 @@ mod operand;
 mod postgres;
 mod query;
 mod scope;
+mod select;
 mod sqlserver;
 mod table;
 mod value;

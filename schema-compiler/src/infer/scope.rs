@@ -221,6 +221,10 @@ impl Analyser<'_> {
         while !condition.is_empty() {
             let mut term = clause::take_before(&mut condition, &["and"]);
             condition.advance();
+            if term.contains("between") {
+                clause::take_before(&mut condition, &["and"]);
+                condition.advance();
+            }
             let mut after = term;
             if let Ok(inside) = after.group() {
                 if after.is_empty() && !clause::is_query(inside) {

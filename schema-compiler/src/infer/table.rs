@@ -153,9 +153,15 @@ impl Analyser<'_> {
         let routine = self.database.routine(id);
         let routine = routine.ok_or_else(|| at.error("the routine was dropped"))?;
         let summary = super::summary(self.database, id, routine)?;
-        let Results::Known(sets) = &summary.results else {
-            let (name, place) = (&routine.name, &routine.at);
-            return Err(at.error(format!("the results of `{name}` ({place}) are not known")));
+        let sets = match &summary.results {
+            Results::Known(sets) => sets,
+            Results::Unknown(reason) => {
+                let cause = reason.lines().next().unwrap_or_default();
+                return Err(at.error(format!(
+                    "the results of `{}` are not known: {cause}",
+                    routine.name
+                )));
+            }
         };
         let values = |set: &argentsea_catalog::ResultSet| {
             let value = |column| {
@@ -186,7 +192,11 @@ impl Analyser<'_> {
 
     /// What `(row).*` gives.
     pub fn fields_of(&self, row: &Value, at: Cursor<'_>) -> Vec<Value> {
-        let Some(mut fields) = self.row_columns(&row.ty, at) else {
+        let outputs = || {
+            Some(row.fields.clone())
+                .filter(|_| !row.fields.is_empty() && row.name.as_deref() != Some("row"))
+        };
+        let Some(mut fields) = self.row_columns(&row.ty, at).or_else(outputs) else {
             return unknown_columns(at.error("the fields of this value are not known"));
         };
         for field in &mut fields {

@@ -47,7 +47,7 @@ pub struct Value {
     /// The digits of an integer literal, which are its precision among SQL Server's decimals.
     pub digits: Option<u16>,
     pub is_literal: bool,
-    /// The values within `(a, b)` or `ARRAY[a, b]`, which may be parameters.
+    /// The values within `(a, b)` or `ARRAY[a, b]`, or the columns of a function's row.
     pub fields: Vec<Value>,
 }
 

@@ -1,12 +1,12 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use argentsea_catalog::{Dialect, QualifiedName};
 
 use super::columns::Inferred;
-use super::{Definition, Object, ObjectId, RoutineDef, RoutineId};
+use super::{Definition, Object, ObjectId, RoutineDef, RoutineId, TypeRef};
 use crate::limits;
 use crate::syntax::{Fragment, Name};
 
@@ -38,10 +38,12 @@ pub struct Database {
     routines: Vec<Option<RoutineDef>>,
     /// The `returns …` that a comment in another script gives for a routine.
     pub declarations: HashMap<RoutineId, Fragment>,
-    /// The schemas of extensions, whose functions the scripts do not show.
-    pub extension_schemas: HashSet<String>,
+    /// The schema of each extension.
+    pub extensions: BTreeMap<String, String>,
     /// The names that `CREATE AGGREGATE` has defined.
     pub aggregates: HashSet<String>,
+    /// The types that SQL Server sequences of each name have had, by [`Self::key`].
+    pub sequences: HashMap<String, Vec<TypeRef>>,
     revision: u64,
     pub(super) inferred: RefCell<Inferred>,
 }
@@ -63,8 +65,9 @@ impl Database {
             objects: Vec::new(),
             routines: Vec::new(),
             declarations: HashMap::new(),
-            extension_schemas: HashSet::new(),
+            extensions: BTreeMap::new(),
             aggregates: HashSet::new(),
+            sequences: HashMap::new(),
             revision: 0,
             inferred: RefCell::default(),
         };
@@ -151,13 +154,18 @@ impl Database {
         overloads.flatten().copied().collect()
     }
 
-    /// Whether a function of this name may exist though the scripts do not show it.
-    pub fn may_have_unseen_function(&self, name: &Name, path: &[String]) -> bool {
+    /// The extensions in whose schemas a name is looked up.
+    pub fn extensions_for<'a>(
+        &'a self,
+        name: &'a Name,
+        path: &'a [String],
+    ) -> impl Iterator<Item = &'a String> {
         let schemas = name.schema.as_ref().map_or(path, std::slice::from_ref);
-        self.aggregates.contains(&name.name)
-            || schemas
-                .iter()
-                .any(|schema| self.extension_schemas.contains(schema))
+        let visible = self
+            .extensions
+            .iter()
+            .filter(|(_, schema)| schemas.contains(schema));
+        visible.map(|(extension, _)| extension)
     }
 
     fn behind_synonyms<'a>(&'a self, mut name: &'a Name, path: &[String]) -> &'a Name {

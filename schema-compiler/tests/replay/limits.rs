@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use argentsea_catalog::Dialect::{Postgres, SqlServer};
 use argentsea_schema::__private::Script;
 
-use crate::{compile, error};
+use crate::{compile, error, statement};
 
 fn list(count: usize, item: &str) -> String {
     Vec::from_iter((0..count).map(|n| item.replace('#', &n.to_string()))).join(", ")
@@ -97,4 +97,58 @@ fn an_oversized_file_is_refused() {
             .to_string()
             .starts_with("big.sql is larger than 256 MiB")
     );
+}
+
+#[test]
+fn expressions_and_queries_nest_to_a_limit() {
+    let deep = |open: &str, close: &str, depth| {
+        format!("SELECT {}1{}", open.repeat(depth), close.repeat(depth))
+    };
+    for dialect in [Postgres, SqlServer] {
+        for (open, close) in [
+            ("(SELECT ", ")"),
+            ("abs(", ")"),
+            ("CASE WHEN 1 = 1 THEN ", " END"),
+            ("- ", ""),
+        ] {
+            statement(dialect, &deep(open, close, 120)).unwrap();
+            let error = statement(dialect, &deep(open, close, 20_000)).unwrap_err();
+            assert!(error.to_string().contains("nest deeper"), "{error}");
+        }
+        statement(dialect, &deep("1 + ", "", 2000)).unwrap();
+        let doubled = format!(
+            "{}Sale{}",
+            "(SELECT *, * FROM ".repeat(60),
+            ") s".repeat(60)
+        );
+        let error = statement(dialect, &format!("SELECT * FROM {doubled}")).unwrap_err();
+        assert!(
+            error.to_string().contains("more than 1600 columns"),
+            "{error}"
+        );
+        let joined = format!("SELECT 1 FROM {}Sale", "Sale JOIN ".repeat(20_000));
+        assert!(
+            statement(dialect, &joined)
+                .unwrap_err()
+                .to_string()
+                .contains("nest deeper")
+        );
+    }
+}
+
+/// Each function reads the next from the bottom of the deepest expression that is allowed.
+#[test]
+fn calls_nest_to_a_limit_without_overflowing_the_stack() {
+    let (open, close) = (
+        "1 + 1 * abs(CASE WHEN 1 = 1 THEN 1 + 1 * ".repeat(120),
+        " END)".repeat(120),
+    );
+    let function = |n: usize| {
+        let query = format!("SELECT {open}(SELECT a FROM dbo.f{}()){close} AS a", n + 1);
+        format!("CREATE FUNCTION f{n}() RETURNS TABLE RETURN {query}\nGO\n")
+    };
+    let script = String::from_iter((0..34).map(function));
+    let schema = compile(SqlServer, &script).unwrap();
+    let reason = crate::results::sets(&schema.routines[0]);
+    assert!(reason.contains("too many layers"), "{reason}");
 }

@@ -5,23 +5,41 @@ mod limits;
 mod mutations;
 mod postgres;
 mod project;
+mod results;
 mod sqlserver;
+mod statements;
 
 use argentsea_catalog::{Column, Dialect, Nullability, Routine};
 use argentsea_schema::__private::{Diagnostic, Schema, Script};
 
 const POSTGRES_HISTORY: &str = include_str!("history.psql");
 const SQLSERVER_HISTORY: &str = include_str!("history.sql");
+const POSTGRES_RESULTS: &str = include_str!("results.psql");
+const SQLSERVER_RESULTS: &str = include_str!("results.sql");
 
-fn compile(dialect: Dialect, text: &str) -> Result<Schema, Diagnostic> {
-    let script = Script {
-        name: "a.sql".into(),
+fn script(name: &str, text: &str) -> Script {
+    Script {
+        name: name.into(),
         text: text.into(),
         shipped: false,
         check_only: false,
         undecodable: false,
+    }
+}
+
+fn compile(dialect: Dialect, text: &str) -> Result<Schema, Diagnostic> {
+    Schema::compile(dialect, &[], &[script("a.sql", text)], &[])
+}
+
+/// Compiles a statement file against the tables of the tests of results.
+fn statement(dialect: Dialect, text: &str) -> Result<Routine, Diagnostic> {
+    let tables = match dialect {
+        Dialect::Postgres => POSTGRES_RESULTS,
+        Dialect::SqlServer => SQLSERVER_RESULTS,
     };
-    Schema::compile(dialect, &[], &[script], &[])
+    let files = [("file".into(), script("file.sql", text))];
+    let schema = Schema::compile(dialect, &[], &[script("a.sql", tables)], &files);
+    schema.unwrap().statements.remove(0)
 }
 
 fn error(dialect: Dialect, text: &str) -> String {

@@ -285,10 +285,14 @@ fn statements(plan: &Plan, commands: &[crate::mapping::Command]) -> Vec<Command>
     commands.iter().map(prepare).collect()
 }
 
-/// A `WITH` that changes data must stay at the top of its statement.
+/// A `WITH` that changes data must stay at the top of its statement, and so must a `CALL`.
 fn should_wrap(plan: &Plan, set: usize, sql: &str) -> bool {
     let mut words = sql.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     plan.signature.sets[set].columns.iter().any(needs_cast)
+        && !words
+            .clone()
+            .next()
+            .is_some_and(|verb| verb.eq_ignore_ascii_case("call"))
         && (plan.signature.read_only || !words.any(|word| word.eq_ignore_ascii_case("with")))
 }
 

@@ -2,6 +2,9 @@
 
 use std::sync::LazyLock;
 
+use crate::model::Database;
+use crate::syntax::Name;
+
 /// A line of the list.
 #[derive(Clone, Copy)]
 pub struct Entry {
@@ -41,8 +44,26 @@ fn split(line: &'static str) -> (&'static str, Entry) {
     (next(), entry)
 }
 
-/// The overloads of a function or an operator.
-pub fn named(name: &str) -> impl Iterator<Item = Entry> {
+/// The overloads of a function or an operator, in `pg_catalog` and in the extensions in reach.
+pub fn overloads(database: &Database, name: &Name, path: &[String]) -> Vec<Entry> {
+    let system = name
+        .schema
+        .as_deref()
+        .is_none_or(|schema| schema == "pg_catalog");
+    let mut entries: Vec<_> = named(&name.name).filter(|_| system).collect();
+    for extension in database.extensions_for(name, path) {
+        entries.extend(named(&format!("{extension}.{}", name.name)));
+    }
+    entries
+}
+
+/// Whether an extension in reach has members that the list lacks.
+pub fn is_incomplete(database: &Database, name: &Name, path: &[String]) -> bool {
+    let mut extensions = database.extensions_for(name, path);
+    extensions.any(|extension| named(&format!("{extension}.")).next().is_none())
+}
+
+fn named(name: &str) -> impl Iterator<Item = Entry> {
     LINES.iter().flat_map(move |lines| {
         let first = lines.partition_point(|line| split(line).0 < name);
         let entries = lines[first..].iter().map(|line| split(line));
@@ -58,7 +79,6 @@ pub fn converts(from: &str, to: &str) -> bool {
         return converts(from, to);
     }
     from == to
-        || (from == "citext" && matches!(to, "text" | "varchar"))
         || named(&format!("cast {from}")).any(|casts| casts.arguments.split(',').any(|ty| ty == to))
 }
 

@@ -4,6 +4,19 @@
 -- it is strict, `r` if it returns a set, `v` if it is volatile, `*` if it is variadic, and a `?` for
 -- each argument with a default. A result of several columns is `name type,name type`. The name
 -- `cast T` lists the implicit casts from T, and `type T` gives T's category, with `p` if preferred.
+-- The members of common extensions are named `extension.name`, and `extension.` marks those listed.
+CREATE EXTENSION btree_gin;
+CREATE EXTENSION btree_gist;
+CREATE EXTENSION citext;
+CREATE EXTENSION fuzzystrmatch;
+CREATE EXTENSION hstore;
+CREATE EXTENSION pg_trgm;
+CREATE EXTENSION pgcrypto;
+CREATE EXTENSION unaccent;
+CREATE EXTENSION "uuid-ossp";
+CREATE FUNCTION pg_temp.prefix(oid) RETURNS text LANGUAGE sql AS $$
+    SELECT extname || '.' FROM pg_depend JOIN pg_extension e ON e.oid = refobjid WHERE objid = $1 AND deptype = 'e'
+$$;
 CREATE FUNCTION pg_temp.spelt(oid) RETURNS text LANGUAGE sql AS $$
     SELECT coalesce((SELECT typname || '[]' FROM pg_type WHERE typarray = $1),
                     (SELECT typname FROM pg_type WHERE oid = $1))
@@ -13,7 +26,7 @@ CREATE FUNCTION pg_temp.listed(oid[]) RETURNS text LANGUAGE sql AS $$
     FROM unnest($1) WITH ORDINALITY AS a (type, place) WHERE type <> 0
 $$;
 SELECT line FROM (
-    SELECT concat_ws('|', proname, pg_temp.listed(proargtypes::oid[]),
+    SELECT concat_ws('|', concat(pg_temp.prefix(oid), proname), pg_temp.listed(proargtypes::oid[]),
         coalesce((SELECT string_agg(name || ' ' || pg_temp.spelt(type), ',' ORDER BY place)
                   FROM unnest(proallargtypes, proargnames, proargmodes) WITH ORDINALITY AS a (type, name, mode, place)
                   WHERE mode = 'o'), pg_temp.spelt(prorettype)),
@@ -21,15 +34,17 @@ SELECT line FROM (
             CASE WHEN provolatile = 'v' THEN 'v' END, CASE WHEN provariadic <> 0 THEN '*' END,
             repeat('?', pronargdefaults)))
     FROM pg_proc p
-    WHERE pronamespace = 'pg_catalog'::regnamespace
+    WHERE pronamespace IN ('pg_catalog'::regnamespace, 'public'::regnamespace)
       AND NOT (proargtypes::oid[] || prorettype) && '{internal,cstring,trigger}'::regtype[]::oid[]
       AND coalesce(obj_description(oid, 'pg_proc'), '')
           !~ '^(implementation of|I/O|aggregate (transition|final|combine|inverse)|less-equal-greater|window RANGE|hash$|(larger|smaller) of two)'
-      AND proname !~ '^(binary_upgrade|pg_stat_get)_'
+      AND proname !~ '^(binary_upgrade|gbt|gin)_'
     UNION ALL
-    SELECT concat_ws('|', oprname, pg_temp.listed(ARRAY[oprleft, oprright]), pg_temp.spelt(oprresult),
+    SELECT concat_ws('|', concat(pg_temp.prefix(oid), oprname), pg_temp.listed(ARRAY[oprleft, oprright]), pg_temp.spelt(oprresult),
         (SELECT CASE WHEN proisstrict THEN 'fs' ELSE 'f' END FROM pg_proc WHERE oid = oprcode))
     FROM pg_operator
+    UNION ALL
+    SELECT extname || '.|||' FROM pg_extension
     UNION ALL
     SELECT concat_ws('|', 'cast ' || pg_temp.spelt(castsource), pg_temp.listed(array_agg(casttarget ORDER BY casttarget)), '', '')
     FROM pg_cast WHERE castcontext = 'i' GROUP BY castsource

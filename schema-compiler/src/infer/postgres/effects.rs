@@ -66,12 +66,8 @@ fn call_changes_nothing(database: &Database, path: &SearchPath, name: &Name) -> 
             .map(|routine| summary(database, id, routine));
         matches!(summary, Some(Ok(summary)) if summary.read_only)
     });
-    let system = name
-        .schema
-        .as_deref()
-        .is_none_or(|schema| schema == "pg_catalog");
     let harmless = HARMLESS.contains(&format!(" {} ", name.name));
-    let builtin = builtins::named(&name.name).filter(|_| system);
+    let builtin = builtins::overloads(database, name, path).into_iter();
     let builtin = builtin.map(|entry| {
         harmless
             || !(entry.flags.contains('v')

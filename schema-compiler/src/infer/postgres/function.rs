@@ -1,8 +1,9 @@
 //! The values of calls and operators.
 
-use argentsea_catalog::{Base, Nullability};
+use argentsea_catalog::Nullability;
 
-use super::builtins::{self, Entry};
+use super::builtins;
+use super::nullability::strict_nullability;
 use super::overload::{Arguments, Callee, Candidate, builtin_candidates, choose};
 use super::types::{is_own, key};
 use crate::diagnostic::Result;
@@ -45,17 +46,10 @@ impl Analyser<'_> {
         at: Cursor<'_>,
     ) -> Result<Choice> {
         let database = self.database;
-        let system = !procedure
-            && name
-                .schema
-                .as_deref()
-                .is_none_or(|schema| schema == "pg_catalog");
-        let mut exists = system && builtins::named(&name.name).next().is_some();
-        let mut candidates = if exists {
-            builtin_candidates(&name.name, arguments)
-        } else {
-            Vec::new()
-        };
+        let mut entries = builtins::overloads(database, name, self.path);
+        entries.retain(|_| !procedure);
+        let mut exists = !entries.is_empty();
+        let mut candidates = builtin_candidates(&name.name, entries, arguments);
         let mut refusals = Vec::new();
         for id in database.find_routines(name, self.path) {
             let Some(routine) = database.routine(id) else {
@@ -99,7 +93,11 @@ impl Analyser<'_> {
         let plain = |value: &Value| value.ty.known().is_none_or(|ty| is_own(ty));
         let unseen = match exists {
             true => refusals.is_empty() && !arguments.values.iter().all(plain),
-            false => self.is_foreign(name) || database.may_have_unseen_function(name, self.path),
+            false => {
+                self.is_foreign(name)
+                    || database.aggregates.contains(&name.name)
+                    || builtins::is_incomplete(database, name, self.path)
+            }
         };
         if unseen {
             return Ok(Err(
@@ -118,6 +116,7 @@ impl Analyser<'_> {
         let value = match self.resolve(&call.name, &arguments, false, call.at)? {
             Ok(chosen) => {
                 let values = &arguments.values;
+                let mut fields = Vec::new();
                 let null = match chosen[0].callee {
                     Callee::Builtin(entry) => self.builtin_nullability(call, entry, values),
                     Callee::Defined(id) => {
@@ -126,9 +125,12 @@ impl Analyser<'_> {
                             .database
                             .routine(id)
                             .is_some_and(|routine| routine.strict);
-                        let own = match sets.first().map(Vec::as_slice) {
-                            Some([only]) => only.null,
-                            _ => Nullability::Unknown,
+                        let own = match sets.concat() {
+                            columns if columns.len() == 1 => columns[0].null,
+                            columns => {
+                                fields.extend(columns.into_iter().filter(|_| chosen.len() == 1));
+                                Nullability::Unknown
+                            }
                         };
                         if strict {
                             either(own, any_null(values))
@@ -137,7 +139,10 @@ impl Analyser<'_> {
                         }
                     }
                 };
-                Value::new(self.result_type(&chosen, values, call.at), null)
+                Value {
+                    fields,
+                    ..Value::new(self.result_type(&chosen, values, call.at), null)
+                }
             }
             Err(reason) => Value::unknown(reason),
         };
@@ -170,7 +175,12 @@ impl Analyser<'_> {
             values: values.to_vec(),
             ..Arguments::default()
         };
-        choose(builtin_candidates(symbol, &arguments), values, true)
+        let entries = builtins::overloads(self.database, &Name::bare(symbol), self.path);
+        choose(
+            builtin_candidates(symbol, entries, &arguments),
+            values,
+            true,
+        )
     }
 
     pub fn postgres_operator(
@@ -180,24 +190,6 @@ impl Analyser<'_> {
         at: Cursor<'_>,
     ) -> Result<Value> {
         let null = strict_nullability(symbol, values);
-        if let [Some(left), right] = values.iter().map(|v| v.ty.known()).collect::<Vec<_>>()[..]
-            && left.base == Base::Hstore
-            && !left.array
-        {
-            let ty = match symbol {
-                "->" if right.is_some_and(|ty| ty.array) => self.builtin("text[]"),
-                "->" => self.builtin("text"),
-                "||" | "-" => values[0].ty.clone(),
-                _ => self.builtin("bool"),
-            };
-            let operand = if matches!(symbol, "->" | "?") {
-                self.builtin("text")
-            } else {
-                values[0].ty.clone()
-            };
-            self.expect(&values[1], &operand);
-            return Ok(Value::new(ty, null));
-        }
         let chosen = self.operator_choice(symbol, values);
         if let [only] = &chosen[..] {
             self.pass(only, values, at);
@@ -208,7 +200,8 @@ impl Analyser<'_> {
                 spelt(values)
             ));
             let plain = |value: &Value| value.ty.known().is_none_or(|ty| is_own(ty));
-            let certain = values.iter().all(plain) && builtins::named(symbol).next().is_some();
+            let certain = values.iter().all(plain)
+                && !builtins::overloads(self.database, &Name::bare(symbol), self.path).is_empty();
             return if certain {
                 self.missing(error)
             } else {
@@ -331,88 +324,6 @@ impl Analyser<'_> {
             [only] if only.name.is_none() => self.row_columns(&only.ty, at).unwrap_or(columns),
             _ => columns,
         }
-    }
-
-    fn builtin_nullability(
-        &mut self,
-        call: &Call<'_>,
-        entry: Entry,
-        values: &[Value],
-    ) -> Nullability {
-        let name = &*call.name.name;
-        let of_values = any_null(if call.ordered.is_empty() {
-            values.get(..1).unwrap_or_default()
-        } else {
-            &call.ordered
-        });
-        match (entry.flags.as_bytes().first(), name) {
-            (Some(b'a'), _) => {
-                let keeps_nulls = name.ends_with("_agg") && name != "string_agg";
-                let null = self.aggregate(
-                    call,
-                    if keeps_nulls {
-                        Nullability::NotNull
-                    } else {
-                        of_values
-                    },
-                );
-                match name {
-                    "count" | "regr_count" | "rank" | "dense_rank" => Nullability::NotNull,
-                    // These need two rows.
-                    "stddev" | "variance" | "corr" => Nullability::Nullable,
-                    _ if name.ends_with("_samp") || name.starts_with("regr_") => {
-                        Nullability::Nullable
-                    }
-                    _ => null,
-                }
-            }
-            (Some(b'w'), "lag" | "lead") if values.len() == 3 => any_null(values),
-            (Some(b'w'), "lag" | "lead" | "nth_value") => Nullability::Nullable,
-            (Some(b'w'), _) if call.filtered && name.ends_with("_value") => Nullability::Nullable,
-            (Some(b'w'), _) => any_null(values),
-            _ if entry.flags.contains('r') => Nullability::Unknown,
-            _ if entry.flags.contains('s') => strict_nullability(name, values),
-            (_, "concat" | "quote_nullable" | "num_nulls" | "num_nonnulls") => Nullability::NotNull,
-            (_, "concat_ws" | "format") => of_values,
-            _ if name.contains("_build_") => Nullability::NotNull,
-            _ => Nullability::Unknown,
-        }
-    }
-}
-
-/// A strict function is NULL if an argument is. Some are also NULL when they find nothing.
-fn strict_nullability(name: &str, values: &[Value]) -> Nullability {
-    const SEARCHES: &[&str] = &[
-        "array_",
-        "json",
-        "regexp_",
-        "pg_",
-        "to_reg",
-        "to_char",
-        "to_number",
-        "current_",
-        "inet_",
-        "substring",
-        "has_",
-        "obj_",
-        "col_",
-        "scale",
-        "min_scale",
-        "txid_",
-        "@?",
-        "@@",
-        "#",
-    ];
-    let of_range = values
-        .iter()
-        .any(|v| v.ty.known().is_some_and(|ty| key(ty).ends_with("range")));
-    match name {
-        "->" | "->>" | "#>" | "#>>" | "regexp_match" | "array_length" => Nullability::Nullable,
-        _ if name.contains("_extract_path") => Nullability::Nullable,
-        _ if of_range || SEARCHES.iter().any(|prefix| name.starts_with(prefix)) => {
-            either(any_null(values), Nullability::Unknown)
-        }
-        _ => any_null(values),
     }
 }
 

@@ -5,6 +5,7 @@ mod builtins;
 mod effects;
 mod file;
 mod function;
+mod nullability;
 mod overload;
 mod syntax;
 mod types;

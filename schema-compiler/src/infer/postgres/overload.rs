@@ -1,8 +1,8 @@
 //! Chooses among the functions or operators of one name, by the server's rules.
 
-use argentsea_catalog::{Base, Mode};
+use argentsea_catalog::{Base, Mode, SqlType};
 
-use super::builtins::{self, Entry, category, converts};
+use super::builtins::{Entry, category, converts};
 use super::types::{is_own, key};
 use crate::infer::analyser::Analyser;
 use crate::infer::value::{Ty, Value};
@@ -39,7 +39,11 @@ fn element_key(array: &str) -> &str {
     }
 }
 
-pub fn builtin_candidates(name: &str, arguments: &Arguments) -> Vec<Candidate> {
+pub fn builtin_candidates(
+    name: &str,
+    entries: Vec<Entry>,
+    arguments: &Arguments,
+) -> Vec<Candidate> {
     let count = arguments.values.len();
     let candidate = |entry: Entry| {
         let mut wanted: Vec<_> = entry.arguments.split_terminator(',').collect();
@@ -71,11 +75,11 @@ pub fn builtin_candidates(name: &str, arguments: &Arguments) -> Vec<Candidate> {
                 .collect(),
         })
     };
-    builtins::named(name).filter_map(candidate).collect()
+    entries.into_iter().filter_map(candidate).collect()
 }
 
 /// Whether an argument of a known type can be passed for a parameter.
-fn accepts(wanted: &str, ty: &argentsea_catalog::SqlType) -> bool {
+fn accepts(wanted: &str, ty: &SqlType) -> bool {
     let given = key(ty);
     match wanted {
         "any" | "anyelement" | "anycompatible" => true,
@@ -109,8 +113,16 @@ pub fn choose(
         .map(|v| v.ty.known().map(|ty| key(ty)))
         .collect();
     candidates.retain(|candidate| {
+        // `anycompatible` is then the array's element, and no array has arrays for elements.
+        let has_array = candidate
+            .wanted
+            .iter()
+            .any(|(wanted, _)| wanted == "anycompatiblearray");
+        let fits = |wanted: &str, ty: &SqlType| {
+            accepts(wanted, ty) && !(has_array && ty.array && wanted == "anycompatible")
+        };
         let mut pairs = candidate.wanted.iter().zip(values);
-        pairs.all(|((wanted, _), value)| value.ty.known().is_none_or(|ty| accepts(wanted, ty)))
+        pairs.all(|((wanted, _), value)| value.ty.known().is_none_or(|ty| fits(wanted, ty)))
     });
     if values
         .iter()
@@ -226,6 +238,18 @@ impl Analyser<'_> {
         }
     }
 
+    /// A type of the server or of an extension.
+    fn listed_type(&self, name: &str, at: Cursor<'_>) -> Ty {
+        let own = self.database.builtin_type(name, "");
+        if !own.spelling.starts_with("unknown") {
+            return Ty::of(own);
+        }
+        match self.database.parse_type(name, self.path) {
+            Ok(ty) if ty.base != Base::Other => Ty::of(ty),
+            _ => Ty::Unknown(at.error(format!("the type `{name}` is not known"))),
+        }
+    }
+
     /// The type that a built-in name stands for in a call, where `anyelement` follows the arguments.
     pub fn instance(
         &self,
@@ -235,7 +259,7 @@ impl Analyser<'_> {
         at: Cursor<'_>,
     ) -> Ty {
         if !name.starts_with("any") {
-            return self.builtin(name);
+            return self.listed_type(name, at);
         }
         let compatible = name.starts_with("anycompatible");
         let mut elements = Vec::new();

@@ -1,5 +1,6 @@
 //! SQL Server's type rules, procedure bodies and statement files.
 
+mod builtins;
 mod execute;
 mod flow;
 mod function;

@@ -30,8 +30,18 @@ impl Analyser<'_> {
                 if cursor.eat("over") {
                     cursor.skip();
                 }
-                let reason = at.error(format!("the type of the sequence `{name}` is not known"));
-                return Ok(Some(Value::new(Ty::Unknown(reason), NotNull)));
+                let ty = match self
+                    .database
+                    .sequences
+                    .get(&self.key(&name.name))
+                    .map(Vec::as_slice)
+                {
+                    Some([ty]) => Ty::of(self.database.sql_type(ty)),
+                    _ => Ty::Unknown(
+                        at.error(format!("the type of the sequence `{name}` is not known")),
+                    ),
+                };
+                return Ok(Some(Value::new(ty, NotNull)));
             }
             // A static method of a type, such as `geography::Point(…)`.
             _ if cursor.next().is("::") => {
@@ -175,11 +185,15 @@ impl Analyser<'_> {
                     _ => vec![column("value", first, NotNull)],
                 }
             }
-            (
-                "openxml" | "openquery" | "openrowset" | "containstable" | "freetexttable"
-                | "changetable",
-                None,
-            ) => {
+            ("containstable" | "freetexttable", None) => {
+                cursor.skip();
+                let key = Ty::Unknown(at.error("the type of the full-text key is not known"));
+                vec![
+                    column("KEY", key, NotNull),
+                    column("RANK", self.builtin("int"), NotNull),
+                ]
+            }
+            ("openxml" | "openquery" | "openrowset" | "changetable" | "predict", None) => {
                 cursor.skip();
                 match cursor.is_phrase("with (") {
                     true => self.with_columns(cursor)?,

@@ -98,8 +98,12 @@ pub fn create_extension(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<(
     if cursor.seek("schema") {
         schema = Some(cursor.identifier()?);
     }
-    if name != "plpgsql" {
-        replay.database.extension_schemas.extend(schema.clone());
+    if let Some(schema) = &schema {
+        replay
+            .database
+            .extensions
+            .entry(name.clone())
+            .or_insert_with(|| schema.clone());
     }
     for &ty in type_names(&name).iter().filter(|_| schema.is_some()) {
         let name = QualifiedName {

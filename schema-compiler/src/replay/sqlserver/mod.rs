@@ -62,6 +62,8 @@ fn statement(replay: &mut Replay, start: Cursor<'_>) -> Result<()> {
         }
     } else if defines && cursor.eat("type") {
         object::create_type(replay, cursor)
+    } else if how == Create::Plain && defines && cursor.eat("sequence") {
+        table::create_sequence(replay, cursor)
     } else if defines && cursor.eat("synonym") {
         object::create_synonym(replay, cursor)
     } else if defines && cursor.eat("schema") {

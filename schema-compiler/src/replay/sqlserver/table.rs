@@ -245,3 +245,19 @@ pub fn create_view(replay: &mut Replay, how: Create, mut cursor: Cursor<'_>) -> 
     replay.define(how, name, Definition::Derived(query), at);
     Ok(())
 }
+
+/// Only the type matters, for `NEXT VALUE FOR`.
+pub fn create_sequence(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
+    let database = &mut replay.database;
+    let name = database.key(&cursor.name()?.name).into_owned();
+    let ty = match cursor.eat("as") {
+        true => database.read_type(&mut cursor, &replay.search_path)?,
+        false => TypeRef::builtin("bigint"),
+    };
+    let mut types = database.sequences.remove(&name).unwrap_or_default();
+    types.retain(|other| database.sql_type(other) != database.sql_type(&ty));
+    types.truncate(1);
+    types.push(ty);
+    database.sequences.insert(name, types);
+    Ok(())
+}

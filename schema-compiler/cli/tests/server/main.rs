@@ -1,0 +1,4 @@
+//! The compiler must agree with a real PostgreSQL.
+
+mod pg_proc;
+mod results;
