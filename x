@@ -15,6 +15,8 @@ have() {
 
 # shellcheck source=scripts/postgres.sh
 source scripts/postgres.sh
+# shellcheck source=scripts/pgbouncer.sh
+source scripts/pgbouncer.sh
 
 need_cargo() {
     have cargo || PATH="${CARGO_HOME:-$HOME/.cargo}/bin:$PATH"
@@ -25,6 +27,7 @@ need_cargo() {
 command_test() {
     need_cargo
     need_postgres
+    need_pgbouncer
     cargo test --workspace --all-features "$@"
 }
 
@@ -33,6 +36,13 @@ command_demo() {
     need_cargo
     need_postgres
     cargo run -p subscribers "$@"
+}
+
+## Measure throughput and memory at 10, 100 and 1,000 tenants, or at the counts given.
+command_tenants() {
+    need_cargo
+    need_postgres
+    cargo run --release -p conformance --example tenants -- "$@"
 }
 
 ## Pass the T-SQL scripts, or the files named, through Microsoft's parser.

@@ -15,15 +15,14 @@ need_postgres() {
 }
 
 find_postgres() {
-    local initdb folder libraries
+    local initdb folder
     for initdb in "$(command -v initdb)" "$(pg_config --bindir 2>/dev/null)/initdb" \
         {,"$postgres_cache"}/usr/lib/postgresql/*/bin/initdb /usr/pgsql-*/bin/initdb \
         {/opt/homebrew,/usr/local,/home/linuxbrew/.linuxbrew}/opt/postgresql*/bin/initdb; do
         [[ -x $initdb ]] || continue
         folder=$(dirname "$(realpath "$initdb")")
         if [[ $initdb == "$postgres_cache"/* ]]; then
-            libraries=$(printf '%s:' "$postgres_cache"/{,usr/}lib/*-linux-*)
-            export LD_LIBRARY_PATH="${libraries%:}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+            use_unpacked_libraries "$postgres_cache"
         fi
         if is_usable_postgres "$folder"; then
             export ARGENTSEA_PG_BIN="$folder"
@@ -67,21 +66,38 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# Without root: downloads the packages that apt would install, and unpacks them in the cache.
-unpack_debian_postgres() (
-    mkdir -p "$(dirname "$postgres_cache")"
-    work=$(mktemp -d "$postgres_cache.XXXXXX")
+unpack_debian_postgres() {
+    unpack_debian "$postgres_cache" debian_postgres_packages
+}
+
+# The client is fetched even if it is installed, as psql must lie beside the server.
+debian_postgres_packages() {
+    local server
+    server=$(LC_ALL=C apt-cache "$@" depends postgresql | awk '/Depends: postgresql-[0-9]/ { print $2 }')
+    printf '%s\n' "$server" "${server/-/-client-}"
+}
+
+# Without root: downloads the packages that apt would install, and unpacks them in the folder $1.
+# The function $2 lists them, and is given apt's options.
+unpack_debian() (
+    mkdir -p "$(dirname "$1")"
+    work=$(mktemp -d "$1.XXXXXX")
     trap 'rm -rf "$work"' EXIT
     mkdir -p "$work"/{lists,archives}/partial
-    apt=(apt-get -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o Debug::NoLocking=1)
-    "${apt[@]}" update
-    server=$(LC_ALL=C apt-cache "${apt[@]:1}" depends postgresql | awk '/Depends: postgresql-[0-9]/ { print $2 }')
-    # The client is fetched even if it is installed, as psql must lie beside the server.
-    "${apt[@]}" install --yes --download-only --no-install-recommends --reinstall \
-        "$server" "${server/-/-client-}"
+    options=(-o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o Debug::NoLocking=1)
+    apt-get "${options[@]}" update
+    mapfile -t packages < <("$2" "${options[@]}")
+    apt-get "${options[@]}" install --yes --download-only --no-install-recommends --reinstall "${packages[@]}"
     for package in "$work"/archives/*.deb; do
         dpkg --extract "$package" "$work/root"
     done
-    rm -rf "$postgres_cache"
-    mv "$work/root" "$postgres_cache"
+    rm -rf "$1"
+    mv "$work/root" "$1"
 )
+
+# Lets programs find the libraries that were unpacked in the folder $1.
+use_unpacked_libraries() {
+    local libraries
+    libraries=$(printf '%s:' "$1"/{,usr/}lib/*-linux-*)
+    export LD_LIBRARY_PATH="${libraries%:}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+}

@@ -4,7 +4,7 @@ use argentsea::memory::{Memory, Service};
 use argentsea::testing::{Cluster, Postgres};
 use argentsea::{Client, Config, ConfigBuilder};
 
-use crate::Proxy;
+use crate::{Pooled, Proxy};
 
 #[derive(Clone, Copy)]
 pub enum Db {
@@ -15,6 +15,8 @@ pub enum Db {
 #[allow(clippy::large_enum_variant, reason = "a test has only one")]
 pub enum Backend {
     Postgres(&'static Postgres, Cluster),
+    /// PostgreSQL behind PgBouncer.
+    Pooled(Pooled),
     SqlServer(conformance_sqlserver::Cluster),
     Memory(Memory),
 }
@@ -32,7 +34,7 @@ const IN_MEMORY: &str = r#"{
 
 impl Backend {
     pub fn postgres() -> Self {
-        Self::on(Postgres::shared().unwrap())
+        Pooled::take_turn().map_or_else(|| Self::on(Postgres::shared().unwrap()), Self::Pooled)
     }
 
     pub fn on(server: &'static Postgres) -> Self {
@@ -58,7 +60,7 @@ impl Backend {
 
     /// Picks what suits this back end's dialect. Memory has the limits of PostgreSQL.
     pub fn either<T>(&self, postgres: T, sqlserver: T) -> T {
-        if matches!(self, Self::Postgres(..) | Self::Memory(_)) {
+        if matches!(self, Self::Postgres(..) | Self::Pooled(_) | Self::Memory(_)) {
             postgres
         } else {
             sqlserver
@@ -74,6 +76,7 @@ impl Backend {
     pub fn config(&self) -> ConfigBuilder {
         let databases = match self {
             Self::Postgres(_, cluster) => cluster.config_builder(),
+            Self::Pooled(cluster) => cluster.config_builder(),
             Self::SqlServer(cluster) => cluster.config_builder(),
             Self::Memory(_) => Config::builder().json(IN_MEMORY),
         };
@@ -120,6 +123,11 @@ impl Backend {
                 let config = self.config().set(self.global("Port"), proxy.port());
                 (proxy, config)
             }
+            Self::Pooled(cluster) => {
+                let proxy = Proxy::start(cluster.port()).await;
+                let config = self.config().set(self.global("Port"), proxy.port());
+                (proxy, config)
+            }
             Self::Memory(_) => panic!("{NO_SQL}"),
             Self::SqlServer(_) => {
                 let proxy = Proxy::to(conformance_sqlserver::address()).await;
@@ -147,6 +155,7 @@ impl Backend {
             (Self::Memory(_), _) => panic!("{NO_SQL}"),
             (Self::Postgres(_, cluster), Db::Common) => cluster.common(),
             (Self::Postgres(_, cluster), Db::Tenant(shard)) => cluster.tenant(shard),
+            (Self::Pooled(cluster), db) => cluster.database(db),
             (Self::SqlServer(cluster), Db::Common) => cluster.common(),
             (Self::SqlServer(cluster), Db::Tenant(shard)) => cluster.tenant(shard),
         }
@@ -165,6 +174,7 @@ impl Backend {
         let rows = match self {
             Self::Memory(_) => panic!("{NO_SQL}"),
             Self::Postgres(server, _) => server.query(self.database(db), sql).unwrap(),
+            Self::Pooled(cluster) => return cluster.column(db, sql).await,
             Self::SqlServer(_) => {
                 return conformance_sqlserver::query(self.database(db), sql).unwrap();
             }

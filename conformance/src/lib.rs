@@ -1,11 +1,13 @@
 //! What the suite's tests share: a back end with fresh databases, a faulty network, and states.
 
 mod backend;
+mod pooler;
 mod proxy;
 pub mod states;
 
 pub use backend::{Backend, Db};
 pub use conformance_sqlserver::needs_server;
+pub use pooler::{Pooled, Pooler};
 pub use proxy::Proxy;
 
 /// Makes a test for each back end out of each `async fn name(backend: Backend)` that is listed.

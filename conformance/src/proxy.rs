@@ -21,6 +21,9 @@ struct Shared {
     losses: AtomicUsize,
     round_trips: AtomicUsize,
     refusing: AtomicBool,
+    ignoring: AtomicBool,
+    connections: AtomicUsize,
+    most_connections: AtomicUsize,
     cut: Notify,
 }
 
@@ -42,9 +45,12 @@ impl Proxy {
         let shared = Arc::<Shared>::default();
         let for_task = shared.clone();
         let listener = tokio::spawn(async move {
+            let mut ignored = Vec::new();
             while let Ok((client, _)) = listener.accept().await {
-                if !for_task.refusing.load(SeqCst) {
-                    tokio::spawn(relay(client, server.clone(), for_task.clone()));
+                if for_task.ignoring.load(SeqCst) {
+                    ignored.push(client);
+                } else if !for_task.refusing.load(SeqCst) {
+                    tokio::spawn(count_and_relay(client, server.clone(), for_task.clone()));
                 }
             }
         });
@@ -84,6 +90,16 @@ impl Proxy {
         self.shared.cut.notify_waiters();
     }
 
+    /// The most connections that have been open at once.
+    pub fn most_connections(&self) -> usize {
+        self.shared.most_connections.load(SeqCst)
+    }
+
+    /// Whether to leave new connections open and never answer them.
+    pub fn ignore(&self, ignoring: bool) {
+        self.shared.ignoring.store(ignoring, SeqCst);
+    }
+
     /// Whether to close new connections at once.
     pub fn refuse(&self, refusing: bool) {
         self.shared.refusing.store(refusing, SeqCst);
@@ -97,7 +113,14 @@ impl Drop for Proxy {
     }
 }
 
-async fn relay(mut client: TcpStream, server: String, shared: Arc<Shared>) -> std::io::Result<()> {
+async fn count_and_relay(mut client: TcpStream, server: String, shared: Arc<Shared>) {
+    let open = shared.connections.fetch_add(1, SeqCst) + 1;
+    shared.most_connections.fetch_max(open, SeqCst);
+    let _ = relay(&mut client, server, &shared).await;
+    shared.connections.fetch_sub(1, SeqCst);
+}
+
+async fn relay(client: &mut TcpStream, server: String, shared: &Shared) -> std::io::Result<()> {
     let mut cut = std::pin::pin!(shared.cut.notified());
     let mut server = TcpStream::connect(server).await?;
     client.set_nodelay(true)?;

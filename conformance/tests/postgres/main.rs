@@ -1,11 +1,15 @@
 //! What is particular to PostgreSQL.
 
 mod allocations;
+mod connections;
+mod copy;
 mod drift;
 mod etags;
 #[path = "../shared/marks.rs"]
 mod marks;
 mod routines;
+mod telemetry;
+mod tls;
 mod types;
 
 use argentsea::{Common, Endpoint};

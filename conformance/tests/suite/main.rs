@@ -6,4 +6,8 @@ mod faults;
 mod grains;
 mod lifecycle;
 mod memory;
+mod pooler;
+mod resilience;
+mod shards;
 mod storage;
+mod transactions;

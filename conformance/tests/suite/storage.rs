@@ -546,7 +546,7 @@ async fn loads_use_the_write_endpoint(backend: Backend) {
     );
     assert_fails!(
         shard.reader().query(&crate::calls::CountSubscribers).await,
-        "nobody"
+        backend.either("authentication failed", "nobody")
     );
 }
 
