@@ -4,7 +4,7 @@ use std::env;
 use std::fs;
 use std::path::PathBuf;
 
-use argentsea_catalog::CATALOG_ENV;
+use argentsea_catalog::{CATALOG_ENV, DESCRIBE_ENV, DESCRIBING};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::project::Project;
@@ -15,7 +15,23 @@ use crate::project::Project;
 /// `sql/sqlserver`, whichever exist. A script that cannot be read fails the build, with its file
 /// and line. Cargo runs it again when a script changes.
 pub fn build() {
-    run(folder("CARGO_MANIFEST_DIR").and_then(|root| Project::load(&root)));
+    println!("cargo::rerun-if-env-changed={DESCRIBE_ENV}");
+    if is_describing() {
+        return println!("cargo::rustc-env={CATALOG_ENV}={DESCRIBING}");
+    }
+    run(load());
+}
+
+/// Whether `argentsea generate` is building this crate, whose scripts may need what it will write.
+fn is_describing() -> bool {
+    env::var_os(DESCRIBE_ENV).is_some_and(|root| Some(root) == env::var_os("CARGO_MANIFEST_DIR"))
+}
+
+fn load() -> Result<Project> {
+    if is_describing() {
+        return Ok(Project::shipped());
+    }
+    Project::load(&folder("CARGO_MANIFEST_DIR")?)
 }
 
 /// Packs the crate's scripts for `argentsea::migrate::scripts!`, so that the program can migrate
@@ -24,7 +40,7 @@ pub fn build() {
 /// A script that `argentsea migrate` would refuse fails the build.
 pub fn bundle_scripts() {
     // `build` has already reported scripts that cannot be loaded.
-    if let Ok(project) = folder("CARGO_MANIFEST_DIR").and_then(|root| Project::load(&root))
+    if let Ok(project) = load()
         && let Err(error) = write_bundle(&project)
     {
         report("error", &error);

@@ -11,6 +11,7 @@ mod build;
 mod compile;
 mod deploy;
 mod diagnostic;
+mod generate;
 mod infer;
 mod limits;
 mod model;
@@ -25,6 +26,7 @@ pub use build::{build, build_shipped, bundle_scripts};
 #[doc(hidden)]
 pub mod __private {
     pub use crate::diagnostic::Diagnostic;
+    pub use crate::generate::{Description, Flag, Loss, Plan, Request};
     pub use crate::project::{DialectScripts, Project, Script};
     pub use crate::schema::{Listing, Relation, Schema};
 }

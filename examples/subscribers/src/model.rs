@@ -3,20 +3,19 @@
 use argentsea::{Call, GrainState, Model, ShardKey, SqlValue};
 use chrono::{DateTime, Utc};
 
-/// Its key is a `ShardKey`, so it lives in its tenant's database.
+/// Someone who receives the tenant's service.
+///
+/// Its key is a `ShardKey`, so it lives in its tenant's database. `argentsea generate` wrote its
+/// tables and routines, and appends a script when it changes.
 #[derive(GrainState)]
-#[argentsea(
-    read = "ws.read_subscriber_v1",
-    write = "ws.write_subscriber_v1",
-    clear = "ws.clear_subscriber_v1",
-    param_prefix = "p_"
-)]
+#[argentsea(table = "ws.subscriber", index(plan, lapses))]
 pub struct Subscriber {
     #[argentsea(key = "subscriber_id")]
     pub key: ShardKey<i32>,
     #[argentsea(len = 255)]
     pub name: String,
     pub plan: Plan,
+    /// When the plan ends, unless it is renewed.
     #[argentsea(truncate)]
     pub lapses: Option<DateTime<Utc>>,
     #[argentsea(flatten, prefix = "billing_")]
@@ -42,13 +41,20 @@ pub struct Phone {
     pub number: String,
 }
 
-/// It has no `ShardKey`, so it lives in the common database.
+/// It has no `ShardKey`, so it lives in the common database. Its routines are hand-written.
 #[derive(GrainState)]
 #[argentsea(
-    read = "ws.read_user_v1",
-    write = "ws.write_user_v1",
-    clear = "ws.clear_user_v1",
-    param_prefix = "p_"
+    postgres(
+        read = "ws.read_user_v1",
+        write = "ws.write_user_v1",
+        clear = "ws.clear_user_v1",
+        param_prefix = "p_"
+    ),
+    sqlserver(
+        read = "ws.ReadUserV1",
+        write = "ws.WriteUserV1",
+        clear = "ws.ClearUserV1"
+    )
 )]
 pub struct User {
     #[argentsea(key)]
@@ -57,7 +63,7 @@ pub struct User {
 }
 
 #[derive(Call)]
-#[argentsea(tenant, routine = "ws.lapsed_v1", returns = Vec<Lapsed>)]
+#[argentsea(tenant, routine = "ws.lapsed_v1", sqlserver(routine = "ws.LapsedV1"), returns = Vec<Lapsed>)]
 pub struct FindLapsed {
     pub before: DateTime<Utc>,
 }

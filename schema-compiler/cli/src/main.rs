@@ -1,5 +1,7 @@
 //! The `argentsea` command. Each subcommand has a file of its own.
 
+mod describe;
+mod generate;
 mod inspect;
 #[allow(dead_code)]
 mod live;
@@ -24,6 +26,8 @@ struct Cli {
 enum Command {
     /// Replay scripts and list the routines that they leave
     Inspect(inspect::Args),
+    /// Append the scripts that bring tables and routines up to the crate's structs
+    Generate(generate::Args),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -45,6 +49,7 @@ impl From<DialectArg> for Dialect {
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Inspect(args) => inspect::run(args),
+        Command::Generate(args) => generate::run(args),
     };
     let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match outcome {

@@ -48,6 +48,18 @@ impl Project {
 
     /// Reads the scripts of the crate in the folder `root`, as its `argentsea.toml` says.
     pub fn load(root: &Path) -> Result<Self> {
+        let project = Self::load_with(root, &[])?;
+        if project.dialects.is_empty() {
+            return Err(Diagnostic::new("the crate has no `sql/postgres` or `sql/sqlserver` folder").help(
+                "run `argentsea generate` for states with a `table`; put other scripts in \
+                 `sql/postgres/common`, `sql/postgres/tenant` or the like, or list them in argentsea.toml",
+            ));
+        }
+        Ok(project)
+    }
+
+    /// The same, with some dialects whether or not they have scripts, and perhaps with none.
+    pub(crate) fn load_with(root: &Path, also: &[Dialect]) -> Result<Self> {
         let settings = Settings::load(root)?;
         let mut finder = Finder::new(root);
         finder.watch(root.join(settings::FILE));
@@ -58,7 +70,7 @@ impl Project {
             let default = Section::default();
             if let Some(section) = settings
                 .section(dialect)
-                .or(folder.is_dir().then_some(&default))
+                .or((folder.is_dir() || also.contains(&dialect)).then_some(&default))
             {
                 dialects.push(DialectScripts::load(
                     dialect,
@@ -68,11 +80,6 @@ impl Project {
                     &mut finder,
                 )?);
             }
-        }
-        if dialects.is_empty() {
-            return Err(Diagnostic::new("the crate has no `sql/postgres` or `sql/sqlserver` folder").help(
-                "put scripts in `sql/postgres/common`, `sql/postgres/tenant` or the like, or list them in argentsea.toml",
-            ));
         }
         Ok(Self {
             dialects,
@@ -213,7 +220,7 @@ impl DialectScripts {
                     schema.search_path.clone(),
                     routines,
                     unusable,
-                    Vec::new(),
+                    crate::generate::generated(self.dialect, self.scripts(scope), &schema)?,
                 )
                 .map_err(|error| Diagnostic::new(error.to_string()))?;
         }

@@ -1,0 +1,81 @@
+//! `argentsea generate`.
+
+use std::io::{self, Write};
+
+use argentsea_schema::__private::{Flag, Plan, Request};
+
+use crate::describe::{self, Build};
+use crate::{DialectArg, Result};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write nothing, and fail if a script is missing
+    #[arg(long)]
+    check: bool,
+    /// Only this dialect, even if the crate has no scripts for it yet
+    #[arg(long)]
+    dialect: Option<DialectArg>,
+    /// Drop a table, a column or an index that no struct has any more
+    #[arg(long, value_name = "NAME")]
+    drop: Vec<String>,
+    /// Leave such a table or column in place, for older nodes
+    #[arg(long, value_name = "NAME")]
+    keep: Vec<String>,
+    /// Let a column hold fewer values than it did
+    #[arg(long, value_name = "SCHEMA.TABLE.COLUMN")]
+    narrow: Vec<String>,
+    /// Drop an older version of a table's routines
+    #[arg(long, value_name = "SCHEMA.TABLE.vN")]
+    retire: Vec<String>,
+    #[command(flatten, next_help_heading = "Finding the structs")]
+    build: Build,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let described = describe::run(&args.build)?;
+    if described.structs.is_empty() {
+        eprintln!(
+            "note: no `GrainState` of `{}` has a `table`",
+            described.package
+        );
+    }
+    let flags = [
+        (Flag::Drop, args.drop),
+        (Flag::Keep, args.keep),
+        (Flag::Narrow, args.narrow),
+        (Flag::Retire, args.retire),
+    ];
+    let flags = flags
+        .into_iter()
+        .flat_map(|(flag, names)| names.into_iter().map(move |name| (flag, name)));
+    let request = Request {
+        only: args.dialect.map(Into::into),
+        otherwise: described.dialects,
+        flags: flags.collect(),
+    };
+    let root = described.root;
+    let plan = Plan::new(&root, &described.structs, &request)?;
+    let names = Vec::from_iter(plan.scripts.iter().map(|(name, _)| name.as_str()));
+    let mut out = io::stdout().lock();
+    if names.is_empty() {
+        return Ok(writeln!(out, "The scripts are up to date.")?);
+    }
+    if args.check {
+        let names = names.join("\n  ");
+        return Err(format!(
+            "the scripts are stale; run `argentsea generate`, which will write\n  {names}"
+        )
+        .into());
+    }
+    plan.write(&root)?;
+    for name in names {
+        writeln!(out, "Wrote {name}")?;
+    }
+    for loss in &plan.losses {
+        eprintln!("warning: {}: {}", loss.name, loss.what);
+    }
+    for caution in &plan.cautions {
+        eprintln!("note: {caution}");
+    }
+    Ok(())
+}

@@ -1,0 +1,102 @@
+//! The build's view of generated scripts: what each table's struct must call, once it is certain
+//! that no other script has pulled the table from under its routines.
+
+use argentsea_catalog::{Dialect, Generated, Nullability, QualifiedName, Size};
+
+use super::model::{Model, Nulls, Table};
+use super::record::{self, Recorded};
+use super::routines::{Interface, VERBS};
+use super::sql::Sql;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::project::Script;
+use crate::schema::{Relation, Schema};
+
+pub fn generated(dialect: Dialect, scripts: &[Script], schema: &Schema) -> Result<Vec<Generated>> {
+    let sql = Sql(dialect);
+    let mut all = Vec::new();
+    for Recorded { model, at } in record::latest(scripts)?.into_values() {
+        let current = model.version(model.current);
+        let Some(interface) = current.and_then(|version| Interface::new(sql, &model, version))
+        else {
+            continue;
+        };
+        for table in &model.tables {
+            if let Some(problem) = disagreement(sql, &model, table, schema) {
+                return Err(Diagnostic::new(format!(
+                    "the routines of {} are at odds with `{}`: {problem}",
+                    at.file,
+                    model.show(table)
+                ))
+                .help("change the struct and run `argentsea generate`, instead of changing its table by hand"));
+            }
+        }
+        all.push(Generated {
+            table: QualifiedName {
+                schema: Some(model.schema.clone()),
+                name: model.name.clone(),
+            },
+            fingerprint: model.fingerprint,
+            at,
+            routines: VERBS.map(|verb| interface.routine_name(verb).1),
+            aliases: interface.aliases,
+        });
+    }
+    Ok(all)
+}
+
+pub fn is_same_name(sql: Sql, left: &str, right: &str) -> bool {
+    left == right || (!sql.is_postgres() && left.to_lowercase() == right.to_lowercase())
+}
+
+pub fn is_named(sql: Sql, name: &QualifiedName, schema: &str, own: &str) -> bool {
+    is_same_name(sql, &name.name, own)
+        && name
+            .schema
+            .as_ref()
+            .is_some_and(|its| is_same_name(sql, its, schema))
+}
+
+fn disagreement(sql: Sql, model: &Model, table: &Table, schema: &Schema) -> Option<String> {
+    let is_it =
+        |relation: &&Relation| is_named(sql, &relation.name, &model.schema, &table.item.name);
+    let Some(relation) = schema.relations.iter().find(is_it) else {
+        return Some("the scripts leave no such table".into());
+    };
+    let mut others = Vec::from_iter(relation.columns.as_ref().ok()?);
+    for column in &table.columns {
+        let (name, domain) = (&column.item.name, &column.domain);
+        let named = others.iter().position(|other| {
+            other
+                .name
+                .as_ref()
+                .is_some_and(|its| is_same_name(sql, its, name))
+        });
+        let Some(actual) = named.map(|position| others.swap_remove(position)) else {
+            return Some(format!("the scripts leave it no column `{name}`"));
+        };
+        let is_same_size = domain.size == actual.ty.size
+            || (domain.size == Size::Any
+                && matches!(actual.ty.size, Size::Fraction(6..) | Size::Len(1)));
+        if domain
+            .base(sql)
+            .is_some_and(|base| base != actual.ty.base || !is_same_size)
+            || domain.array != actual.ty.array
+        {
+            return Some(format!(
+                "they need `{name}` to be {}, but it is {}",
+                sql.ty(domain),
+                actual.ty.spelling
+            ));
+        }
+        if domain.nulls != Nulls::Never && actual.nullability == Nullability::NotNull {
+            return Some(format!("they write NULL to `{name}`, which is NOT NULL"));
+        }
+    }
+    let unfilled = others
+        .iter()
+        .find(|other| other.nullability == Nullability::NotNull && !other.has_default)?;
+    Some(format!(
+        "they do not write `{}`, which is NOT NULL and has no default",
+        unfilled.name.as_ref()?
+    ))
+}

@@ -1,0 +1,295 @@
+//! PostgreSQL's routines. They are PL/pgSQL, whose plans last for the session.
+
+use argentsea_catalog::Size;
+
+use super::preserve::EXPLANATION;
+use super::{Interface, READER, Routine, Rows, Value, WRITER};
+use crate::generate::sql::{aligned, parenthesized, stacked, wrapped};
+
+const REFUSED: &str = "AS020";
+
+/// A parameter or result column: its name and type.
+type Declared = (String, String);
+
+pub fn routines(of: &Interface) -> Vec<Routine> {
+    vec![read(of), write(of), clear(of)]
+}
+
+fn declared(of: &Interface, name: &str, value: &Value, is_listed: bool) -> Declared {
+    let suffix = if is_listed { "[]" } else { "" };
+    (name.to_owned(), of.sql.ty(&value.slot.domain) + suffix)
+}
+
+fn key_params(of: &Interface) -> Vec<Declared> {
+    Vec::from_iter(of.keys().map(|key| declared(of, &key.param, key, false)))
+}
+
+fn declarations(all: &[Declared]) -> String {
+    match all {
+        [(name, ty)] => format!("({name} {ty})"),
+        _ => format!("(\n    {})", stacked(&aligned(all.to_vec()), 4)),
+    }
+}
+
+/// A function that returns rows is `STABLE`, so that it sees one moment.
+fn function(
+    of: &Interface,
+    verb: &str,
+    params: &[Declared],
+    results: &[Declared],
+    body: String,
+) -> Routine {
+    let (name, quoted) = of.routine_name(verb);
+    let (returns, stable, grantees): (_, _, &[_]) = match results {
+        [] => ("void".to_owned(), "", &[WRITER]),
+        _ => (
+            format!("TABLE {}", declarations(results)),
+            " STABLE",
+            &[READER, WRITER],
+        ),
+    };
+    let mut tag = String::from("$$");
+    while body.contains(&tag) {
+        tag.insert(1, 'q');
+    }
+    let definition = format!(
+        "FUNCTION {quoted}{}
+RETURNS {returns}
+LANGUAGE plpgsql{stable} SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS {tag}
+#variable_conflict use_variable
+BEGIN
+{body}
+END
+{tag};",
+        declarations(params)
+    );
+    let types = Vec::from_iter(params.iter().map(|(_, ty)| ty.clone()));
+    let securable = parenthesized(&format!("FUNCTION {quoted}"), &types, 0);
+    Routine {
+        name,
+        grantees,
+        create: format!("CREATE {definition}"),
+        replace: format!("CREATE OR REPLACE {definition}"),
+        drop: format!("DROP {securable};"),
+        securable,
+    }
+}
+
+/// The cast has no size, which would cut a longer value in silence.
+fn as_declared(of: &Interface, value: &Value, alias: &str) -> String {
+    let (column, domain) = (of.sql.name(&value.column.item), &value.slot.domain);
+    match (
+        domain.type_name == value.column.domain.type_name,
+        domain.array,
+    ) {
+        (true, _) => format!("{alias}.{column}"),
+        (false, false) => format!("{alias}.{column}::{}", domain.type_name),
+        (false, true) => format!("{alias}.{column}::{}[]", domain.type_name),
+    }
+}
+
+fn read(of: &Interface) -> Routine {
+    let own = of.returned();
+    let mut results = Vec::from_iter(
+        own.iter()
+            .map(|value| declared(of, &value.result, value, false)),
+    );
+    let mut selected = vec![wrapped(
+        &Vec::from_iter(own.iter().map(|value| as_declared(of, value, "t"))),
+        11,
+    )];
+    let mut joins = String::new();
+    for (list, number) in of.lists.iter().zip(1..) {
+        results.extend(
+            list.values
+                .iter()
+                .map(|value| declared(of, &value.result, value, true)),
+        );
+        let arrays = Vec::from_iter(list.values.iter().map(|value| {
+            let (element, ordinal) = (as_declared(of, value, "c"), of.ordinal(list));
+            format!(
+                "array_agg({element} ORDER BY c.{ordinal}) AS {}",
+                value.result
+            )
+        }));
+        joins += &format!(
+            "\n    CROSS JOIN LATERAL (\n        SELECT {}\n        FROM {} AS c WHERE {}) AS list{number}",
+            stacked(&arrays, 15),
+            list.name,
+            of.of_key(list, "c.")
+        );
+        let or_empty = |value: &Value| format!("coalesce(list{number}.{}, '{{}}')", value.result);
+        selected.push(wrapped(
+            &Vec::from_iter(list.values.iter().map(or_empty)),
+            11,
+        ));
+    }
+    let body = format!(
+        "    RETURN QUERY\n    SELECT {}\n    FROM {} AS t{joins}\n    WHERE {};",
+        stacked(&selected, 11),
+        of.own.name,
+        of.of_key(&of.own, "t.")
+    );
+    function(of, "Read", &key_params(of), &results, body)
+}
+
+fn write(of: &Interface) -> Routine {
+    let own = of
+        .own
+        .values
+        .iter()
+        .map(|value| declared(of, &value.param, value, false));
+    let listed = of.lists.iter().flat_map(|list| &list.values);
+    let params =
+        Vec::from_iter(own.chain(listed.map(|value| declared(of, &value.param, value, true))));
+    let lists = of.lists.iter().map(|list| match list.holds_more() {
+        true => merge_list(of, list),
+        false => replace_list(of, list),
+    });
+    let body = Vec::from_iter([upsert(of)].into_iter().chain(lists)).join("\n\n");
+    function(of, "Write", &params, &[], body)
+}
+
+fn on_conflict(of: &Interface, rows: &Rows, updates: &[String]) -> String {
+    let key = of.sql.ident(&of.sql.primary_key(rows.table));
+    match updates {
+        [] => format!("ON CONFLICT ON CONSTRAINT {key} DO NOTHING"),
+        _ => format!(
+            "ON CONFLICT ON CONSTRAINT {key} DO UPDATE\n    SET {}",
+            stacked(updates, 8)
+        ),
+    }
+}
+
+fn upsert(of: &Interface) -> String {
+    let (mut columns, mut values, mut updates) = (Vec::new(), Vec::new(), Vec::new());
+    for assignment in of.assignments("t.") {
+        let column = assignment.column;
+        updates.extend(
+            assignment
+                .updated
+                .map(|value| format!("{column} = {value}")),
+        );
+        columns.extend(assignment.inserted.is_some().then_some(column));
+        values.extend(assignment.inserted);
+    }
+    format!(
+        "    {}\n    {}\n    {};",
+        parenthesized(&format!("INSERT INTO {} AS t ", of.own.name), &columns, 4),
+        parenthesized("VALUES ", &values, 4),
+        on_conflict(of, &of.own, &updates)
+    )
+}
+
+fn sent(of: &Interface, value: &Value) -> String {
+    format!("n.{}", of.sql.name(&value.column.item))
+}
+
+/// The sent children as `n`, with the table's column names.
+fn unnested(of: &Interface, list: &Rows) -> String {
+    let arrays = Vec::from_iter(list.values.iter().map(|value| value.param.clone()));
+    let mut columns = of.sql.names(list.values.iter().map(|value| value.column));
+    columns.push(of.ordinal(list));
+    format!(
+        "unnest({}) WITH ORDINALITY AS n ({})",
+        arrays.join(", "),
+        columns.join(", ")
+    )
+}
+
+/// The start of an insert of the children `n`, as far as its `FROM`.
+fn insert(of: &Interface, list: &Rows, columns: &[String], values: Vec<String>) -> String {
+    let ordinal = of.ordinal(list);
+    let values = [of.key_params(), vec![format!("n.{ordinal}")], values].concat();
+    let columns = [&of.sql.names(list.table.keys()), &[ordinal][..], columns].concat();
+    let lead = format!("INSERT INTO {} ", list.name);
+    format!(
+        "{}\n    SELECT {}",
+        parenthesized(&lead, &columns, 4),
+        wrapped(&values, 11)
+    )
+}
+
+fn replace_list(of: &Interface, list: &Rows) -> String {
+    let columns = of.sql.names(list.values.iter().map(|value| value.column));
+    let values = Vec::from_iter(list.values.iter().map(|value| sent(of, value)));
+    format!(
+        "    DELETE FROM {} AS c WHERE {};\n    {}\n    FROM {};",
+        list.name,
+        of.of_key(list, "c."),
+        insert(of, list, &columns, values),
+        unnested(of, list)
+    )
+}
+
+fn merge_list(of: &Interface, list: &Rows) -> String {
+    let (name, of_key, ordinal, source) = (
+        &list.name,
+        of.of_key(list, "c."),
+        of.ordinal(list),
+        unnested(of, list),
+    );
+    // As text, NULLs are equal and every type can be compared. A column pads numbers to its scale.
+    let as_stored = |value: &Value| match value.column.domain.size {
+        Size::Digits(..) => format!("{}::{}", sent(of, value), of.sql.ty(&value.column.domain)),
+        _ => sent(of, value),
+    };
+    let as_text = |values: Vec<String>| [format!("ROW({})::text", values.join(", "))];
+    let stored = as_text(of.seen(list));
+    let incoming = as_text(list.values.iter().map(as_stored).collect());
+    let is_in_doubt = of.is_in_doubt(list, [&stored, &incoming], &source);
+    let ([stored], [incoming]) = (stored, incoming);
+
+    let taken = Vec::from_iter(
+        list.table
+            .columns
+            .iter()
+            .map(|column| column.item.name.clone()),
+    );
+    let [known, nth] = ["known", "nth"].map(|name| of.sql.unique(name, &taken));
+    let (columns, values) = of.inherited(
+        list,
+        &|value| sent(of, value),
+        &format!("c.{nth} IS NOT NULL"),
+    );
+    let updates = Vec::from_iter(
+        columns
+            .iter()
+            .map(|column| format!("{column} = excluded.{column}")),
+    );
+    let first_array = list.values.first().map_or("NULL", |value| &value.param);
+    format!(
+        "{EXPLANATION}
+    IF {is_in_doubt}
+    THEN
+        RAISE EXCEPTION USING ERRCODE = '{REFUSED}',
+            MESSAGE = {};
+    END IF;
+    {}
+    FROM (
+        SELECT n.*, {incoming} AS {known},
+               row_number() OVER (PARTITION BY {incoming} ORDER BY n.{ordinal}) AS {nth}
+        FROM {source}) AS n
+    LEFT JOIN (
+        SELECT c.*, {stored} AS {known},
+               row_number() OVER (PARTITION BY {stored} ORDER BY c.{ordinal}) AS {nth}
+        FROM {name} AS c WHERE {of_key}) AS c
+        ON c.{known} = n.{known} AND c.{nth} = n.{nth}
+    {};
+    DELETE FROM {name} AS c
+    WHERE {of_key} AND c.{ordinal} > coalesce(cardinality({first_array}), 0);",
+        of.sql.text(&of.refusal(list)),
+        insert(of, list, &columns, values),
+        on_conflict(of, list, &updates),
+    )
+}
+
+fn clear(of: &Interface) -> Routine {
+    let body = format!(
+        "    DELETE FROM {} AS t WHERE {};",
+        of.own.name,
+        of.of_key(&of.own, "t.")
+    );
+    function(of, "Clear", &key_params(of), &[], body)
+}

@@ -1,0 +1,270 @@
+//! How a version's write keeps the values that it does not know.
+//!
+//! In the state's own row it leaves their columns alone. Children have no identity, so each child
+//! that is sent inherits from a stored one with the same known values. If that leaves in doubt
+//! whether a child with unknown values was edited or removed, the write is refused.
+
+use argentsea_catalog::{Base, Family};
+
+use super::{Interface, Rows, Value};
+use crate::generate::model::{Column, Id, Nulls, Role};
+use crate::generate::sql::{Sql, wrapped};
+
+/// What a write puts in a column of the state's own row.
+pub struct Assignment {
+    pub column: String,
+    pub inserted: Option<String>,
+    pub updated: Option<String>,
+}
+
+fn any(conditions: impl IntoIterator<Item = String>) -> String {
+    Vec::from_iter(conditions).join(" OR ")
+}
+
+impl<'a> Rows<'a> {
+    fn unknown(&self) -> impl Iterator<Item = &'a Column> {
+        let columns = self.table.with_role(Role::Value);
+        columns.filter(|column| self.part.slot(column.item.id).is_none())
+    }
+
+    /// Whether the table can hold anything that the version would not write back.
+    pub fn holds_more(&self) -> bool {
+        self.unknown().next().is_some() || self.values.iter().any(|value| value.is_lossy())
+    }
+
+    fn among(&self, ids: &[Id]) -> Vec<&Value<'a>> {
+        let values = self.values.iter();
+        values
+            .filter(|value| ids.contains(&value.slot.column))
+            .collect()
+    }
+
+    /// The known values that show whether the `Option` around an unknown column is `Some`, and the
+    /// value that the column then needs.
+    fn group(&self, column: &'a Column) -> Option<(Vec<&Value<'a>>, Option<&'a str>)> {
+        let groups = self.table.groups_of(column.item.id);
+        let mut known = groups.iter().map(|group| self.among(group)).enumerate();
+        let (depth, witnesses) = known.find(|(_, witnesses)| !witnesses.is_empty())?;
+        Some((witnesses, column.default.as_deref().filter(|_| depth == 0)))
+    }
+
+    /// An unknown column's value in a new row, unless the table's default will do.
+    fn initial(&self, column: &'a Column, sent: &dyn Fn(&Value) -> String) -> Option<String> {
+        let (witnesses, default) = self.group(column)?;
+        let is_some = any(witnesses
+            .iter()
+            .map(|value| format!("{} IS NOT NULL", sent(value))));
+        Some(format!("CASE WHEN {is_some} THEN {} END", default?))
+    }
+}
+
+impl Value<'_> {
+    /// Whether the version reads some of the column's values as its `other` variant, and no more.
+    fn is_lossy(&self) -> bool {
+        self.slot.domain.other.is_some() && self.slot.domain.is_outgrown_by(&self.column.domain)
+    }
+
+    fn stored(&self, sql: Sql, alias: &str) -> String {
+        format!("{alias}{}", sql.name(&self.column.item))
+    }
+
+    /// The condition for a stored value that the version has no variant for, and its `other`.
+    fn unknown_variant(&self, sql: Sql, alias: &str) -> Option<(String, String)> {
+        let other = self
+            .slot
+            .domain
+            .other
+            .as_ref()
+            .filter(|_| self.is_lossy())?;
+        let known = sql.variants(&self.slot.domain);
+        Some((
+            format!("{} NOT IN ({known})", self.stored(sql, alias)),
+            sql.variant(other),
+        ))
+    }
+
+    /// The value to store, given the one that was sent.
+    fn written(&self, sql: Sql, sent: String, alias: &str) -> String {
+        match self.unknown_variant(sql, alias) {
+            Some((is_unknown, other)) => format!(
+                "CASE WHEN {sent} = {other} AND {is_unknown} THEN {} ELSE {sent} END",
+                self.stored(sql, alias)
+            ),
+            None => sent,
+        }
+    }
+
+    /// The stored value as the version reads it.
+    fn seen(&self, sql: Sql, alias: &str) -> String {
+        let stored = self.stored(sql, alias);
+        match self.unknown_variant(sql, alias) {
+            Some((is_unknown, other)) => {
+                format!("CASE WHEN {is_unknown} THEN {other} ELSE {stored} END")
+            }
+            None => stored,
+        }
+    }
+}
+
+impl Interface<'_> {
+    /// `alias` is that of the stored row, with its dot.
+    pub(super) fn assignments(&self, alias: &str) -> Vec<Assignment> {
+        let (sql, own) = (self.sql, &self.own);
+        let known = own.values.iter().map(|value| Assignment {
+            column: sql.name(&value.column.item),
+            inserted: Some(value.param.clone()),
+            updated: (value.column.role != Role::Key)
+                .then(|| value.written(sql, value.param.clone(), alias)),
+        });
+        // What is inside an `Option` must come and go with the rest of it.
+        let grouped = own.unknown().filter_map(|column| {
+            let (witnesses, default) = own.group(column)?;
+            let stored = format!("{alias}{}", sql.name(&column.item));
+            let is_some = any(witnesses
+                .iter()
+                .map(|value| format!("{} IS NOT NULL", value.param)));
+            let nulls = witnesses
+                .iter()
+                .map(|value| format!("{} IS NULL", value.stored(sql, alias)));
+            let was_none = Vec::from_iter(nulls).join(" AND ");
+            let present = match default {
+                Some(default) if column.domain.nulls == Nulls::WithGroup => {
+                    format!("COALESCE({stored}, {default})")
+                }
+                Some(default) => {
+                    format!("COALESCE({stored}, CASE WHEN {was_none} THEN {default} END)")
+                }
+                None => stored.clone(),
+            };
+            Some(Assignment {
+                column: sql.name(&column.item),
+                inserted: own.initial(column, &|value| value.param.clone()),
+                updated: Some(format!(
+                    "CASE WHEN {is_some} THEN {present} WHEN {was_none} THEN {stored} END"
+                )),
+            })
+        });
+        known.chain(grouped).collect()
+    }
+
+    /// The known values of a stored child `c`.
+    pub(super) fn seen(&self, list: &Rows) -> Vec<String> {
+        Vec::from_iter(list.values.iter().map(|value| value.seen(self.sql, "c.")))
+    }
+
+    /// The columns of a list that a write fills, and the values of the sent child `n`, which
+    /// inherits from the stored one `c` where `is_matched`.
+    pub(super) fn inherited(
+        &self,
+        list: &Rows,
+        sent: &dyn Fn(&Value) -> String,
+        is_matched: &str,
+    ) -> (Vec<String>, Vec<String>) {
+        let sql = self.sql;
+        let known = list
+            .values
+            .iter()
+            .map(|value| (value.column, value.written(sql, sent(value), "c.")));
+        let unknown = list.unknown().map(|column| {
+            let stored = format!("c.{}", sql.name(&column.item));
+            let default = list.table.default_of(column).map(str::to_owned);
+            match default.or_else(|| list.initial(column, sent)) {
+                Some(initial) => (
+                    column,
+                    format!("CASE WHEN {is_matched} THEN {stored} ELSE {initial} END"),
+                ),
+                None => (column, stored),
+            }
+        });
+        known
+            .chain(unknown)
+            .map(|(column, value)| (sql.name(&column.item), value))
+            .unzip()
+    }
+
+    /// The condition for a stored child `c` that holds a value which the version would lose.
+    fn holds_unknown(&self, list: &Rows) -> String {
+        let sql = self.sql;
+        let unknown = list.unknown().map(|column| {
+            let stored = format!("c.{}", sql.name(&column.item));
+            let lacks_equality = matches!(
+                column.domain.base(sql),
+                None | Some(Base::Json | Base::Xml | Base::CiText)
+            );
+            let is_null = list
+                .table
+                .default_of(column)
+                .filter(|_| column.domain.nulls == Nulls::Any);
+            let differs = match &column.default {
+                None => return format!("{stored} IS NOT NULL"),
+                Some(default) if lacks_equality => format!("{stored}::text <> {default}::text"),
+                // SQL Server's comparison ignores trailing spaces, and often letter case.
+                Some(default)
+                    if !sql.is_postgres()
+                        && (column.domain.is_text() || column.domain.family == Family::Json) =>
+                {
+                    format!("{stored} + N'.' <> {default} + N'.' COLLATE Latin1_General_BIN2")
+                }
+                Some(default) => format!("{stored} <> {default}"),
+            };
+            any([differs]
+                .into_iter()
+                .chain(is_null.map(|_| format!("{stored} IS NULL"))))
+        });
+        let variants = list
+            .values
+            .iter()
+            .filter_map(|value| value.unknown_variant(sql, "c."));
+        any(unknown.chain(variants.map(|(is_unknown, _)| is_unknown)))
+    }
+
+    /// The condition on which a list's write is refused. Each child is told by its `identity`, as
+    /// the stored `c` and as the sent `n`, which comes from `source`.
+    pub(super) fn is_in_doubt(
+        &self,
+        list: &Rows,
+        identity: [&[String]; 2],
+        source: &str,
+    ) -> String {
+        let [stored, sent] = identity;
+        let names = Vec::from_iter((1..=stored.len()).map(|position| format!("k{position}")));
+        let stored = Vec::from_iter(
+            stored
+                .iter()
+                .zip(&names)
+                .map(|(value, name)| format!("{value} AS {name}")),
+        );
+        format!(
+            "EXISTS (
+        SELECT 1 FROM (
+            SELECT SUM(had) AS had, SUM(sent) AS sent, MAX(newer) AS newer
+            FROM (
+                SELECT {}, 1 AS had, 0 AS sent,
+                       CASE WHEN {} THEN 1 ELSE 0 END AS newer
+                FROM {} AS c WHERE {}
+                UNION ALL
+                SELECT {}, 0, 1, 0
+                FROM {source}) AS children
+            GROUP BY {}) AS alike
+        HAVING MAX(CASE WHEN sent < had THEN newer END) = 1
+           AND MAX(CASE WHEN sent > had THEN 1 WHEN sent > 0 AND sent < had THEN newer END) = 1)",
+            wrapped(&stored, 23),
+            self.holds_unknown(list),
+            list.name,
+            self.of_key(list, "c."),
+            wrapped(sent, 23),
+            names.join(", "),
+        )
+    }
+
+    pub(super) fn refusal(&self, list: &Rows) -> String {
+        format!(
+            "version {} cannot change a row of {} that holds values which it does not know",
+            self.number,
+            self.model.show(list.table)
+        )
+    }
+}
+
+pub const EXPLANATION: &str = "    -- The table holds values that this version does not know. A child takes them from the stored one
+    -- with the same known values, and a write that may have edited such a child is refused.";
