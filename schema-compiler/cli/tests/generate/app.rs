@@ -1,0 +1,74 @@
+//! A crate's folder, with scripts and no code.
+
+use std::fs;
+
+use argentsea_catalog::Dialect;
+use argentsea_schema::__private::{Description, Flag, Plan, Project, Request};
+use tempfile::TempDir;
+
+pub struct App(pub TempDir);
+
+impl App {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn put(&self, name: &str, content: impl AsRef<[u8]>) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn get(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// Writes the missing scripts. `flags` is as on a command line.
+    pub fn generate(&self, structs: &[Description], flags: &str) -> Result<Plan, String> {
+        let flag = |text: &str| {
+            let (flag, name) = text.trim().split_once(' ').unwrap();
+            let known = [Flag::Drop, Flag::Keep, Flag::Narrow, Flag::Retire].into_iter();
+            let flag = known
+                .into_iter()
+                .find(|known| format!("{known:?}").to_lowercase() == flag);
+            (flag.unwrap(), name.trim_matches('\'').to_owned())
+        };
+        let request = Request {
+            only: None,
+            otherwise: Dialect::ALL.into(),
+            flags: flags.split("--").skip(1).map(flag).collect(),
+        };
+        let plan =
+            Plan::new(self.0.path(), structs, &request).map_err(|error| error.to_string())?;
+        plan.write(self.0.path())
+            .map_err(|error| error.to_string())?;
+        Ok(plan)
+    }
+
+    /// What `build.rs` does.
+    pub fn build(&self) -> Result<(), String> {
+        let mut warnings = Vec::new();
+        let catalog =
+            Project::load(self.0.path()).and_then(|project| project.catalog(&mut warnings));
+        catalog.map_err(|error| error.to_string())?;
+        warnings
+            .first()
+            .map_or(Ok(()), |warning| Err(warning.to_string()))
+    }
+}
+
+/// The flags of the command that a refusal suggests.
+pub fn suggested(refusal: &str) -> &str {
+    let command = refusal.split_once("to go ahead, run `argentsea generate");
+    command
+        .unwrap_or_else(|| panic!("{refusal}"))
+        .1
+        .trim_end_matches('`')
+}
+
+/// The plan's one script for a dialect.
+pub fn script(plan: &Plan, dialect: Dialect) -> Option<&str> {
+    let mut scripts = plan.scripts.iter();
+    let script = scripts.find(|(name, _)| name.contains(dialect.keyword()));
+    script.map(|(_, text)| text.as_str())
+}
