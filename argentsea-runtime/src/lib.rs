@@ -15,6 +15,7 @@ mod driver;
 mod error;
 mod exec;
 pub mod grain;
+pub mod jobs;
 pub mod journal;
 mod key;
 mod mapping;

@@ -8,6 +8,7 @@ mod health;
 mod replies;
 mod shard_set;
 mod surroundings;
+mod tenants;
 mod topology;
 mod transaction;
 

@@ -2,6 +2,7 @@
 
 use super::Client;
 use crate::clock::Clock;
+use crate::jobs::LocalService;
 #[cfg(feature = "testing")]
 use crate::memory::Memory;
 use crate::reminders::LocalServices;
@@ -10,6 +11,7 @@ use crate::reminders::LocalServices;
 pub(crate) struct Surroundings {
     pub clock: Clock,
     pub reminder_services: LocalServices,
+    pub job_service: LocalService,
     #[cfg(feature = "testing")]
     pub memory: Option<Memory>,
 }
@@ -18,6 +20,10 @@ impl Client {
     /// The clock that this client's grains, reminders, membership and jobs go by.
     pub fn clock(&self) -> &Clock {
         &self.1.clock
+    }
+
+    pub(crate) fn local_jobs(&self) -> &LocalService {
+        &self.1.job_service
     }
 
     pub(crate) fn local_services(&self) -> &LocalServices {

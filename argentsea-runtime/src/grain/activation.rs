@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Context, DeactivationReason, Grain, Hooks, Lifecycle, Setup};
 use crate::error::{Error, Kind};
+use crate::jobs::{Job, JobOutcome};
 use crate::reminders::Tick;
 use crate::storage::staleness;
 use crate::{Client, GrainId};
@@ -50,10 +51,10 @@ impl<G: Grain> Activation<G> {
 
     fn set_up(client: &Client, key: G::Key, hooks: &Hooks) -> Result<Self, Error> {
         let context = Ending(Context::new(client.clone(), GrainId::of(G::TYPE, &key)?));
-        let mut setup = Setup::new(context.0.clone(), key);
+        let mut setup = Setup::new(context.0.clone(), key, hooks.clone());
         let mut grain = G::setup(&mut setup)?;
         hooks.run(&mut setup)?;
-        let mut lifecycle = setup.finish()?;
+        let mut lifecycle = setup.finish();
         grain.participate(&mut lifecycle);
         Ok(Self {
             grain,
@@ -98,7 +99,15 @@ impl<G: Grain> Activation<G> {
         watched(cx, Box::pin(self.grain.on_reminder(tick, cx))).await
     }
 
-    /// Stops each stage, and drops the grain. Changes that were not written are lost.
+    /// [Calls](Self::call) [`Grain::on_job`].
+    pub async fn deliver_job(&mut self, job: &Job) -> Result<JobOutcome, Error> {
+        let cx = &self.context.0;
+        admit(cx)?;
+        watched(cx, Box::pin(self.grain.on_job(job, cx))).await
+    }
+
+    /// Stops each stage, and drops the grain. It waits for the journal's writes that are under
+    /// way. Changes that were not written are lost.
     ///
     /// An error does not keep the other stages from stopping. The first is returned.
     pub async fn stop(mut self) -> Result<(), Error> {

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
+use crate::jobs::Jobs;
+use crate::journal::{Journal, JournalId, JournalOptions};
 use crate::reminders::Reminders;
-use crate::{Client, Clock, GrainId};
+use crate::{Client, Clock, Error, GrainId};
 
 /// Why an activation is to end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +63,24 @@ impl Context {
     /// The grain's reminders.
     pub fn reminders(&self) -> Reminders {
         self.client().reminders(self.id().clone())
+    }
+
+    /// Durable jobs, for this grain's [`id`](Self::id) or another's.
+    pub fn jobs(&self) -> Jobs {
+        self.client().jobs()
+    }
+
+    /// A manager of the grain's own journal with these options and the client's clock, to give to
+    /// [`use_journal`](super::Declarations::use_journal) or [`Hooks::with_journal`](super::Hooks::with_journal).
+    pub fn new_journal(&self, options: JournalOptions) -> Result<Journal, Error> {
+        let (client, id) = (self.client(), self.id());
+        let storage = client.journals(client.tenant_of(id)?)?;
+        let options = options.clock(self.clock().clone());
+        Ok(Journal::with_options(
+            storage,
+            JournalId::of_grain(id)?,
+            options,
+        ))
     }
 
     /// Asks that the activation be stopped. The current call finishes, and later ones are refused.

@@ -3,8 +3,10 @@
 mod activation;
 mod context;
 mod hooks;
+mod journal;
 mod lifecycle;
 mod setup;
+mod unopened;
 
 pub use activation::Activation;
 pub use context::{Context, DeactivationReason};
@@ -13,6 +15,7 @@ pub use lifecycle::{Lifecycle, Participant, Stage};
 pub use setup::{Declarations, Setup};
 
 use crate::error::{Error, Kind};
+use crate::jobs::{Job, JobOutcome};
 use crate::key::GrainKey;
 use crate::reminders::Tick;
 
@@ -58,6 +61,17 @@ pub trait Grain: Sized + Send + 'static {
     ) -> impl Future<Output = Result<(), Error>> + Send {
         let _ = (tick, cx);
         async { Err(lacks::<Self>("on_reminder")) }
+    }
+
+    /// Takes an attempt at one of its jobs, which may have been delivered before. An error is a
+    /// failed attempt, and so is every attempt without this method.
+    fn on_job(
+        &mut self,
+        job: &Job,
+        cx: &Context,
+    ) -> impl Future<Output = Result<JobOutcome, Error>> + Send {
+        let _ = (job, cx);
+        async { Err(lacks::<Self>("on_job")) }
     }
 }
 

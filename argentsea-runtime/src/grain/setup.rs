@@ -3,8 +3,9 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use super::{Context, Grain, Lifecycle, Participant, Stage};
+use super::{Context, Grain, Hooks, Lifecycle, Participant, Stage};
 use crate::error::Error;
+use crate::journal::Journal;
 use crate::storage::{GrainState, Loader, Persistent};
 
 /// What [`Grain::setup`] is given: the grain's key, and all of [`Declarations`].
@@ -14,10 +15,12 @@ pub struct Setup<G: Grain> {
 }
 
 impl<G: Grain> Setup<G> {
-    pub(super) fn new(context: Context, key: G::Key) -> Self {
+    pub(super) fn new(context: Context, key: G::Key, hooks: Hooks) -> Self {
         let declarations = Declarations {
             context,
             lifecycle: Lifecycle::new(),
+            hooks,
+            journal: None,
         };
         Self { key, declarations }
     }
@@ -35,8 +38,8 @@ impl<G: Grain> Setup<G> {
         self.declarations.persistent_at(provider, self.key.clone())
     }
 
-    pub(super) fn finish(self) -> Result<Lifecycle, Error> {
-        Ok(self.declarations.lifecycle)
+    pub(super) fn finish(self) -> Lifecycle {
+        self.declarations.lifecycle
     }
 }
 
@@ -56,7 +59,9 @@ impl<G: Grain> DerefMut for Setup<G> {
 
 /// The part of a [`Setup`] that is the same for every type of grain, and that [hooks](super::Hooks) get.
 pub struct Declarations {
-    context: Context,
+    pub(super) context: Context,
+    pub(super) hooks: Hooks,
+    pub(super) journal: Option<Journal>,
     lifecycle: Lifecycle,
 }
 

@@ -112,7 +112,6 @@ impl Memory {
 
 /// What services use. Each keeps its rows in a type of its own, `T`, of which every database has
 /// one. A `shard` of `None` is the common database.
-#[allow(dead_code)]
 impl Memory {
     pub(crate) fn config(&self) -> Option<&Config> {
         self.config.as_deref()

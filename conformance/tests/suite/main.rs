@@ -3,7 +3,9 @@
 mod calls;
 mod cluster;
 mod faults;
+mod grain_journals;
 mod grains;
+mod jobs;
 mod lifecycle;
 mod memory;
 mod pooler;

@@ -144,7 +144,6 @@ impl Journal {
     }
 
     /// Calls `notify` on fencing, before any waiter wakes. It must not block.
-    #[allow(dead_code)]
     pub(crate) fn on_fence(&self, notify: impl FnOnce(&Error) + Send + 'static) {
         self.0.core.on_fence(Box::new(notify));
     }

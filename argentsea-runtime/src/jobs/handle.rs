@@ -1,0 +1,135 @@
+//! The names of shards and jobs. Both are stored.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use uuid::Uuid;
+
+use crate::error::{Error, Kind};
+use crate::stored::later;
+
+/// Names a job shard: one journal, in one tenant's database, for jobs due in one window of time.
+///
+/// It prints as the tenant, the window's start in seconds since 1970, and a random part.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct JobShardId {
+    tenant: i16,
+    /// In the name, so that discovery need not open far-off shards.
+    start_seconds: u64,
+    token: Uuid,
+}
+
+impl JobShardId {
+    /// The `ShardId` of the database that it is in.
+    pub fn tenant(&self) -> i16 {
+        self.tenant
+    }
+
+    /// When its window starts.
+    pub fn window_start(&self) -> SystemTime {
+        later(UNIX_EPOCH, Duration::from_secs(self.start_seconds))
+    }
+
+    /// The last segment of its journal's id, under `jobs/shards`.
+    pub fn journal_name(&self) -> String {
+        format!("{:012}-{}", self.start_seconds, self.token.simple())
+    }
+
+    pub(super) fn fresh(tenant: i16, start_seconds: u64) -> Self {
+        let token = Uuid::new_v4();
+        Self {
+            tenant,
+            start_seconds,
+            token,
+        }
+    }
+
+    pub(super) fn from_journal_name(tenant: i16, name: &str) -> Option<Self> {
+        let (start, token) = name.split_once('-')?;
+        let id = Self {
+            tenant,
+            start_seconds: start.parse().ok()?,
+            token: token.parse().ok()?,
+        };
+        (id.journal_name() == name).then_some(id)
+    }
+}
+
+impl fmt::Display for JobShardId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.tenant, self.journal_name())
+    }
+}
+
+impl fmt::Debug for JobShardId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "JobShardId({self})")
+    }
+}
+
+/// Names a scheduled job, to [cancel](super::Jobs::cancel) it by.
+///
+/// It can be kept in a state or sent to another process: it prints, parses and serializes as text
+/// of at most 85 characters.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct JobHandle {
+    pub(super) shard: JobShardId,
+    pub(super) job: Uuid,
+}
+
+impl JobHandle {
+    /// The shard that holds the job.
+    pub fn shard(&self) -> JobShardId {
+        self.shard
+    }
+
+    /// The job's id, which is the same on every delivery.
+    pub fn job_id(&self) -> String {
+        self.job.simple().to_string()
+    }
+}
+
+impl fmt::Display for JobHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.shard, self.job.simple())
+    }
+}
+
+impl fmt::Debug for JobHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "JobHandle({self})")
+    }
+}
+
+impl FromStr for JobHandle {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let parse = || {
+            let (tenant, rest) = text.split_once('/')?;
+            let (name, job) = rest.split_once('/')?;
+            Some(Self {
+                shard: JobShardId::from_journal_name(tenant.parse().ok()?, name)?,
+                job: job.parse().ok()?,
+            })
+        };
+        let message = "this is not the text of a job's handle, which is `tenant/shard/job`";
+        parse().ok_or_else(|| Error::new(Kind::Value, message))
+    }
+}
+
+impl Serialize for JobHandle {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for JobHandle {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(de::Error::custom)
+    }
+}

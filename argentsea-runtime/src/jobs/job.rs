@@ -1,0 +1,115 @@
+//! What a handler gets and answers, and the engine's part in getting it there.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::{Duration, SystemTime};
+
+use futures_util::future::BoxFuture;
+use uuid::Uuid;
+
+use super::{JobHandle, JobShardId};
+use crate::error::{Error, Kind};
+use crate::key::GrainId;
+use crate::membership::SiloAddress;
+use crate::stored::unix_ms;
+
+/// One attempt at a job.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Job {
+    /// What scheduling it returned. A handler can keep it to know a second delivery.
+    pub handle: JobHandle,
+    /// The grain to deliver it to.
+    pub grain: GrainId,
+    /// The name that it was scheduled with.
+    pub name: String,
+    /// When it was last scheduled or rescheduled for.
+    pub due: SystemTime,
+    /// The metadata that it was scheduled with.
+    pub metadata: BTreeMap<String, String>,
+    /// 1, and one more for each failure since it was scheduled or rescheduled.
+    pub attempt: u32,
+}
+
+impl Job {
+    /// The first attempt at a job that no shard holds, for testing a grain without a service.
+    pub fn new(grain: GrainId, name: &str, due: SystemTime) -> Self {
+        let shard = JobShardId::fresh(grain.shard().unwrap_or(0), unix_ms(due) / 1000);
+        let job = Uuid::new_v4();
+        Self {
+            handle: JobHandle { shard, job },
+            grain,
+            name: name.to_owned(),
+            due,
+            metadata: BTreeMap::new(),
+            attempt: 1,
+        }
+    }
+}
+
+// The metadata's values stay out, as a state's do.
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Job")
+            .field("handle", &self.handle)
+            .field("name", &self.name)
+            .field("attempt", &self.attempt)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A handler's answer. An error, or a panic, is a failed attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum JobOutcome {
+    /// The job is removed.
+    Completed,
+    /// The work goes on: deliver the same attempt again after this long.
+    InProgress(Duration),
+    /// Deliver it again at this time, as a first attempt. Its handle stays the same.
+    Reschedule(SystemTime),
+}
+
+/// What an actor engine does for a [`JobService`](super::JobService). The methods that return
+/// futures are written as `async fn`.
+pub trait JobHost: Send + Sync + 'static {
+    /// Activates the job's grain, wherever it lives, and [delivers](crate::Activation::deliver_job) the job.
+    fn deliver(&self, job: &Job) -> impl Future<Output = Result<JobOutcome, Error>> + Send;
+
+    /// Has the silo `owner` call [`cancel_here`](super::Jobs::cancel_here), and returns its
+    /// answer. A host with only one silo does not need it.
+    fn cancel_at(
+        &self,
+        owner: SiloAddress,
+        job: JobHandle,
+    ) -> impl Future<Output = Result<bool, Error>> + Send {
+        let message =
+            format!("the job {job} is on the silo {owner}, and the `JobHost` has no `cancel_at`");
+        async { Err(Error::new(Kind::Usage, message)) }
+    }
+
+    /// While this is true, the silo claims no more shards.
+    fn is_overloaded(&self) -> bool {
+        false
+    }
+}
+
+pub(super) trait AnyHost: Send + Sync {
+    fn deliver<'a>(&'a self, job: &'a Job) -> BoxFuture<'a, Result<JobOutcome, Error>>;
+    fn cancel_at(&self, owner: SiloAddress, job: JobHandle) -> BoxFuture<'_, Result<bool, Error>>;
+    fn is_overloaded(&self) -> bool;
+}
+
+impl<H: JobHost> AnyHost for H {
+    fn deliver<'a>(&'a self, job: &'a Job) -> BoxFuture<'a, Result<JobOutcome, Error>> {
+        Box::pin(JobHost::deliver(self, job))
+    }
+
+    fn cancel_at(&self, owner: SiloAddress, job: JobHandle) -> BoxFuture<'_, Result<bool, Error>> {
+        Box::pin(JobHost::cancel_at(self, owner, job))
+    }
+
+    fn is_overloaded(&self) -> bool {
+        JobHost::is_overloaded(self)
+    }
+}

@@ -1,0 +1,134 @@
+//! The contents of a shard's journal. This is a stored format.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::{Job, JobHandle, JobShardId};
+use crate::Client;
+use crate::error::Error;
+use crate::journal::{DurableMap, DurableValue, Format, Journal, JournalId, JournalOptions};
+use crate::key::GrainId;
+use crate::membership::SiloAddress;
+use crate::stored::later;
+
+/// What the journals of all shards lie under.
+pub(super) const SHARDS: &str = "jobs/shards";
+
+pub(super) fn journal_id(shard: JobShardId) -> Result<JournalId, Error> {
+    JournalId::new(format!("{SHARDS}/{}", shard.journal_name()))
+}
+
+/// Seconds and nanoseconds since 1970.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub(super) struct Time(u64, u32);
+
+impl From<SystemTime> for Time {
+    fn from(time: SystemTime) -> Self {
+        let elapsed = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+        Self(elapsed.as_secs(), elapsed.subsec_nanos())
+    }
+}
+
+impl From<Time> for SystemTime {
+    fn from(Time(seconds, nanos): Time) -> Self {
+        let elapsed =
+            Duration::from_secs(seconds).saturating_add(Duration::from_nanos(nanos.into()));
+        later(UNIX_EPOCH, elapsed)
+    }
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub(super) struct StoredJob {
+    pub grain: String,
+    pub name: String,
+    pub due: Time,
+    pub metadata: BTreeMap<String, String>,
+    pub failures: u32,
+    pub retry_at: Option<Time>,
+}
+
+impl StoredJob {
+    pub fn next_attempt(&self) -> SystemTime {
+        self.retry_at.unwrap_or(self.due).into()
+    }
+}
+
+pub(super) struct Ledger {
+    shard: JobShardId,
+    pub journal: Journal,
+    jobs: DurableMap<String, StoredJob>,
+    claimer: DurableValue<String>,
+}
+
+impl Ledger {
+    pub async fn open(client: &Client, shard: JobShardId) -> Result<Self, Error> {
+        let options = JournalOptions::default()
+            .format(Format::JsonLines)
+            .clock(client.clock().clone());
+        let journal = Journal::with_options(
+            client.journals(shard.tenant())?,
+            journal_id(shard)?,
+            options,
+        );
+        let (jobs, claimer) = (journal.map("jobs")?, journal.value("claimer")?);
+        journal.initialize().await?;
+        Ok(Self {
+            shard,
+            journal,
+            jobs,
+            claimer,
+        })
+    }
+
+    /// Appends an entry, so that the former owner's next write conflicts.
+    pub async fn fence(&mut self, claimer: SiloAddress) -> Result<(), Error> {
+        self.claimer.set(claimer.to_string())?;
+        self.journal.write().await
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.jobs.is_empty()
+    }
+
+    /// When each job's next attempt is due.
+    pub fn timetable(&self) -> impl Iterator<Item = Result<(SystemTime, Uuid), Error>> {
+        self.jobs.iter().map(|(text, job)| {
+            let id = text.parse().ok().filter(|id| key(*id) == *text);
+            let id = id.ok_or_else(|| Error::corrupt("a job's id is malformed"))?;
+            Ok((job.next_attempt(), id))
+        })
+    }
+
+    pub fn get(&self, id: Uuid) -> Option<&StoredJob> {
+        self.jobs.get(&key(id))
+    }
+
+    pub fn put(&mut self, id: Uuid, job: StoredJob) -> Result<(), Error> {
+        self.jobs.set(key(id), job).map(drop)
+    }
+
+    pub fn remove(&mut self, id: Uuid) -> Result<Option<StoredJob>, Error> {
+        self.jobs.remove(&key(id))
+    }
+
+    pub fn attempt_at(&self, job: Uuid) -> Result<Option<Job>, Error> {
+        let (shard, Some(stored)) = (self.shard, self.get(job)) else {
+            return Ok(None);
+        };
+        Ok(Some(Job {
+            handle: JobHandle { shard, job },
+            grain: stored.grain.parse::<GrainId>()?.found_in(shard.tenant()),
+            name: stored.name.clone(),
+            due: stored.due.into(),
+            metadata: stored.metadata.clone(),
+            attempt: stored.failures.saturating_add(1),
+        }))
+    }
+}
+
+fn key(id: Uuid) -> String {
+    id.simple().to_string()
+}
