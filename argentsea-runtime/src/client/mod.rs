@@ -84,11 +84,13 @@ impl Client {
 
     /// The single database with this `DatabaseKey`.
     pub fn database(&self, key: &str) -> Result<Database, Error> {
+        self.1.require_databases()?;
         named(&self.0.view.read().databases, "database", key)
     }
 
     /// The shard set with this `ShardSetName`.
     pub fn shard_set(&self, name: &str) -> Result<ShardSet, Error> {
+        self.1.require_databases()?;
         named(&self.0.view.read().shard_sets, "shard set", name)
     }
 

@@ -2,6 +2,7 @@
 
 use super::Client;
 use crate::clock::Clock;
+use crate::error::Error;
 use crate::jobs::LocalService;
 #[cfg(feature = "testing")]
 use crate::memory::Memory;
@@ -14,6 +15,17 @@ pub(crate) struct Surroundings {
     pub job_service: LocalService,
     #[cfg(feature = "testing")]
     pub memory: Option<Memory>,
+}
+
+impl Surroundings {
+    pub fn require_databases(&self) -> Result<(), Error> {
+        #[cfg(feature = "testing")]
+        if self.memory.is_some() {
+            let message = "a client in memory has no database to run calls on; use `argentsea::testing::Postgres`";
+            return Err(Error::new(crate::error::Kind::Usage, message));
+        }
+        Ok(())
+    }
 }
 
 impl Client {

@@ -12,7 +12,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::JobShardId;
 use super::label::Label;
-use super::ledger::SHARDS;
+use super::ledger::prefix;
 use super::service::Silo;
 use crate::error::Error;
 use crate::journal::{JournalId, JournalStorage, Journals};
@@ -108,7 +108,7 @@ impl Wanted {
 async fn scan(silo: &Arc<Silo>, claims: &AtomicU64, tenant: i16) -> bool {
     let list = async {
         let journals = silo.client.journals(tenant)?;
-        let ids = journals.list(Some(&JournalId::new(SHARDS)?)).await?;
+        let ids = journals.list(Some(&prefix(&silo.client)?)).await?;
         Ok::<_, Error>((journals, ids))
     };
     let (journals, ids) = match list.await {
@@ -122,10 +122,7 @@ async fn scan(silo: &Arc<Silo>, claims: &AtomicU64, tenant: i16) -> bool {
     let horizon = later(silo.client.clock().now(), silo.options.lookahead);
     let mut is_complete = true;
     for id in ids {
-        let name = id
-            .as_str()
-            .strip_prefix(SHARDS)
-            .and_then(|rest| rest.strip_prefix('/'));
+        let name = id.as_str().rsplit('/').next();
         let Some(shard) = name.and_then(|name| JobShardId::from_journal_name(tenant, name)) else {
             tracing::warn!(tenant, journal = %id, "a journal among the job shards is not one");
             continue;

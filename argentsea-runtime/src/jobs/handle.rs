@@ -32,7 +32,7 @@ impl JobShardId {
         later(UNIX_EPOCH, Duration::from_secs(self.start_seconds))
     }
 
-    /// The last segment of its journal's id, under `jobs/shards`.
+    /// The last segment of its journal's id, under `jobs/shards/<ServiceId>`.
     pub fn journal_name(&self) -> String {
         format!("{:012}-{}", self.start_seconds, self.token.simple())
     }

@@ -14,11 +14,14 @@ use crate::key::GrainId;
 use crate::membership::SiloAddress;
 use crate::stored::later;
 
-/// What the journals of all shards lie under.
-pub(super) const SHARDS: &str = "jobs/shards";
+/// What the journals of all the client's shards lie under. Services may share databases, and must
+/// not run each other's jobs.
+pub(super) fn prefix(client: &Client) -> Result<JournalId, Error> {
+    JournalId::from_segments(["jobs", "shards", &client.config().cluster().service_id])
+}
 
-pub(super) fn journal_id(shard: JobShardId) -> Result<JournalId, Error> {
-    JournalId::new(format!("{SHARDS}/{}", shard.journal_name()))
+pub(super) fn journal_id(client: &Client, shard: JobShardId) -> Result<JournalId, Error> {
+    JournalId::new(format!("{}/{}", prefix(client)?, shard.journal_name()))
 }
 
 /// Seconds and nanoseconds since 1970.
@@ -70,7 +73,7 @@ impl Ledger {
             .clock(client.clock().clone());
         let journal = Journal::with_options(
             client.journals(shard.tenant())?,
-            journal_id(shard)?,
+            journal_id(client, shard)?,
             options,
         );
         let (jobs, claimer) = (journal.map("jobs")?, journal.value("claimer")?);

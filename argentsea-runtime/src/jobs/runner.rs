@@ -116,7 +116,7 @@ impl Runner {
             let properties = Label::create(shard, silo.options.window, silo.as_owner());
             let journals = silo.client.journals(shard.tenant())?;
             journals
-                .create_if_absent(&journal_id(shard)?, &properties)
+                .create_if_absent(&journal_id(&silo.client, shard)?, &properties)
                 .await?;
         }
         let mut ledger = Ledger::open(&silo.client, shard).await?;
@@ -305,7 +305,7 @@ impl Runner {
         let (shard, me) = (self.instance.id, self.silo.membership.address());
         let (journals, id) = (
             self.silo.client.journals(shard.tenant())?,
-            journal_id(shard)?,
+            journal_id(&self.silo.client, shard)?,
         );
         let Some(metadata) = journals.get_metadata(&id).await? else {
             return Ok(());

@@ -82,7 +82,9 @@ impl Jobs {
             return Ok(removed);
         }
         let journals = self.0.journals(job.shard.tenant())?;
-        let metadata = journals.get_metadata(&journal_id(job.shard)?).await?;
+        let metadata = journals
+            .get_metadata(&journal_id(&self.0, job.shard)?)
+            .await?;
         let label = metadata.as_ref().map(Label::read).transpose()?;
         let Some(owner) = label.and_then(|label| label.owner) else {
             return Ok(false);

@@ -114,3 +114,9 @@ async fn clients_share_records_and_a_clock_only_through_one_memory() {
     assert!(subscriber(&same, 1, 1).await.exists() && !subscriber(&other, 1, 1).await.exists());
     assert_eq!(same.clock().now(), other.clock().now() + SECOND);
 }
+
+#[test]
+fn memory_has_no_database_for_calls() {
+    assert_fails!(Client::in_memory().database("Common"), "in memory");
+    assert_fails!(Client::in_memory().shard_set("Default"), "in memory");
+}

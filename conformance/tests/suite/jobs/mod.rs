@@ -29,7 +29,7 @@ fn grain(tenant: i16) -> GrainId {
 }
 
 fn journal_id(shard: JobShardId) -> JournalId {
-    JournalId::from_segments(["jobs", "shards", &shard.journal_name()]).unwrap()
+    JournalId::from_segments(["jobs", "shards", "default", &shard.journal_name()]).unwrap()
 }
 
 /// Lets every task of a one-threaded runtime go as far as it can.

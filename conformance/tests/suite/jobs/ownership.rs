@@ -201,3 +201,18 @@ async fn a_silo_that_reads_itself_dead_runs_nothing_more() {
     assert!(dead.is_quiet() && dead.service.shards().is_empty());
     assert_eq!(heir.next().await.complete().handle, handle);
 }
+
+#[tokio::test]
+async fn a_silo_claims_only_the_shards_of_its_own_service() {
+    let rig = Rig::in_memory();
+    let config = rig
+        .backend
+        .config()
+        .set("OrleansConfig:ServiceId", "default/other");
+    let stranger = rig.backend.client_with(config.build().unwrap());
+    schedule(&stranger, 1, Duration::ZERO).await.unwrap();
+    let silo = rig.silo().await;
+    rig.advance(HOUR).await;
+    assert!(silo.is_quiet() && silo.service.shards().is_empty());
+    assert_eq!(rig.shards(1).await.len(), 1);
+}
