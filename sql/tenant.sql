@@ -335,3 +335,345 @@ BEGIN
     DELETE FROM orleans.Reminder WHERE ServiceDigest = @ServiceDigest;
 END;
 GO
+
+-- Journals ------------------------------------------------------------------------------------
+
+-- A journal's content is the chunks of its Segment, from byte 0 to ContentLength. An append adds a
+-- chunk; a replacement starts a new segment. Every change of content draws a new Version, by which
+-- a retry knows its own commit. A row without an Etag is no journal, only its tombstone.
+-- IdStart is as much of the id as an index can hold.
+IF OBJECT_ID(N'orleans.Journal', N'U') IS NULL
+BEGIN
+    CREATE TABLE orleans.Journal (
+        KeyHash        varbinary(32)    NOT NULL CONSTRAINT PK_Journal PRIMARY KEY,
+        JournalId      nvarchar(2000)   NOT NULL,
+        IdStart        nvarchar(400)    COLLATE Latin1_General_BIN2 NOT NULL,
+        Version        uniqueidentifier NULL,
+        Segment        uniqueidentifier NULL,
+        ContentLength  bigint           NOT NULL,
+        SnapshotLength bigint           NOT NULL,
+        Appends        bigint           NOT NULL,
+        Format         nvarchar(100)    NULL,
+        Etag           uniqueidentifier NULL,
+        Properties     nvarchar(max)    NULL,
+        DeletedAt      datetime2(3)     NULL
+    );
+    CREATE INDEX IX_Journal_IdStart ON orleans.Journal (IdStart);
+END;
+GO
+
+IF OBJECT_ID(N'orleans.JournalChunk', N'U') IS NULL
+CREATE TABLE orleans.JournalChunk (
+    KeyHash varbinary(32)    NOT NULL,
+    Segment uniqueidentifier NOT NULL,
+    StartAt bigint           NOT NULL,
+    Bytes   varbinary(max)   NOT NULL,
+    CONSTRAINT PK_JournalChunk PRIMARY KEY (KeyHash, Segment, StartAt)
+);
+GO
+
+-- Properties is a JSON object of strings.
+IF OBJECT_ID(N'rdr.OrleansJournalReadV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansJournalReadV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansJournalReadV1
+    @JournalId nvarchar(2000)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @KeyHash varbinary(32) = HASHBYTES('SHA2_256', @JournalId);
+
+    SELECT j.Version, j.Segment, j.ContentLength, j.SnapshotLength, j.Appends,
+           j.Format, j.Etag, j.Properties
+    FROM orleans.Journal AS j
+    WHERE j.KeyHash = @KeyHash;
+END;
+GO
+
+IF OBJECT_ID(N'rdr.OrleansJournalReadChunksV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansJournalReadChunksV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansJournalReadChunksV1
+    @JournalId nvarchar(2000),
+    @Segment uniqueidentifier,
+    @FromByte bigint,
+    @BeforeByte bigint
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @KeyHash varbinary(32) = HASHBYTES('SHA2_256', @JournalId);
+
+    SELECT c.StartAt, c.Bytes
+    FROM orleans.JournalChunk AS c
+    WHERE c.KeyHash = @KeyHash AND c.Segment = @Segment
+      AND c.StartAt >= @FromByte AND c.StartAt < @BeforeByte
+    ORDER BY c.StartAt;
+END;
+GO
+
+-- At least the journals at or below a prefix.
+IF OBJECT_ID(N'rdr.OrleansJournalListV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansJournalListV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansJournalListV1
+    @Prefix nvarchar(2000)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Pattern nvarchar(801) = REPLACE(REPLACE(REPLACE(REPLACE(
+        LEFT(@Prefix, 400), N'!', N'!!'), N'%', N'!%'), N'_', N'!_'), N'[', N'![') + N'%';
+
+    SELECT j.JournalId
+    FROM orleans.Journal AS j
+    WHERE j.IdStart LIKE @Pattern ESCAPE N'!' AND j.Etag IS NOT NULL;
+END;
+GO
+
+-- Gives a first writer a tombstone to update. It runs outside the writer's transaction, which a
+-- duplicate key would doom.
+IF OBJECT_ID(N'orleans.JournalEnsureRowV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE orleans.JournalEnsureRowV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE orleans.JournalEnsureRowV1
+    @KeyHash varbinary(32),
+    @JournalId nvarchar(2000)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    IF EXISTS (SELECT 1 FROM orleans.Journal AS j WHERE j.KeyHash = @KeyHash) RETURN 0;
+    BEGIN TRY
+        INSERT INTO orleans.Journal (
+            KeyHash, JournalId, IdStart, ContentLength, SnapshotLength, Appends, DeletedAt)
+        VALUES (@KeyHash, @JournalId, LEFT(@JournalId, 400), 0, 0, 0, SYSUTCDATETIME());
+    END TRY
+    BEGIN CATCH
+        IF ERROR_NUMBER() <> 2627 THROW;
+    END CATCH;
+END;
+GO
+
+-- Throws 51000 unless the journal has this version.
+IF OBJECT_ID(N'orleans.JournalRequireVersionV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE orleans.JournalRequireVersionV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE orleans.JournalRequireVersionV1
+    @KeyHash varbinary(32),
+    @Version uniqueidentifier
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Stored uniqueidentifier;
+    SELECT @Stored = j.Version FROM orleans.Journal AS j WITH (READCOMMITTEDLOCK)
+    WHERE j.KeyHash = @KeyHash;
+    IF @Stored = @Version OR (@Stored IS NULL AND @Version IS NULL) RETURN 0;
+    THROW 51000, N'the journal has changed since it was read', 1;
+END;
+GO
+
+-- In slices, because 5,000 row locks in one statement escalate to a lock on the whole table.
+IF OBJECT_ID(N'orleans.JournalKeepSegmentV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE orleans.JournalKeepSegmentV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE orleans.JournalKeepSegmentV1
+    @KeyHash varbinary(32),
+    @Segment uniqueidentifier
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Deleted int = 2000;
+    WHILE @Deleted = 2000
+    BEGIN
+        DELETE TOP (2000) FROM orleans.JournalChunk WHERE KeyHash = @KeyHash AND Segment <> @Segment;
+        SET @Deleted = @@ROWCOUNT;
+    END;
+END;
+GO
+
+-- Append, replace and delete each move a journal from @ExpectedVersion to @NewVersion. If it is
+-- there already they do nothing; if it has any other version they throw 51000.
+IF OBJECT_ID(N'wtr.OrleansJournalAppendV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJournalAppendV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJournalAppendV1
+    @JournalId nvarchar(2000),
+    @ExpectedVersion uniqueidentifier,
+    @NewVersion uniqueidentifier,
+    @Format nvarchar(100),
+    @Bytes varbinary(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @KeyHash varbinary(32) = HASHBYTES('SHA2_256', @JournalId);
+    DECLARE @Length bigint = DATALENGTH(@Bytes);
+    IF @ExpectedVersion IS NULL EXEC orleans.JournalEnsureRowV1 @KeyHash, @JournalId;
+
+    SET XACT_ABORT ON;
+    BEGIN TRANSACTION;
+    UPDATE orleans.Journal
+    SET Version = @NewVersion, Segment = COALESCE(Segment, @NewVersion),
+        ContentLength = ContentLength + @Length, Appends = Appends + 1,
+        Format = COALESCE(Format, @Format), Etag = COALESCE(Etag, @NewVersion), DeletedAt = NULL
+    WHERE KeyHash = @KeyHash
+      AND (Version = @ExpectedVersion OR (Version IS NULL AND @ExpectedVersion IS NULL));
+    IF @@ROWCOUNT = 0
+        EXEC orleans.JournalRequireVersionV1 @KeyHash, @NewVersion;
+    ELSE
+        INSERT INTO orleans.JournalChunk (KeyHash, Segment, StartAt, Bytes)
+        SELECT j.KeyHash, j.Segment, j.ContentLength - @Length, @Bytes
+        FROM orleans.Journal AS j
+        WHERE j.KeyHash = @KeyHash AND @Length > 0;
+    COMMIT TRANSACTION;
+END;
+GO
+
+-- Stores a part of a large snapshot, which stays unseen until the replacement.
+IF OBJECT_ID(N'wtr.OrleansJournalStageV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJournalStageV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJournalStageV1
+    @JournalId nvarchar(2000),
+    @ExpectedVersion uniqueidentifier,
+    @NewVersion uniqueidentifier,
+    @StartAt bigint,
+    @Bytes varbinary(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @KeyHash varbinary(32) = HASHBYTES('SHA2_256', @JournalId);
+    EXEC orleans.JournalRequireVersionV1 @KeyHash, @ExpectedVersion;
+
+    BEGIN TRY
+        INSERT INTO orleans.JournalChunk (KeyHash, Segment, StartAt, Bytes)
+        VALUES (@KeyHash, @NewVersion, @StartAt, @Bytes);
+    END TRY
+    BEGIN CATCH
+        IF ERROR_NUMBER() <> 2627 THROW;
+    END CATCH;
+END;
+GO
+
+-- Stores the last part of a snapshot, and removes every other segment, finished or not.
+IF OBJECT_ID(N'wtr.OrleansJournalReplaceV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJournalReplaceV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJournalReplaceV1
+    @JournalId nvarchar(2000),
+    @ExpectedVersion uniqueidentifier,
+    @NewVersion uniqueidentifier,
+    @Format nvarchar(100),
+    @StartAt bigint,
+    @Bytes varbinary(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @KeyHash varbinary(32) = HASHBYTES('SHA2_256', @JournalId);
+    DECLARE @Length bigint = @StartAt + DATALENGTH(@Bytes);
+    IF @ExpectedVersion IS NULL EXEC orleans.JournalEnsureRowV1 @KeyHash, @JournalId;
+
+    SET XACT_ABORT ON;
+    BEGIN TRANSACTION;
+    UPDATE orleans.Journal
+    SET Version = @NewVersion, Segment = @NewVersion,
+        ContentLength = @Length, SnapshotLength = @Length, Appends = 0,
+        Format = @Format, Etag = COALESCE(Etag, @NewVersion), DeletedAt = NULL
+    WHERE KeyHash = @KeyHash
+      AND (Version = @ExpectedVersion OR (Version IS NULL AND @ExpectedVersion IS NULL));
+    IF @@ROWCOUNT = 0
+        EXEC orleans.JournalRequireVersionV1 @KeyHash, @NewVersion;
+    ELSE
+    BEGIN
+        -- A failover between the parts may have lost some.
+        IF @StartAt <> (
+            SELECT COALESCE(SUM(CAST(DATALENGTH(c.Bytes) AS bigint)), 0)
+            FROM orleans.JournalChunk AS c
+            WHERE c.KeyHash = @KeyHash AND c.Segment = @NewVersion)
+            THROW 50000, N'parts of the snapshot are missing', 1;
+        EXEC orleans.JournalKeepSegmentV1 @KeyHash, @NewVersion;
+        IF @Length > @StartAt
+            INSERT INTO orleans.JournalChunk (KeyHash, Segment, StartAt, Bytes)
+            VALUES (@KeyHash, @NewVersion, @StartAt, @Bytes);
+    END;
+    COMMIT TRANSACTION;
+END;
+GO
+
+IF OBJECT_ID(N'wtr.OrleansJournalDeleteV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJournalDeleteV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJournalDeleteV1
+    @JournalId nvarchar(2000),
+    @ExpectedVersion uniqueidentifier,
+    @NewVersion uniqueidentifier
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @KeyHash varbinary(32) = HASHBYTES('SHA2_256', @JournalId);
+    IF @ExpectedVersion IS NULL EXEC orleans.JournalEnsureRowV1 @KeyHash, @JournalId;
+
+    SET XACT_ABORT ON;
+    BEGIN TRANSACTION;
+    UPDATE orleans.Journal
+    SET Version = @NewVersion, Segment = NULL, ContentLength = 0, SnapshotLength = 0, Appends = 0,
+        Format = NULL, Etag = NULL, Properties = NULL, DeletedAt = SYSUTCDATETIME()
+    WHERE KeyHash = @KeyHash
+      AND (Version = @ExpectedVersion OR (Version IS NULL AND @ExpectedVersion IS NULL));
+    IF @@ROWCOUNT = 0
+        EXEC orleans.JournalRequireVersionV1 @KeyHash, @NewVersion;
+    ELSE
+        EXEC orleans.JournalKeepSegmentV1 @KeyHash, @NewVersion;
+    COMMIT TRANSACTION;
+END;
+GO
+
+-- Moves the properties from @ExpectedEtag to @NewEtag, in the same way. A NULL @ExpectedEtag
+-- creates the journal.
+IF OBJECT_ID(N'wtr.OrleansJournalSetPropertiesV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJournalSetPropertiesV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJournalSetPropertiesV1
+    @JournalId nvarchar(2000),
+    @ExpectedEtag uniqueidentifier,
+    @NewEtag uniqueidentifier,
+    @Properties nvarchar(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @KeyHash varbinary(32) = HASHBYTES('SHA2_256', @JournalId);
+    IF @ExpectedEtag IS NULL EXEC orleans.JournalEnsureRowV1 @KeyHash, @JournalId;
+
+    UPDATE orleans.Journal
+    SET Etag = @NewEtag, Properties = @Properties, DeletedAt = NULL
+    WHERE KeyHash = @KeyHash AND (Etag = @ExpectedEtag OR (Etag IS NULL AND @ExpectedEtag IS NULL));
+    IF @@ROWCOUNT = 1 RETURN 0;
+
+    IF NOT EXISTS (
+        SELECT 1 FROM orleans.Journal AS j WITH (READCOMMITTEDLOCK)
+        WHERE j.KeyHash = @KeyHash AND j.Etag = @NewEtag)
+        THROW 51000, N'the journal''s properties have changed since they were read', 1;
+END;
+GO
+
+-- Deletes old tombstones and returns how many. As for etags, each is kept for a day at least.
+IF OBJECT_ID(N'wtr.OrleansJournalPurgeV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJournalPurgeV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJournalPurgeV1
+    @OlderThanDays int
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Days int = CASE WHEN @OlderThanDays > 1 THEN @OlderThanDays ELSE 1 END;
+    DECLARE @Cutoff datetime2(3) = DATEADD(day, -@Days, SYSUTCDATETIME());
+    DECLARE @Purged bigint = 0;
+    DECLARE @Deleted int = 2000;
+
+    WHILE @Deleted = 2000
+    BEGIN
+        DELETE TOP (2000) FROM orleans.Journal WHERE DeletedAt < @Cutoff;
+        SET @Deleted = @@ROWCOUNT;
+        SET @Purged = @Purged + @Deleted;
+    END;
+
+    SELECT @Purged AS Purged;
+END;
+GO

@@ -4,6 +4,7 @@ use super::Client;
 use crate::clock::Clock;
 use crate::error::Error;
 use crate::jobs::LocalService;
+use crate::journal::Compaction;
 #[cfg(feature = "testing")]
 use crate::memory::Memory;
 use crate::reminders::LocalServices;
@@ -11,6 +12,7 @@ use crate::reminders::LocalServices;
 #[derive(Clone, Default)]
 pub(crate) struct Surroundings {
     pub clock: Clock,
+    pub compaction: Compaction,
     pub reminder_services: LocalServices,
     pub job_service: LocalService,
     #[cfg(feature = "testing")]
@@ -36,6 +38,18 @@ impl Client {
 
     pub(crate) fn local_jobs(&self) -> &LocalService {
         &self.1.job_service
+    }
+
+    /// The same connections, with other [thresholds](crate::journal::Journals::compact_after) for
+    /// the compaction of its journals, those of grains included.
+    #[must_use]
+    pub fn with_journal_compaction(mut self, appends: u64, bytes: u64) -> Self {
+        self.1.compaction = Compaction { appends, bytes };
+        self
+    }
+
+    pub(crate) fn journal_compaction(&self) -> Compaction {
+        self.1.compaction
     }
 
     pub(crate) fn local_services(&self) -> &LocalServices {

@@ -20,17 +20,20 @@
 
 mod format;
 mod id;
+mod inspect;
 mod manager;
 mod states;
 mod storage;
 
 pub use format::{Entry, Format, Operands, Pending};
 pub use id::JournalId;
+pub use inspect::{StoredEntry, inspect};
 pub use manager::{Capture, Journal, JournalOptions, Shared, SharedGuard, WriteId};
 pub use states::{
     Durable, DurableList, DurableMap, DurablePromise, DurableQueue, DurableRecord, DurableSet,
     DurableValue, JournalState, Settlement, Storable,
 };
+pub(crate) use storage::Compaction;
 pub use storage::{
     JournalHandle, JournalReader, JournalStorage, Journals, Metadata, MetadataUpdate, Properties,
     StorageFuture,

@@ -5,6 +5,7 @@ mod connections;
 mod copy;
 mod drift;
 mod etags;
+mod journal_crashes;
 #[path = "../shared/marks.rs"]
 mod marks;
 mod routines;

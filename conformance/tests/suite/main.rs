@@ -6,6 +6,7 @@ mod faults;
 mod grain_journals;
 mod grains;
 mod jobs;
+mod journal;
 mod lifecycle;
 mod memory;
 mod pooler;

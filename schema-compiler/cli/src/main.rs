@@ -3,7 +3,7 @@
 mod describe;
 mod generate;
 mod inspect;
-#[allow(dead_code)]
+mod journal;
 mod live;
 
 use std::io;
@@ -28,6 +28,9 @@ enum Command {
     Inspect(inspect::Args),
     /// Append the scripts that bring tables and routines up to the crate's structs
     Generate(generate::Args),
+    /// Look at stored journals, without changing them
+    #[command(subcommand)]
+    Journal(journal::Command),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Inspect(args) => inspect::run(args),
         Command::Generate(args) => generate::run(args),
+        Command::Journal(command) => journal::run(command),
     };
     let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match outcome {

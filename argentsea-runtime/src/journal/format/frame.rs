@@ -4,6 +4,7 @@ use serde::de::IgnoredAny;
 
 use super::Format;
 use crate::error::{Error, Kind};
+use crate::journal::Metadata;
 
 const VERSION: u8 = 1;
 /// The version and the length.
@@ -69,10 +70,19 @@ impl Splitter {
         self.format
     }
 
+    /// Adopts the stored format, if there is one.
+    pub fn use_format_of(&mut self, metadata: &Metadata) -> Result<(), Error> {
+        if let Some(name) = metadata.format() {
+            self.format = Format::named(name)?;
+        }
+        Ok(())
+    }
+
+    /// Visits each entry that `chunk` completes, with its number and its offset.
     pub fn feed(
         &mut self,
         mut chunk: &[u8],
-        mut visit: impl FnMut(Frame<'_>) -> Result<(), Error>,
+        mut visit: impl FnMut(Frame<'_>, (u64, u64)) -> Result<(), Error>,
     ) -> Result<(), Error> {
         while !chunk.is_empty() {
             let missing = self.missing(chunk).map_err(|error| self.locate(error))?;
@@ -90,7 +100,8 @@ impl Splitter {
                 Format::JsonLines => line(bytes),
                 Format::Binary => record(bytes),
             };
-            (frame.and_then(&mut visit)).map_err(|error| self.locate(error))?;
+            let place = (self.entries + 1, self.offset);
+            (frame.and_then(|frame| visit(frame, place))).map_err(|error| self.locate(error))?;
             self.entries += 1;
             self.offset += bytes.len() as u64;
             self.unfinished.clear();

@@ -21,6 +21,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 pub use capture::{Capture, WriteId};
+pub(super) use directory::Directory;
 pub(super) use gate::Core;
 pub use options::JournalOptions;
 pub(super) use queue::outcome_of;

@@ -143,19 +143,14 @@ impl Replay<'_> {
 
 impl JournalReader for Replay<'_> {
     fn metadata(&mut self, metadata: &Metadata) -> Result<(), Error> {
-        self.unless_failed(|this| {
-            if let Some(name) = metadata.format() {
-                this.splitter = Splitter::new(Format::named(name)?);
-            }
-            Ok(())
-        })
+        self.unless_failed(|this| this.splitter.use_format_of(metadata))
     }
 
     fn chunk(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.unless_failed(|this| {
             let format = this.splitter.format();
             this.core.with_streams(|streams| {
-                (this.splitter).feed(bytes, |frame| streams.replay(format, &frame))
+                (this.splitter).feed(bytes, |frame, _| streams.replay(format, &frame))
             })?
         })
     }

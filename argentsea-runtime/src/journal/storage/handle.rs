@@ -131,8 +131,8 @@ impl JournalHandle for Handle {
             let is_past = |count: i64, threshold| count.unsigned_abs() >= threshold;
             // Waiting for as much as the last snapshot keeps the cost of compaction linear.
             appended > head.snapshot_length
-                && (is_past(head.appends, self.journals.max_appends)
-                    || is_past(appended, self.journals.max_bytes))
+                && (is_past(head.appends, self.journals.compaction.appends)
+                    || is_past(appended, self.journals.compaction.bytes))
         })
     }
 }

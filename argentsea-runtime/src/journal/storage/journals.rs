@@ -4,6 +4,7 @@ use uuid::Uuid;
 
 use super::handle::Handle;
 use super::metadata::check_names;
+use super::sql::SqlTables;
 use super::tables::{Relabel, Tables};
 use super::{JournalHandle, JournalStorage, Metadata, MetadataUpdate, Properties, StorageFuture};
 use crate::client::Client;
@@ -14,41 +15,47 @@ use crate::journal::JournalId;
 #[derive(Clone, Debug)]
 pub struct Journals {
     pub(super) tables: Tables,
-    pub(super) max_appends: u64,
-    pub(super) max_bytes: u64,
+    pub(super) compaction: Compaction,
+}
+
+/// How much may follow a snapshot.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Compaction {
+    pub appends: u64,
+    pub bytes: u64,
+}
+
+impl Default for Compaction {
+    fn default() -> Self {
+        Self {
+            appends: 1_000,
+            bytes: 4 << 20,
+        }
+    }
 }
 
 impl Client {
     /// The journals in a shard of the cluster's shard set.
     pub fn journals(&self, shard: i16) -> Result<Journals, Error> {
+        let compaction = self.journal_compaction();
         #[cfg(feature = "testing")]
-        if let Some(memory) = self.memory() {
-            let memory = memory.clone();
-            let tables = super::memory::MemoryTables { memory, shard };
-            return Ok(Journals::new(Tables::Memory(tables)));
+        if let Some(memory) = self.memory().cloned() {
+            let tables = Tables::Memory(super::memory::MemoryTables { memory, shard });
+            return Ok(Journals { tables, compaction });
         }
-        Err(crate::journal::misuse(format_args!(
-            "shard {shard} has no journal tables"
-        )))
+        let shards = self.shard_set(&self.config().cluster().shard_set)?;
+        let tables = Tables::Sql(SqlTables(shards.shard(shard)?.writer()));
+        Ok(Journals { tables, compaction })
     }
 }
 
 impl Journals {
-    fn new(tables: Tables) -> Self {
-        Self {
-            tables,
-            max_appends: 1_000,
-            max_bytes: 4 << 20,
-        }
-    }
-
     /// Asks for a compaction once so many appends, or so many bytes, follow the last snapshot; but
     /// never before they outweigh that snapshot. The defaults are 1,000 and 4 MiB.
     #[must_use]
     pub fn compact_after(self, appends: u64, bytes: u64) -> Self {
         Self {
-            max_appends: appends,
-            max_bytes: bytes,
+            compaction: Compaction { appends, bytes },
             ..self
         }
     }

@@ -5,12 +5,14 @@ mod journals;
 #[cfg(feature = "testing")]
 mod memory;
 mod metadata;
+mod sql;
 mod tables;
 
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
 
+pub(crate) use journals::Compaction;
 pub use journals::Journals;
 pub use metadata::{Metadata, MetadataUpdate, Properties};
 

@@ -22,6 +22,7 @@ pub(super) struct Head {
     pub metadata: Option<Metadata>,
 }
 
+#[derive(crate::Model)]
 pub(super) struct Chunk {
     pub start_at: i64,
     pub bytes: Vec<u8>,
@@ -45,6 +46,7 @@ pub(super) struct Relabel<'a> {
 
 #[derive(Clone, Debug)]
 pub(super) enum Tables {
+    Sql(super::sql::SqlTables),
     #[cfg(feature = "testing")]
     Memory(super::memory::MemoryTables),
 }
@@ -54,9 +56,10 @@ macro_rules! requests {
         impl Tables {$(
             $(#[$doc])*
             pub async fn $name(&self, $($argument: $ty),*) -> Result<$reply, Error> {
-                match *self {
+                match self {
+                    Self::Sql(tables) => tables.$name($($argument),*).await,
                     #[cfg(feature = "testing")]
-                    Self::Memory(ref tables) => tables.$name($($argument),*).await,
+                    Self::Memory(tables) => tables.$name($($argument),*).await,
                 }
             }
         )*}
@@ -71,6 +74,6 @@ requests! {
     fn replace(change: Change<'_>, format: &str, bytes: &[u8]) -> ();
     fn delete(change: Change<'_>) -> ();
     fn relabel(relabel: Relabel<'_>) -> ();
-    /// At least the ids that start with the text, in any order.
-    fn list(start: &str) -> Vec<String>;
+    /// At least the ids at or below a prefix, in any order.
+    fn list(prefix: &str) -> Vec<String>;
 }

@@ -61,7 +61,6 @@ impl FromValue<'_> for u8 {
 
 impl Single for u8 {}
 
-#[cfg(feature = "uuid")]
 plain_value!(
     uuid::Uuid as Uuid,
     |id| Value::Uuid(id.into_bytes()),

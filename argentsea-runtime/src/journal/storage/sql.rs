@@ -1,0 +1,248 @@
+//! The tables of journals in a tenant's database, through the shipped routines.
+//!
+//! Every call goes to the write endpoint, since a replica may lack acknowledged writes.
+
+use std::ops::Range;
+
+use uuid::Uuid;
+
+use super::Metadata;
+use super::tables::{Change, Chunk, Head, Relabel};
+use crate::error::{Error, Reach};
+use crate::journal::JournalId;
+use crate::{Call, Endpoint, Model, Tenant};
+
+/// A snapshot is sent in parts of this size, so neither a value's limit nor a time-out bounds it.
+const PART: usize = 4 << 20;
+
+#[derive(Clone, Debug)]
+pub(super) struct SqlTables(pub Endpoint<Tenant>);
+
+impl SqlTables {
+    pub async fn head(&self, id: &JournalId) -> Result<Head, Error> {
+        let journal_id = id.as_str();
+        let Some(row) = self.0.query(&ReadHead { journal_id }).await? else {
+            return Ok(Head::default());
+        };
+        let properties = serde_json::from_str(row.properties.as_deref().unwrap_or("{}"))
+            .map_err(|_| Error::corrupt("the properties are not a JSON object of strings"))?;
+        Ok(Head {
+            version: row.version,
+            segment: row.segment,
+            length: row.content_length,
+            snapshot_length: row.snapshot_length,
+            appends: row.appends,
+            metadata: (row.etag)
+                .map(|etag| Metadata::new(row.format, etag.to_string(), properties)),
+        })
+    }
+
+    pub async fn chunks(
+        &self,
+        id: &JournalId,
+        segment: Uuid,
+        starts: Range<i64>,
+    ) -> Result<Vec<Chunk>, Error> {
+        let read = ReadChunks {
+            journal_id: id.as_str(),
+            segment,
+            from_byte: starts.start,
+            before_byte: starts.end,
+        };
+        self.0.query(&read).await
+    }
+
+    pub async fn append(
+        &self,
+        change: Change<'_>,
+        format: &str,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        let append = Append {
+            journal_id: change.id.as_str(),
+            expected_version: change.expected,
+            new_version: change.version,
+            format,
+            bytes,
+        };
+        self.0.execute(&append).await
+    }
+
+    pub async fn replace(
+        &self,
+        change: Change<'_>,
+        format: &str,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        let mut parts = bytes.chunks(PART);
+        let last = parts.next_back().unwrap_or_default();
+        for (part, start_at) in parts.zip((0..).step_by(PART)) {
+            let stage = Stage {
+                journal_id: change.id.as_str(),
+                expected_version: change.expected,
+                new_version: change.version,
+                start_at,
+                bytes: part,
+            };
+            // Whatever became of a part, the journal is as it was.
+            (self.0.execute(&stage).await).map_err(|error| error.with_reach(Reach::Undone))?;
+        }
+        let replace = Replace {
+            journal_id: change.id.as_str(),
+            expected_version: change.expected,
+            new_version: change.version,
+            format,
+            start_at: (bytes.len() - last.len()) as i64,
+            bytes: last,
+        };
+        self.0.execute(&replace).await
+    }
+
+    pub async fn delete(&self, change: Change<'_>) -> Result<(), Error> {
+        let delete = Delete {
+            journal_id: change.id.as_str(),
+            expected_version: change.expected,
+            new_version: change.version,
+        };
+        self.0.execute(&delete).await
+    }
+
+    pub async fn relabel(&self, relabel: Relabel<'_>) -> Result<(), Error> {
+        let set = SetProperties {
+            journal_id: relabel.id.as_str(),
+            expected_etag: relabel.expected,
+            new_etag: relabel.etag,
+            properties: &serde_json::to_string(relabel.properties).map_err(Error::other)?,
+        };
+        self.0.execute(&set).await
+    }
+
+    pub async fn list(&self, prefix: &str) -> Result<Vec<String>, Error> {
+        let prefix = prefix.trim_end_matches('/');
+        self.0.query(&List { prefix }).await
+    }
+}
+
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    idempotent,
+    postgres(routine = "rdr.orleans_journal_read_v1"),
+    sqlserver(routine = "rdr.OrleansJournalReadV1"),
+    returns = Option<HeadRow>
+)]
+struct ReadHead<'a> {
+    journal_id: &'a str,
+}
+
+#[derive(Model)]
+struct HeadRow {
+    version: Option<Uuid>,
+    segment: Option<Uuid>,
+    content_length: i64,
+    snapshot_length: i64,
+    appends: i64,
+    format: Option<String>,
+    etag: Option<Uuid>,
+    properties: Option<String>,
+}
+
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    idempotent,
+    postgres(routine = "rdr.orleans_journal_read_chunks_v1"),
+    sqlserver(routine = "rdr.OrleansJournalReadChunksV1"),
+    returns = Vec<Chunk>
+)]
+struct ReadChunks<'a> {
+    journal_id: &'a str,
+    segment: Uuid,
+    from_byte: i64,
+    before_byte: i64,
+}
+
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    idempotent,
+    postgres(routine = "rdr.orleans_journal_list_v1"),
+    sqlserver(routine = "rdr.OrleansJournalListV1"),
+    returns = Vec<String>
+)]
+struct List<'a> {
+    prefix: &'a str,
+}
+
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    idempotent,
+    postgres(routine = "wtr.orleans_journal_append_v1"),
+    sqlserver(routine = "wtr.OrleansJournalAppendV1")
+)]
+struct Append<'a> {
+    journal_id: &'a str,
+    expected_version: Option<Uuid>,
+    new_version: Uuid,
+    format: &'a str,
+    bytes: &'a [u8],
+}
+
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    idempotent,
+    postgres(routine = "wtr.orleans_journal_stage_v1"),
+    sqlserver(routine = "wtr.OrleansJournalStageV1")
+)]
+struct Stage<'a> {
+    journal_id: &'a str,
+    expected_version: Option<Uuid>,
+    new_version: Uuid,
+    start_at: i64,
+    bytes: &'a [u8],
+}
+
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    idempotent,
+    postgres(routine = "wtr.orleans_journal_replace_v1"),
+    sqlserver(routine = "wtr.OrleansJournalReplaceV1")
+)]
+struct Replace<'a> {
+    journal_id: &'a str,
+    expected_version: Option<Uuid>,
+    new_version: Uuid,
+    format: &'a str,
+    start_at: i64,
+    bytes: &'a [u8],
+}
+
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    idempotent,
+    postgres(routine = "wtr.orleans_journal_delete_v1"),
+    sqlserver(routine = "wtr.OrleansJournalDeleteV1")
+)]
+struct Delete<'a> {
+    journal_id: &'a str,
+    expected_version: Option<Uuid>,
+    new_version: Uuid,
+}
+
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    idempotent,
+    postgres(routine = "wtr.orleans_journal_set_properties_v1"),
+    sqlserver(routine = "wtr.OrleansJournalSetPropertiesV1")
+)]
+struct SetProperties<'a> {
+    journal_id: &'a str,
+    expected_etag: Option<Uuid>,
+    new_etag: Uuid,
+    properties: &'a str,
+}
