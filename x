@@ -50,6 +50,13 @@ command_tsql() {
     tools/tsql/run "$@"
 }
 
+## Migrate 200 tenants through kill -9 and two runs at once, and print the times.
+command_fleet() {
+    need_cargo
+    need_postgres
+    ARGENTSEA_TEST_TENANTS=${1:-200} cargo test --workspace --all-features --test fleet scale -- --nocapture
+}
+
 ## List the commands.
 command_help() {
     echo "Usage: ./x COMMAND [ARGUMENT...]"

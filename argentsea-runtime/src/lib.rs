@@ -22,6 +22,8 @@ mod mapping;
 pub mod membership;
 #[cfg(feature = "testing")]
 pub mod memory;
+#[cfg(feature = "migrate")]
+pub mod migrate;
 pub mod reminders;
 mod storage;
 mod stored;

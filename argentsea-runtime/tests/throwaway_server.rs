@@ -85,6 +85,7 @@ fn clusters_hold_the_scripts_in_natural_order_and_stay_apart() {
             r#"ALTER DATABASE :"DBNAME" SET work_mem = '5MB'"#,
         ),
         ("tenant/README.md", "not SQL"),
+        ("tenant/.2_table.sql", "an editor's copy"),
     ]);
     let first = server.cluster(&scripts, &[1, -2]).unwrap();
     server.execute(first.tenant(1), "DELETE FROM note").unwrap();
@@ -103,11 +104,29 @@ fn clusters_hold_the_scripts_in_natural_order_and_stay_apart() {
 }
 
 #[test]
+fn clusters_follow_argentsea_toml() {
+    let scripts = crate_with(&[
+        ("db/by_hand.sql", "SELECT 1 / 0"),
+        ("db/notes.sql", "CREATE SCHEMA app; CREATE TABLE @name@ ()"),
+    ]);
+    let settings = "variables = { '@name@' = 'note' }\n[postgres]\nsearch_path = ['app']\n\
+        tenant = ['sql/postgres/db']\ncheck_only = ['sql/postgres/db/by_hand.sql']";
+    fs::write(scripts.path().join("argentsea.toml"), settings).unwrap();
+    let server = Postgres::shared().unwrap();
+    let cluster = server.cluster(&scripts, &[1]).unwrap();
+    let notes = value(server, cluster.tenant(1), "SELECT count(*) FROM app.note");
+    assert_eq!(notes, "0");
+}
+
+#[test]
 fn a_failing_script_is_named_with_its_line() {
     let server = Postgres::shared().unwrap();
     let scripts = crate_with(&[("tenant/1.sql", "SELECT 1;\nSELECT * FROM absent;")]);
     let error = server.cluster(&scripts, &[1]).unwrap_err().to_string();
-    assert!(error.contains("1.sql:2: ERROR:  42P01"), "{error}");
+    assert!(
+        error.contains(r#"1.sql:2: relation "absent" does not"#),
+        "{error}"
+    );
     let error = server
         .cluster(scripts.path().join("absent"), &[1])
         .unwrap_err()

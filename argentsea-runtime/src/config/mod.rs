@@ -22,6 +22,8 @@ use std::path::Path;
 pub use builder::ConfigBuilder;
 pub use error::ConfigError;
 pub use password::Login;
+#[cfg(feature = "migrate")]
+pub(crate) use password::PasswordSource;
 pub(crate) use resolved::*;
 
 use argentsea_catalog::Dialect;

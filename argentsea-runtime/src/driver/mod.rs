@@ -13,6 +13,7 @@
 //! - Rely on no session state, and say it is reusable only when nothing is left running or open.
 //!   Its future may be dropped at any await.
 
+mod identity;
 mod load;
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -20,12 +21,16 @@ mod reply;
 mod session;
 #[cfg(feature = "sqlserver")]
 mod sqlserver;
+mod text;
 
 use std::fmt;
 
 use argentsea_catalog::Dialect;
 
 pub(crate) use load::Load;
+#[cfg(feature = "migrate")]
+pub(crate) use {identity::Identity, text::TextRows};
+
 pub(crate) use reply::{Buffered, Origin, Receiver, Sets, read_error};
 pub use session::Isolation;
 

@@ -40,7 +40,8 @@ impl Target {
 
     async fn connect(&self) -> Result<Pooled, Error> {
         let limit = self.settings.connect_timeout;
-        let opened = within(limit, Connection::open(&self.settings)).await;
+        let opening = Connection::open_as(&self.settings, self.destination.shard());
+        let opened = within(limit, opening).await;
         let connection = opened.unwrap_or_else(|| {
             let limit = limit.unwrap_or_default();
             let message = format!("the server did not connect within {limit:?}");

@@ -1,15 +1,17 @@
 //! A common database and tenants' databases, with a crate's scripts applied.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
-use std::{fs, io};
+use std::thread;
 
-use argentsea_catalog::Scope;
+use argentsea_catalog::{Dialect, Scope};
+use argentsea_schema::__private::Project;
 
 use super::error::{Context, ServerError};
 use super::psql::MAINTENANCE_DATABASE;
 use super::{Postgres, random_token};
+use crate::migrate::{Migrator, Scripts};
 use crate::{Config, ConfigBuilder};
 
 /// The databases that [`Postgres::cluster`] made. They last as long as their server.
@@ -55,22 +57,16 @@ impl Cluster {
     }
 }
 
-/// The database that each set of scripts was run in, for copying.
+/// The common and the tenant database that each crate's scripts were run in, for copying.
 #[derive(Default)]
-pub(super) struct Templates(Mutex<HashMap<(Scope, Vec<Script>), String>>);
-
-#[derive(PartialEq, Eq, Hash)]
-struct Script {
-    path: PathBuf,
-    contents: Vec<u8>,
-}
+pub(super) struct Templates(Mutex<HashMap<Vec<String>, [String; 2]>>);
 
 impl Postgres {
     /// Creates a common database and one for each of `shards`, under names that no other call gets.
     ///
-    /// Each holds the shipped scripts' objects, then those of the scripts in `sql/postgres/common` or
-    /// `sql/postgres/tenant` under `crate_dir`, which is usually `env!("CARGO_MANIFEST_DIR")`. The
-    /// scripts run once per server, in natural order, and the databases are copies of the result.
+    /// Each is as `argentsea migrate` would leave it in `crate_dir`, which is usually
+    /// `env!("CARGO_MANIFEST_DIR")`, except that it does not record which shard it is. The scripts
+    /// run once per server, and the databases are copies of the result.
     pub fn cluster(
         &self,
         crate_dir: impl AsRef<Path>,
@@ -87,8 +83,8 @@ impl Postgres {
             .map(|&shard| (shard, format!("tenant_{shard}_{token}")))
             .collect();
 
-        let mut script = copy_database(&self.template(crate_dir, Scope::Common)?, &common);
-        let template = self.template(crate_dir, Scope::Tenant)?;
+        let [common_template, template] = self.templates(crate_dir)?;
+        let mut script = copy_database(&common_template, &common);
         script.extend(
             tenants
                 .values()
@@ -128,32 +124,66 @@ impl Postgres {
         }
     }
 
-    fn template(&self, crate_dir: &Path, scope: Scope) -> Result<String, ServerError> {
-        let folder = crate_dir.join("sql/postgres").join(scope.keyword());
-        let scripts = read_scripts(&folder).cannot(format_args!("read {}", folder.display()))?;
-        let key = (scope, scripts);
-        // Held while the scripts run: two at once would race over roles, which the server shares.
-        let mut templates = self
-            .templates
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        if let Some(name) = templates.get(&key) {
-            return Ok(name.clone());
+    fn templates(&self, crate_dir: &Path) -> Result<[String; 2], ServerError> {
+        let project = postgres_project(crate_dir)?;
+        let mut key = Vec::new();
+        for dialect in &project.dialects {
+            key.push(dialect.search_path.join("\0"));
+            for scope in Scope::ALL {
+                let scripts = dialect.scripts(scope).iter().map(|script| {
+                    let (name, text) = (&script.name, &script.text);
+                    format!("{scope:?} {} {name}\0{text}", script.check_only)
+                });
+                key.extend(scripts);
+            }
         }
-        let name = format!("template_{}", random_token());
-        self.create_database(&name)?;
-        let shipped = match scope {
-            Scope::Common => argentsea_sql::POSTGRES_COMMON,
-            Scope::Tenant => argentsea_sql::POSTGRES_TENANT,
-        };
-        self.execute(&name, shipped)?;
-        key.1
-            .iter()
-            .try_for_each(|script| self.execute_file(&name, &script.path))?;
-        templates.insert(key, name.clone());
-        Ok(name)
+        // Held while the scripts run, so that tests which start together share one result.
+        let templates = self.templates.0.lock();
+        let mut templates = templates.unwrap_or_else(PoisonError::into_inner);
+        if let Some(names) = templates.get(&key) {
+            return Ok(names.clone());
+        }
+
+        let names = Scope::ALL.map(|_| format!("template_{}", random_token()));
+        let bundle = project.bundle(false).to_bytes();
+        let scripts = Scripts::__from_bundle(&bundle.cannot("pack the scripts")?);
+        let config = self.configure(&names[0], &BTreeMap::from([(0, names[1].clone())]));
+        let config = config.build().cannot("configure the cluster")?;
+        migrate(&Migrator::new(&config, scripts).create(true).parallel(1))?;
+        for name in &names {
+            self.execute(name, "DROP TYPE argentsea_meta.shard_identity")?;
+        }
+        templates.insert(key, names.clone());
+        Ok(names)
     }
+}
+
+/// The crate's scripts for PostgreSQL or, if it has none, the shipped ones.
+fn postgres_project(crate_dir: &Path) -> Result<Project, ServerError> {
+    let only_postgres = |mut project: Project| {
+        (project.dialects).retain(|scripts| scripts.dialect == Dialect::Postgres);
+        project
+    };
+    let places = ["argentsea.toml", "sql/postgres"];
+    if places.iter().any(|place| crate_dir.join(place).exists()) {
+        let project = only_postgres(Project::load(crate_dir).cannot("read the scripts")?);
+        if !project.dialects.is_empty() {
+            return Ok(project);
+        }
+    }
+    Ok(only_postgres(Project::shipped()))
+}
+
+/// On a thread of its own, since the test may be inside a runtime, perhaps with its clock paused.
+fn migrate(migrator: &Migrator) -> Result<(), ServerError> {
+    let run = || {
+        let mut runtime = tokio::runtime::Builder::new_current_thread();
+        let runtime = runtime.enable_all().build().cannot("start a runtime")?;
+        let outcome = runtime.block_on(async { migrator.run().await?.into_result() });
+        outcome.cannot("run the scripts")
+    };
+    thread::scope(|scope| scope.spawn(run).join())
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// `CREATE DATABASE` leaves behind what `ALTER DATABASE ... SET` set, so that is copied apart.
@@ -166,35 +196,6 @@ fn copy_database(template: &str, name: &str) -> String {
         WHERE setdatabase = original.oid AND original.datname = '{template}' AND copy.datname = '{name}';
         "#
     )
-}
-
-fn read_scripts(folder: &Path) -> io::Result<Vec<Script>> {
-    if !folder.try_exists()? {
-        return Ok(Vec::new());
-    }
-    let mut scripts = Vec::new();
-    for entry in folder.read_dir()? {
-        let path = entry?.path();
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        if path.is_dir() {
-            scripts.extend(read_scripts(&path)?);
-        } else if matches!(extension.to_str(), Some("sql" | "psql" | "pgsql")) {
-            scripts.push(Script {
-                contents: fs::read(&path)?,
-                path,
-            });
-        }
-    }
-    let name = |script: &Script| {
-        script
-            .path
-            .with_extension("")
-            .to_string_lossy()
-            .to_lowercase()
-    };
-    scripts
-        .sort_by(|a, b| alphanumeric_sort::compare_str(name(a), name(b)).then(a.path.cmp(&b.path)));
-    Ok(scripts)
 }
 
 #[cfg(test)]

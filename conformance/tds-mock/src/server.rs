@@ -146,6 +146,11 @@ impl Shared {
         loop {
             let (kind, payload) = wire.receive()?;
             let request = Request::decode(connection, kind, &payload);
+            // Each new connection asks which shard this is, and this database has no such record.
+            if request.sql.starts_with("IF OBJECT_ID(N'argentsea_meta.") {
+                answer(&mut wire, Reply::ok(), false)?;
+                continue;
+            }
             self.requests.lock().unwrap().push(request.clone());
             let reply = self.on_request.lock().unwrap()(&request);
             answer(&mut wire, reply, !request.procedure.is_empty())?;

@@ -8,6 +8,7 @@ mod etags;
 mod journal_crashes;
 #[path = "../shared/marks.rs"]
 mod marks;
+mod onboarding;
 mod routines;
 mod telemetry;
 mod tls;

@@ -1,10 +1,13 @@
 //! The `argentsea` command. Each subcommand has a file of its own.
 
 mod describe;
+mod fleet;
 mod generate;
 mod inspect;
 mod journal;
 mod live;
+mod migrate;
+mod verify;
 
 use std::io;
 use std::process::ExitCode;
@@ -31,6 +34,10 @@ enum Command {
     /// Look at stored journals, without changing them
     #[command(subcommand)]
     Journal(journal::Command),
+    /// Apply the shipped and the crate's scripts to the common database and every shard
+    Migrate(migrate::Args),
+    /// Compare live databases with the scripts, and fail if any has drifted
+    Verify(fleet::FleetArgs),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -54,6 +61,8 @@ fn main() -> ExitCode {
         Command::Inspect(args) => inspect::run(args),
         Command::Generate(args) => generate::run(args),
         Command::Journal(command) => journal::run(command),
+        Command::Migrate(args) => migrate::run(args),
+        Command::Verify(args) => verify::run(args),
     };
     let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match outcome {

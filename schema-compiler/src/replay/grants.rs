@@ -7,7 +7,7 @@ use argentsea_catalog::Dialect;
 use super::{Replay, postgres};
 use crate::diagnostic::Result;
 use crate::model::{Database, Namespace, ObjectId, RoutineId};
-use crate::syntax::Cursor;
+use crate::syntax::{Cursor, Fragment, Source};
 
 const PUBLIC: &str = "PUBLIC";
 
@@ -100,6 +100,49 @@ impl Securable {
 
 pub(super) fn starts(cursor: Cursor<'_>) -> bool {
     cursor.is_any(&["grant", "deny", "revoke"]) || cursor.is_phrase("alter default privileges")
+}
+
+/// Follows a call of the shipped procedure that grants routines to the shipped roles. Any other
+/// routine that grants or revokes leaves the privileges partly unknown.
+pub(super) fn call(replay: &mut Replay, mut cursor: Cursor<'_>) {
+    if replay.grants.is_none() || !cursor.eat_any(&["call", "select", "perform", "exec", "execute"])
+    {
+        return;
+    }
+    let Ok(name) = cursor.name() else { return };
+    if name.to_string() != "orleans.grant_routines_v1" {
+        let called = replay.database.find_routines(&name, &replay.search_path);
+        for routine in called.iter().filter_map(|&id| replay.database.routine(id)) {
+            for word in routine
+                .body
+                .text()
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+            {
+                (replay.grants.iter_mut()).for_each(|grants| grants.note_unread(word));
+            }
+        }
+        return;
+    }
+    while !cursor.is_empty() {
+        let Ok(signature) = cursor.string() else {
+            cursor.advance();
+            continue;
+        };
+        let signature = signature.text();
+        let readers = if signature.starts_with("rdr.") {
+            ", orleans_reader"
+        } else {
+            ""
+        };
+        for sql in [
+            format!("REVOKE ALL ON ROUTINE {signature} FROM PUBLIC"),
+            format!("GRANT EXECUTE ON ROUTINE {signature} TO orleans_writer{readers}"),
+        ] {
+            if let Ok(tokens) = Fragment::whole(Source::new("", Dialect::Postgres, sql)).tokens() {
+                statement(replay, tokens.cursor());
+            }
+        }
+    }
 }
 
 pub(super) fn statement(replay: &mut Replay, cursor: Cursor<'_>) {

@@ -14,6 +14,7 @@ mod prepare;
 mod row;
 mod session;
 mod socket;
+mod text;
 mod tls;
 mod types;
 mod verify;

@@ -16,6 +16,7 @@ mod rpc;
 mod session;
 mod socket;
 mod table;
+mod text;
 
 use std::collections::HashSet;
 use std::panic::AssertUnwindSafe;

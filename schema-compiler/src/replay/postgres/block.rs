@@ -38,6 +38,7 @@ fn run(replay: &mut Replay, code: &Fragment) -> Result<()> {
         {
             super::statement(replay, cursor)?;
         } else {
+            grants::call(replay, cursor);
             replay.warn_of_dynamic_routine(cursor);
         }
         Ok(())

@@ -46,6 +46,7 @@ fn statement(replay: &mut Replay, start: Cursor<'_>) -> Result<()> {
     } else if defines_routine(cursor.next()) && !cursor.is_any(&["explain", "select"]) {
         Err(cursor.expected("`CREATE`"))
     } else {
+        grants::call(replay, cursor);
         let outcome = session(replay, cursor);
         replay.tolerate(outcome)
     }

@@ -83,6 +83,7 @@ fn statement(replay: &mut Replay, start: Cursor<'_>) -> Result<()> {
         replay.warn_of_dynamic_routine(cursor);
         Ok(())
     } else {
+        grants::call(replay, cursor);
         // The first statement of a batch may call a procedure without `EXEC`.
         cursor.eat_any(&["exec", "execute"]);
         return object::call(replay, cursor);

@@ -1,0 +1,199 @@
+//! Runs one script, with its row in the ledger.
+
+use argentsea_catalog::Dialect;
+use argentsea_catalog::bundle::{DATABASE_NAME_MARK, Runnable, Step};
+
+use super::Migrator;
+use super::ledger::{Event, Ledger};
+use super::session::{PerDialect, Session, pause};
+use crate::error::{Error, Kind};
+
+/// SQL Server's is two deep, so that a stray `COMMIT` in a script commits nothing.
+pub(super) const BEGIN: PerDialect = ["BEGIN", "BEGIN TRANSACTION; BEGIN TRANSACTION;"];
+pub(super) const COMMIT: PerDialect = ["COMMIT", "COMMIT TRANSACTION; COMMIT TRANSACTION;"];
+const ROLLBACK: PerDialect = ["ROLLBACK", "IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION"];
+
+/// What a script sets must not reach the next, which a resumed run would start afresh.
+const RESET: PerDialect = [
+    "RESET SESSION AUTHORIZATION; RESET ROLE; RESET ALL; DISCARD TEMP",
+    "SET ANSI_NULLS ON; SET ANSI_PADDING ON; SET ANSI_WARNINGS ON; SET ARITHABORT ON;
+    SET CONCAT_NULL_YIELDS_NULL ON; SET NUMERIC_ROUNDABORT OFF; SET QUOTED_IDENTIFIER ON;
+    SET IMPLICIT_TRANSACTIONS OFF; SET XACT_ABORT OFF; SET ROWCOUNT 0;",
+];
+
+/// A lock timeout, a deadlock or a serialization failure.
+const CONTENDED: &[&str] = &["55P03", "40P01", "40001", "1222", "1205"];
+
+/// The statement cannot run in a transaction, or cannot yet use an enum's new value.
+const NOT_IN_A_TRANSACTION: &[&str] = &["25001", "2D000", "55P04", "226", "574"];
+
+const ALREADY_EXISTS: &[&str] = &["42P06", "42P07", "42710", "42723", "2714"];
+
+pub(super) struct Applier<'a> {
+    pub migrator: &'a Migrator,
+    pub search_path: &'a [String],
+    /// The crate's scripts that the database has had.
+    pub settled: &'a [&'a Runnable],
+}
+
+impl Applier<'_> {
+    pub async fn apply(
+        &self,
+        session: &mut Session,
+        ledger: &mut Ledger,
+        script: &Runnable,
+    ) -> Result<(), Error> {
+        let mut retries = 0;
+        while let Err(error) = self.attempt(session, ledger, script).await {
+            let is_usable = roll_back(session).await;
+            if !is_usable || script.no_transaction || !lost_a_race(&error, retries) {
+                return Err(error);
+            }
+            if retries == self.migrator.retries {
+                return Err(error.within(format_args!("gave up after {retries} retries")));
+            }
+            retries += 1;
+            pause(retries).await;
+        }
+        ledger.last += 1;
+        Ok(())
+    }
+
+    async fn attempt(
+        &self,
+        session: &mut Session,
+        ledger: &Ledger,
+        script: &Runnable,
+    ) -> Result<(), Error> {
+        let in_script = |error: Error| error.within(&script.name);
+        let depth = if script.no_transaction { 0 } else { 2 };
+        let start = self.start(session, script);
+        session.execute(&start).await.map_err(in_script)?;
+        run_steps(session, &script.name, &script.steps, depth).await?;
+        if script.release.is_some() {
+            for own in self.settled {
+                run_steps(session, &own.name, &own.overrides, depth).await?;
+            }
+        }
+        let finish = async {
+            if transaction_depth(session, depth).await? != Some(depth) {
+                return Err(Error::new(Kind::Server, "it leaves a transaction open"));
+            }
+            session.execute(session.pick(RESET)).await?;
+            if script.no_transaction {
+                session.execute(session.pick(BEGIN)).await?;
+            }
+            (ledger.append(session, ledger.last + 1, script, Event::Applied)).await?;
+            session.execute(session.pick(COMMIT)).await
+        };
+        finish.await.map_err(in_script)
+    }
+
+    fn start(&self, session: &Session, script: &Runnable) -> String {
+        // Without a transaction there is no second try, and a timeout would leave half an index.
+        let (begin, wait) = if script.no_transaction {
+            ("", 0)
+        } else {
+            let wait = self.migrator.lock_timeout.as_micros().div_ceil(1000);
+            (session.pick(BEGIN), wait.try_into().unwrap_or(i32::MAX))
+        };
+        match session.dialect {
+            Dialect::Postgres => {
+                let schemas = self.search_path.iter();
+                let path = Vec::from_iter(schemas.map(|it| Dialect::Postgres.quote(it))).join(", ");
+                let path = if path.is_empty() { "public" } else { &path };
+                format!(
+                    "{begin}; SET search_path = {path}; SET lock_timeout = {wait}; \
+                     SET statement_timeout = 0"
+                )
+            }
+            Dialect::SqlServer => {
+                let (reset, wait) = (session.pick(RESET), if wait == 0 { -1 } else { wait });
+                format!("{reset} SET LOCK_TIMEOUT {wait}; {begin}")
+            }
+        }
+    }
+}
+
+async fn run_steps(
+    session: &mut Session,
+    script: &str,
+    steps: &[Step],
+    depth: u32,
+) -> Result<(), Error> {
+    for step in steps {
+        let sql = with_database_name(session, &step.sql);
+        for _ in 0..step.times {
+            let copy_data = step.copy_data.as_deref();
+            if let Err(failure) = session.connection.run_step(&sql, copy_data).await {
+                let line = step.line.saturating_add(failure.lines_before);
+                return Err(failure.error.within(format_args!("{script}:{line}")));
+            }
+            let problem = match transaction_depth(session, depth).await? {
+                Some(now) if now >= depth => continue,
+                Some(_) => "this batch ended the transaction that the script runs in",
+                None => "this batch turned execution off, as `SET NOEXEC ON` does",
+            };
+            let line = step.line;
+            return Err(Error::new(Kind::Server, problem).within(format_args!("{script}:{line}")));
+        }
+    }
+    Ok(())
+}
+
+/// Only SQL Server needs asking: on PostgreSQL, what would end the transaction was refused.
+async fn transaction_depth(session: &mut Session, expected: u32) -> Result<Option<u32>, Error> {
+    if session.dialect == Dialect::Postgres {
+        return Ok(Some(expected));
+    }
+    let rows = session.rows("SELECT @@TRANCOUNT").await?;
+    Ok(rows.first().and_then(|[depth]| depth.parse().ok()))
+}
+
+fn with_database_name(session: &Session, sql: &str) -> String {
+    let (mark, name) = (DATABASE_NAME_MARK, &session.database);
+    if !sql.contains(mark) {
+        return sql.to_owned();
+    }
+    let quoted = session.dialect.quote(name);
+    sql.replace(&format!("\"{mark}\""), &mark.to_string())
+        .split(&format!("'{mark}'"))
+        .map(|part| part.replace(mark, &quoted))
+        .collect::<Vec<_>>()
+        .join(&session.literal(name))
+}
+
+/// Says whether the session is fit for more.
+pub(super) async fn roll_back(session: &mut Session) -> bool {
+    let sql = format!("{}; {}", session.pick(ROLLBACK), session.pick(RESET));
+    session.execute(&sql).await.is_ok()
+}
+
+/// Whether the failure came of what another session was doing. Roles belong to the whole server,
+/// so tenants that run the same script race for them, even behind a check.
+pub(super) fn lost_a_race(error: &Error, retries: u32) -> bool {
+    match error.code().unwrap_or_default() {
+        "23505" => (error.constraint()).is_some_and(|name| name.starts_with("pg_auth")),
+        "42710" => retries == 0,
+        code => CONTENDED.contains(&code) || error.to_string().contains("tuple concurrently"),
+    }
+}
+
+/// What to do about a script that failed.
+pub(super) fn advice(error: &Error, script: &Runnable, is_first: bool) -> Option<&'static str> {
+    let code = error.code().unwrap_or_default();
+    if script.no_transaction {
+        Some(
+            "the script has no transaction: what it did stays, and it will run again from its start",
+        )
+    } else if NOT_IN_A_TRANSACTION.contains(&code) {
+        Some(
+            "to run a script outside a transaction, give it the line `-- argentsea: no-transaction`",
+        )
+    } else if CONTENDED.contains(&code) {
+        Some("another session holds a lock that the script needs; run again when it has finished")
+    } else {
+        (is_first && ALREADY_EXISTS.contains(&code))
+            .then_some("if this database was set up by hand, adopt it (--adopt)")
+    }
+}

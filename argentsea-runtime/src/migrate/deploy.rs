@@ -1,0 +1,245 @@
+//! Brings one database up to the scripts.
+
+use argentsea_catalog::bundle::Deployment;
+
+use super::apply::{self, Applier, BEGIN, COMMIT};
+use super::fleet::{Fleet, Target};
+use super::ledger::{Ledger, write_identity};
+use super::plan::{Plan, State, plan};
+use super::session::{self, PerDialect, Session, may_be_missing};
+use super::{Migrator, Outcome, logins, refusal};
+use crate::config::EndpointSettings;
+use crate::driver::Identity;
+use crate::error::Error;
+
+/// Whether there is a table, view or routine that is neither ArgentSea's nor an extension's.
+const IS_POPULATED: PerDialect = [
+    "SELECT EXISTS (
+        SELECT FROM (
+            SELECT tableoid, oid, relnamespace, relname FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'v')
+            UNION ALL SELECT tableoid, oid, pronamespace, proname FROM pg_catalog.pg_proc
+        ) AS o (catalog, id, namespace, name)
+        JOIN pg_catalog.pg_namespace AS n ON n.oid = o.namespace
+        WHERE o.id >= 16384 AND n.nspname NOT IN ('argentsea_meta', 'orleans') AND o.name !~ '^orleans_'
+          AND NOT EXISTS (
+            SELECT FROM pg_catalog.pg_depend WHERE classid = o.catalog AND objid = o.id AND deptype = 'e')
+    )::text",
+    "SELECT TOP (1) N'true' FROM sys.objects AS o JOIN sys.schemas AS s ON s.schema_id = o.schema_id
+    WHERE o.is_ms_shipped = 0 AND o.type IN ('U', 'V', 'P', 'FN', 'IF', 'TF')
+      AND s.name NOT IN (N'argentsea_meta', N'orleans', N'sys') AND o.name NOT LIKE N'Orleans%'",
+];
+
+struct Run<'a> {
+    migrator: &'a Migrator,
+    fleet: &'a Fleet<'a>,
+    target: &'a Target<'a>,
+    deployment: &'a Deployment,
+    settings: EndpointSettings,
+}
+
+pub(super) async fn run(
+    migrator: &Migrator,
+    fleet: &Fleet<'_>,
+    target: &Target<'_>,
+    outcome: &mut Outcome,
+) -> Result<(), Error> {
+    let run = Run {
+        migrator,
+        fleet,
+        target,
+        deployment: (migrator.scripts).deployment(target.write.dialect, target.scope())?,
+        settings: session::settings(migrator, target),
+    };
+    let configured = run.configured_identity()?;
+    let Some(mut session) = run.open(outcome).await? else {
+        let ledger = Ledger::absent(target.scope());
+        list(&run.plan(&ledger, false)?, outcome);
+        return Ok(());
+    };
+    if migrator.dry_run {
+        return run.migrate(&mut session, configured, outcome).await;
+    }
+    let locked = session.lock().await;
+    locked.map_err(|error| error.within("cannot lock the database"))?;
+    let result = run.migrate(&mut session, configured, outcome).await;
+    if result.is_ok() || apply::roll_back(&mut session).await {
+        session.unlock().await;
+    }
+    result
+}
+
+impl Run<'_> {
+    /// All that the configuration uses this database as.
+    fn configured_identity(&self) -> Result<Identity, Error> {
+        let database = &self.target.write.database;
+        let uses = self.fleet.at(self.target, database).into_iter();
+        let mut parts = Vec::from_iter(uses.map(Target::shard));
+        parts.sort_unstable();
+        parts.dedup();
+        match parts[..] {
+            [.., Some(one), Some(other)] => Err(refusal(format_args!(
+                "`{database}` is configured as both shard {one} and shard {other}"
+            ))),
+            _ => Ok(Identity(parts)),
+        }
+    }
+
+    /// Gives nothing if a dry run would create the database.
+    async fn open(&self, outcome: &mut Outcome) -> Result<Option<Session>, Error> {
+        let (settings, name) = (&self.settings, &self.settings.database);
+        let error = match Session::open(settings).await {
+            Err(error) if may_be_missing(&error) => error,
+            opened => return opened.map(Some),
+        };
+        if !self.migrator.create {
+            let note = "to create a database that is missing, ask for that (--create)";
+            outcome.notes.push(note.into());
+            return Err(error);
+        }
+        let mut server = Session::open_server(settings).await?;
+        if self.migrator.dry_run {
+            outcome.created = !server.has_database(name).await?;
+            return if outcome.created {
+                Ok(None)
+            } else {
+                Err(error)
+            };
+        }
+        outcome.created = server.create_database(name, self.migrator.retries).await?;
+        drop(server);
+        // SQL Server lists a database before it can be opened.
+        for retry in 1..=self.migrator.retries.min(6) {
+            match Session::open(settings).await {
+                Err(error) if may_be_missing(&error) => session::pause(retry).await,
+                opened => return opened.map(Some),
+            }
+        }
+        Session::open(settings).await.map(Some)
+    }
+
+    fn plan(&self, ledger: &Ledger, is_populated: bool) -> Result<Plan<'_>, Error> {
+        let scripts = self.deployment.scripts.as_deref().map_err(refusal)?;
+        let state = State {
+            entries: &ledger.entries,
+            is_populated,
+        };
+        let (check_only, exceptions) = (&self.deployment.check_only, &self.migrator.exceptions);
+        plan(scripts, check_only, &state, exceptions).map_err(refusal)
+    }
+
+    async fn migrate(
+        &self,
+        session: &mut Session,
+        configured: Identity,
+        outcome: &mut Outcome,
+    ) -> Result<(), Error> {
+        let migrator = self.migrator;
+        let new_identity = self.new_identity(session, configured, outcome).await?;
+        let mut ledger = Ledger::read(session, self.target.scope()).await?;
+        let adopts = migrator.exceptions.adopt || !migrator.exceptions.adopt_through.is_empty();
+        let may_be_new = migrator.create && !ledger.exists;
+        let is_populated = (adopts || may_be_new) && session.is_true(IS_POPULATED, &[]).await?;
+        let plan = self.plan(&ledger, is_populated)?;
+        if migrator.dry_run {
+            list(&plan, outcome);
+            return Ok(());
+        }
+        if migrator.logins {
+            logins::refuse_open_neighbours(session, self.fleet, self.target).await?;
+        }
+        // Not only if this run made it: one that was killed may have.
+        if may_be_new && !is_populated {
+            logins::close_new(session, self.fleet, self.target).await?;
+        }
+
+        if !ledger.exists || new_identity.is_some() || !plan.records.is_empty() {
+            let recorded = record(session, &mut ledger, new_identity, &plan).await;
+            recorded.map_err(|error| error.within("cannot write the ledger"))?;
+            outcome.adopted = adopted(&plan);
+        }
+        let applied = self.apply(session, &mut ledger, &plan, outcome).await;
+        // Even after a failed script, so that other tenants' logins are shut out.
+        let provided = logins::provide(migrator, session, &self.settings, self.target, outcome);
+        applied.and(provided.await)
+    }
+
+    /// The record to write, if the database lacks it.
+    async fn new_identity(
+        &self,
+        session: &mut Session,
+        configured: Identity,
+        outcome: &mut Outcome,
+    ) -> Result<Option<Identity>, Error> {
+        let recorded = Identity::read(&mut session.connection, session.dialect).await?;
+        let Some(objection) = recorded.objection(&session.database, self.target.shard()) else {
+            return Ok(recorded.0.is_empty().then_some(configured));
+        };
+        // A shard may come to hold the common scripts too, or the common database a shard's.
+        if !recorded.0.iter().all(|part| configured.0.contains(part)) {
+            if !self.migrator.reassign {
+                return Err(refusal(format_args!(
+                    "{objection}. Correct the configuration or, if this is a copy made for \
+                     another tenant, reassign it (--reassign)"
+                )));
+            }
+            outcome.notes.push(format!("reassigning: {objection}"));
+        }
+        Ok(Some(configured))
+    }
+
+    async fn apply(
+        &self,
+        session: &mut Session,
+        ledger: &mut Ledger,
+        plan: &Plan<'_>,
+        outcome: &mut Outcome,
+    ) -> Result<(), Error> {
+        let applier = Applier {
+            migrator: self.migrator,
+            search_path: &self.deployment.search_path,
+            settled: &plan.settled,
+        };
+        let mut is_first = plan.settled.is_empty();
+        for script in &plan.pending {
+            if let Err(error) = applier.apply(session, ledger, script).await {
+                let advice = apply::advice(&error, script, is_first);
+                outcome.notes.extend(advice.map(Into::into));
+                return Err(error);
+            }
+            is_first &= script.release.is_some();
+            outcome.scripts.push(script.name.clone());
+        }
+        Ok(())
+    }
+}
+
+/// Writes all that takes no script, in one transaction.
+async fn record(
+    session: &mut Session,
+    ledger: &mut Ledger,
+    identity: Option<Identity>,
+    plan: &Plan<'_>,
+) -> Result<(), Error> {
+    session.execute(session.pick(BEGIN)).await?;
+    if !ledger.exists {
+        Ledger::create(session).await?;
+    }
+    if let Some(identity) = identity {
+        write_identity(session, &identity).await?;
+    }
+    for &(script, event) in &plan.records {
+        ledger.last += 1;
+        ledger.append(session, ledger.last, script, event).await?;
+    }
+    session.execute(session.pick(COMMIT)).await
+}
+
+fn adopted(plan: &Plan<'_>) -> Vec<String> {
+    let records = plan.records.iter();
+    records.map(|(script, _)| script.name.clone()).collect()
+}
+
+fn list(plan: &Plan<'_>, outcome: &mut Outcome) {
+    outcome.adopted = adopted(plan);
+    outcome.scripts = plan.pending.iter().map(|it| it.name.clone()).collect();
+}

@@ -1,0 +1,199 @@
+//! What a database records of its scripts and of itself. This is a stored format: later releases
+//! must read all that is written here.
+
+use std::collections::HashMap;
+
+use argentsea_catalog::bundle::Runnable;
+use argentsea_catalog::{Dialect, Scope};
+use sha2::{Digest, Sha256};
+
+use super::refusal;
+use super::session::{PerDialect, Session};
+use crate::driver::Identity;
+use crate::error::Error;
+
+const FORMAT: &str = "1";
+
+const EXISTS: PerDialect = [
+    "SELECT 'true' FROM pg_catalog.pg_tables WHERE schemaname = 'argentsea_meta' AND tablename = 'ledger'",
+    "SELECT N'true' WHERE OBJECT_ID(N'argentsea_meta.ledger', N'U') IS NOT NULL",
+];
+
+const CREATE: PerDialect = [
+    "CREATE SCHEMA IF NOT EXISTS argentsea_meta;
+    CREATE TABLE argentsea_meta.ledger (
+        entry_no       integer PRIMARY KEY,
+        format_version smallint NOT NULL,
+        scope          text NOT NULL,
+        script         text NOT NULL,
+        sha256         text NOT NULL,
+        outcome        text NOT NULL,
+        shipped_in     text,
+        recorded_at    timestamptz NOT NULL DEFAULT pg_catalog.clock_timestamp(),
+        recorded_by    text NOT NULL DEFAULT session_user)",
+    "IF SCHEMA_ID(N'argentsea_meta') IS NULL EXEC (N'CREATE SCHEMA argentsea_meta');
+    CREATE TABLE argentsea_meta.ledger (
+        entry_no       int NOT NULL CONSTRAINT PK_ledger PRIMARY KEY,
+        format_version smallint NOT NULL,
+        scope          nvarchar(16) NOT NULL,
+        script         nvarchar(4000) NOT NULL,
+        sha256         nvarchar(64) NOT NULL,
+        outcome        nvarchar(16) NOT NULL,
+        shipped_in     nvarchar(128) NULL,
+        recorded_at    datetime2(3) NOT NULL DEFAULT SYSUTCDATETIME(),
+        recorded_by    nvarchar(128) NULL DEFAULT SUSER_NAME())",
+];
+
+/// Asked first, since a later format may have other columns.
+const NEWEST_FORMAT: &str =
+    "SELECT CAST(COALESCE(MAX(format_version), 1) AS varchar(10)) FROM argentsea_meta.ledger";
+
+const READ: &str = "SELECT CAST(l.entry_no AS varchar(10)), scope, script, sha256, shipped_in
+    FROM argentsea_meta.ledger AS l ORDER BY l.entry_no";
+
+const APPEND: PerDialect = [
+    "INSERT INTO argentsea_meta.ledger (entry_no, format_version, scope, script, sha256, outcome, shipped_in)
+    VALUES ($1::integer, $2::smallint, $3, $4, $5, $6, NULLIF($7, ''))",
+    "INSERT INTO argentsea_meta.ledger (entry_no, format_version, scope, script, sha256, outcome, shipped_in)
+    VALUES (CAST(@P1 AS int), CAST(@P2 AS smallint), @P3, @P4, @P5, @P6, NULLIF(@P7, N''))",
+];
+
+/// A script as a database last recorded it.
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub script: String,
+    pub checksum: String,
+    /// For a shipped script, its release.
+    pub release: Option<String>,
+}
+
+/// Why a row was added.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Event {
+    Applied,
+    Adopted,
+    EditAccepted,
+}
+
+/// The ledger, as far as it concerns one kind of database. Rows are only ever added.
+pub(super) struct Ledger {
+    pub exists: bool,
+    /// In the order in which the scripts first ran.
+    pub entries: Vec<Entry>,
+    scope: Scope,
+    /// The key of the last row. Two runs that got past the lock could not both add the next.
+    pub last: u32,
+}
+
+/// The SHA-256 of the text in UTF-8, with line feeds for line breaks, and with no byte order mark
+/// and no white space at its end.
+pub(super) fn checksum(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}');
+    let text = text.trim_end_matches([' ', '\t', '\n', '\r', '\u{1a}']);
+    let digest = Sha256::digest(text.replace("\r\n", "\n").replace('\r', "\n"));
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Ledger {
+    pub fn absent(scope: Scope) -> Self {
+        Self {
+            exists: false,
+            entries: Vec::new(),
+            scope,
+            last: 0,
+        }
+    }
+
+    pub async fn read(session: &mut Session, scope: Scope) -> Result<Self, Error> {
+        let mut ledger = Self::absent(scope);
+        ledger.exists = session.is_true(EXISTS, &[]).await?;
+        if !ledger.exists {
+            return Ok(ledger);
+        }
+        let format = session.rows(NEWEST_FORMAT).await;
+        let who = "cannot read the ledger, which takes the login that migrates (--user)";
+        if format.map_err(|error| error.within(who))? != [[FORMAT]] {
+            return Err(refusal(
+                "its ledger was written by a newer release of ArgentSea; use that release",
+            ));
+        }
+        let mut places = HashMap::new();
+        for [number, of, script, checksum, release] in session.rows(READ).await? {
+            ledger.last = number.parse().unwrap_or(ledger.last);
+            if of != scope.keyword() {
+                continue;
+            }
+            let place = *places.entry(script.clone()).or_insert(ledger.entries.len());
+            let entry = Entry {
+                script,
+                checksum,
+                release: Some(release).filter(|release| !release.is_empty()),
+            };
+            match ledger.entries.get_mut(place) {
+                Some(earlier) => *earlier = entry,
+                None => ledger.entries.push(entry),
+            }
+        }
+        Ok(ledger)
+    }
+
+    pub async fn create(session: &mut Session) -> Result<(), Error> {
+        session.execute(session.pick(CREATE)).await
+    }
+
+    /// Adds the row with the key `number`.
+    pub async fn append(
+        &self,
+        session: &mut Session,
+        number: u32,
+        script: &Runnable,
+        event: Event,
+    ) -> Result<(), Error> {
+        let outcome = match event {
+            Event::Applied => "applied",
+            Event::Adopted => "adopted",
+            Event::EditAccepted => "edit accepted",
+        };
+        let row = [
+            &number.to_string(),
+            FORMAT,
+            self.scope.keyword(),
+            &script.name,
+            &checksum(&script.text),
+            outcome,
+            script.release.as_deref().unwrap_or_default(),
+        ];
+        session.query(APPEND, &row).await.map(drop)
+    }
+}
+
+/// Replaces the record that [`Identity::read`] reads.
+pub(super) async fn write_identity(
+    session: &mut Session,
+    identity: &Identity,
+) -> Result<(), Error> {
+    let labels = identity.0.iter().map(|part| match part {
+        Some(id) => format!("'shard {id}'"),
+        None => "'common'".to_owned(),
+    });
+    let labels = Vec::from_iter(labels);
+    let name = "argentsea_meta.shard_identity";
+    let steps = match session.dialect {
+        Dialect::Postgres => vec![
+            format!("DROP TYPE IF EXISTS {name}"),
+            format!("CREATE TYPE {name} AS ENUM ({})", labels.join(", ")),
+        ],
+        Dialect::SqlServer => vec![
+            format!("DROP PROCEDURE IF EXISTS {name}"),
+            format!(
+                "CREATE PROCEDURE {name} AS SELECT N{}",
+                labels.join(" UNION ALL SELECT N")
+            ),
+            format!("GRANT EXECUTE ON {name} TO public"),
+        ],
+    };
+    for sql in steps {
+        session.execute(&sql).await?;
+    }
+    Ok(())
+}

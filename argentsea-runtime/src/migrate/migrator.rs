@@ -1,0 +1,306 @@
+//! The options of a run, and the run over all of its databases.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use secrecy::SecretString;
+use tokio::time::Instant;
+
+use super::fleet::{Fleet, Selection, Target};
+use super::plan::{self, Exceptions};
+use super::{Outcome, Progress, Report, Scripts, Status, deploy, refusal, verify};
+use crate::config::Config;
+use crate::driver::Connection;
+use crate::error::{Error, Kind};
+
+/// Applies [`Scripts`] to the configured databases, or compares the two.
+///
+/// It is for the common database and every shard, unless [`shard`](Self::shard),
+/// [`shard_set`](Self::shard_set) or [`database`](Self::database) names some. It uses connections
+/// of its own to the write endpoints.
+#[derive(Clone)]
+#[must_use]
+pub struct Migrator {
+    config: Config,
+    pub(super) scripts: Scripts,
+    selection: Selection,
+    pub(super) exceptions: Exceptions,
+    pub(super) admin: Option<Account>,
+    pub(super) reporter: Option<Account>,
+    pub(super) create: bool,
+    pub(super) dry_run: bool,
+    pub(super) logins: bool,
+    pub(super) reassign: bool,
+    pub(super) lock_timeout: Duration,
+    pub(super) retries: u32,
+    parallel: usize,
+    on_progress: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
+}
+
+#[derive(Clone)]
+pub(super) struct Account {
+    pub user: String,
+    pub password: Option<SecretString>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Task {
+    Migrate,
+    Verify,
+}
+
+impl Account {
+    fn new(user: &str, password: Option<&str>) -> Self {
+        Self {
+            user: user.to_owned(),
+            password: password.map(SecretString::from),
+        }
+    }
+}
+
+impl Migrator {
+    /// Starts with the default options. Nothing is connected to yet.
+    pub fn new(config: &Config, scripts: Scripts) -> Self {
+        Self {
+            config: config.clone(),
+            scripts,
+            selection: Selection::default(),
+            exceptions: Exceptions::default(),
+            admin: None,
+            reporter: None,
+            create: false,
+            dry_run: false,
+            logins: false,
+            reassign: false,
+            lock_timeout: Duration::from_secs(2),
+            retries: 10,
+            parallel: 8,
+            on_progress: Arc::new(|_| ()),
+        }
+    }
+
+    /// Names a shard to work on. It can be called again for more.
+    pub fn shard(mut self, id: i16) -> Self {
+        self.selection.shards.insert(id);
+        self
+    }
+
+    /// Names a shard set to work on, or to look for the named shards in.
+    pub fn shard_set(mut self, name: &str) -> Self {
+        self.selection.shard_sets.insert(name.to_owned());
+        self
+    }
+
+    /// Names a single database by its `DatabaseKey`, to work on as a common one.
+    pub fn database(mut self, key: &str) -> Self {
+        self.selection.databases.insert(key.to_owned());
+        self
+    }
+
+    /// Connects as this login instead of the configured ones, which need no right to change tables.
+    pub fn admin(mut self, user: &str, password: Option<&str>) -> Self {
+        self.admin = Some(Account::new(user, password));
+        self
+    }
+
+    /// Whether to create each database that is missing. On PostgreSQL, only its owner and its
+    /// configured logins may then connect to it.
+    pub fn create(mut self, create: bool) -> Self {
+        self.create = create;
+        self
+    }
+
+    /// Whether to report what would be done, and change nothing.
+    pub fn dry_run(mut self, dry_run: bool) -> Self {
+        self.dry_run = dry_run;
+        self
+    }
+
+    /// Whether to create each database's configured logins, give them its routines, and shut other
+    /// logins out of it. It needs an [`admin`](Self::admin).
+    pub fn logins(mut self, logins: bool) -> Self {
+        self.logins = logins;
+        self
+    }
+
+    /// Lets a login read the tables of each database. If it is missing, it is created with
+    /// `password`.
+    pub fn reporter(mut self, user: &str, password: Option<&str>) -> Self {
+        self.reporter = Some(Account::new(user, password));
+        self
+    }
+
+    /// Whether to record the crate's scripts without running them, in each database that has
+    /// tables or routines of its own but none of those scripts in its ledger.
+    pub fn adopt(mut self, adopt: bool) -> Self {
+        self.exceptions.adopt = adopt;
+        self
+    }
+
+    /// Records the crate's scripts as far as this one without running them, in each database that
+    /// has tables or routines of its own. `script` is the end of its path, such as `003_plans.sql`.
+    pub fn adopt_through(mut self, script: &str) -> Self {
+        self.exceptions.adopt_through.push(script.to_owned());
+        self
+    }
+
+    /// Records the new checksum of a script that was edited after it ran. It does not run again.
+    pub fn accept_edit(mut self, script: &str) -> Self {
+        self.exceptions.accepted_edits.push(script.to_owned());
+        self
+    }
+
+    /// Whether to run a script that sorts before one that has already run.
+    pub fn out_of_order(mut self, allow: bool) -> Self {
+        self.exceptions.out_of_order = allow;
+        self
+    }
+
+    /// Whether to replace a database's record of which shard it is, as after copying one tenant's
+    /// database for another. The shards must be named.
+    pub fn reassign(mut self, reassign: bool) -> Self {
+        self.reassign = reassign;
+        self
+    }
+
+    /// How long a script may wait for a lock, and so stall the queries behind it, before it is
+    /// rolled back to be tried again. The default is 2 seconds, and zero is no limit.
+    pub fn lock_timeout(mut self, timeout: Duration) -> Self {
+        self.lock_timeout = timeout;
+        self
+    }
+
+    /// How often to try a script again after a lock timeout or a deadlock. The default is 10.
+    pub fn retries(mut self, retries: u32) -> Self {
+        self.retries = retries;
+        self
+    }
+
+    /// How many databases to work on at once. The default is 8, or `MaxServerConnections` if less.
+    pub fn parallel(mut self, databases: usize) -> Self {
+        self.parallel = databases;
+        self
+    }
+
+    /// Calls `callback` at the start, and whenever a database is finished.
+    pub fn on_progress(mut self, callback: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
+        self.on_progress = Arc::new(callback);
+        self
+    }
+
+    /// Runs the scripts that each database lacks. A database that fails stops no other, and is in
+    /// the report; an error means that none was touched.
+    ///
+    /// It is safe to run from several processes at once, and to run again after being stopped.
+    pub async fn run(&self) -> Result<Report, Error> {
+        if self.logins && self.admin.is_none() {
+            return Err(refusal(
+                "making the configured logins takes another login to connect as (--user)",
+            ));
+        }
+        if self.reassign && self.selection.shards.is_empty() {
+            return Err(refusal("name the shard to reassign (--shard)"));
+        }
+        self.each(Task::Migrate).await
+    }
+
+    /// Compares each database's routines, columns, grants and ledger with the scripts. It changes
+    /// nothing.
+    pub async fn verify(&self) -> Result<Report, Error> {
+        self.each(Task::Verify).await
+    }
+
+    async fn each(&self, task: Task) -> Result<Report, Error> {
+        let fleet = Fleet::new(&self.config, &self.selection)?;
+        let targets = Vec::from_iter(fleet.targets.iter().filter(|it| it.is_selected));
+        self.check(task, &targets)?;
+
+        let limits = targets.iter().map(|it| it.write.max_server_connections);
+        let parallel = limits.flatten().fold(self.parallel, usize::min).max(1);
+        let mut work = Vec::new();
+        for (index, target) in targets.iter().enumerate() {
+            let fleet = &fleet;
+            work.push(async move { (index, Box::pin(self.one(task, fleet, target)).await) });
+        }
+        let mut running = futures_util::stream::iter(work).buffer_unordered(parallel);
+        let mut finished: Vec<(usize, Outcome)> = Vec::new();
+        loop {
+            (self.on_progress)(Progress {
+                done: finished.len(),
+                total: targets.len(),
+                latest: finished.last().map(|(_, outcome)| outcome),
+            });
+            let Some(next) = running.next().await else {
+                break;
+            };
+            finished.push(next);
+        }
+        finished.sort_by_key(|&(index, _)| index);
+        Ok(Report(finished.into_iter().map(|(_, it)| it).collect()))
+    }
+
+    /// Finds what would stop every database of a kind.
+    fn check(&self, task: Task, targets: &[&Target<'_>]) -> Result<(), Error> {
+        let mut scripts = std::collections::BTreeMap::new();
+        for target in targets.iter().filter(|target| target.is_ours) {
+            Connection::supports(target.write)?;
+            let kind = (target.write.dialect, target.scope());
+            let deployment = self.scripts.deployment(kind.0, kind.1)?;
+            if task == Task::Verify {
+                deployment.inventory.as_ref().map_err(refusal)?;
+            } else {
+                scripts.insert(kind, deployment.scripts.as_deref().map_err(refusal)?);
+            }
+        }
+        if task == Task::Migrate {
+            let Exceptions {
+                adopt_through,
+                accepted_edits,
+                ..
+            } = &self.exceptions;
+            for name in adopt_through.iter().chain(accepted_edits) {
+                plan::check_name(name, scripts.values().copied()).map_err(refusal)?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn one(&self, task: Task, fleet: &Fleet<'_>, target: &Target<'_>) -> Outcome {
+        let (start, mut outcome) = (Instant::now(), Outcome::new(target));
+        if !target.is_ours {
+            let note = "it is not the common database, and no storage provider uses it; \
+                name it (--database) to include it";
+            outcome.notes.push(note.into());
+            outcome.status = Status::Skipped;
+            return outcome;
+        }
+        let result = match task {
+            Task::Migrate => deploy::run(self, fleet, target, &mut outcome).await,
+            Task::Verify => verify::run(self, fleet, target, &mut outcome).await,
+        };
+        let changes = outcome.created || !outcome.scripts.is_empty() || !outcome.adopted.is_empty();
+        outcome.status = match &result {
+            Err(error) if error.kind() == Kind::Usage => Status::Refused,
+            Err(_) => Status::Failed,
+            Ok(()) if !outcome.drift.is_empty() => Status::Drifted,
+            Ok(()) if changes && self.dry_run => Status::Pending,
+            Ok(()) if changes => Status::Migrated,
+            Ok(()) => Status::UpToDate,
+        };
+        outcome.error = result.err();
+        outcome.elapsed = start.elapsed();
+        outcome
+    }
+}
+
+impl fmt::Debug for Migrator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Migrator")
+            .field("selection", &self.selection)
+            .field("create", &self.create)
+            .field("dry_run", &self.dry_run)
+            .finish_non_exhaustive()
+    }
+}

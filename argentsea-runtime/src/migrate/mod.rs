@@ -1,0 +1,41 @@
+//! Brings the common database and every tenant's up to a crate's scripts, and compares them with
+//! those scripts. This is what `argentsea migrate` and `argentsea verify` run.
+//!
+//! A program carries its scripts if its `build.rs` calls `argentsea_schema::bundle_scripts()`;
+//! [`scripts!`] then gives them.
+//!
+//! ```no_run
+//! use argentsea::migrate::{Migrator, Scripts};
+//! use argentsea::{Config, Error};
+//!
+//! async fn onboard(config: &Config, scripts: Scripts, shard: i16) -> Result<(), Error> {
+//!     let migrator = Migrator::new(config, scripts).shard(shard).create(true);
+//!     migrator.run().await?.into_result()
+//! }
+//! ```
+
+mod apply;
+mod deploy;
+mod fleet;
+mod ledger;
+mod logins;
+mod migrator;
+mod plan;
+mod report;
+mod scripts;
+mod session;
+mod verify;
+
+pub use migrator::Migrator;
+pub use report::{Outcome, Progress, Report, Status};
+pub use scripts::Scripts;
+
+#[doc(inline)]
+pub use crate::__scripts as scripts;
+
+use crate::error::{Error, Kind};
+
+/// Going on would be unsafe, and trying again will not help.
+fn refusal(reason: impl std::fmt::Display) -> Error {
+    Error::new(Kind::Usage, reason)
+}

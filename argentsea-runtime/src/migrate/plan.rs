@@ -1,0 +1,226 @@
+//! Decides what a database needs, from its ledger and the scripts.
+
+use std::collections::{HashMap, HashSet};
+
+use argentsea_catalog::bundle::Runnable;
+use semver::Version;
+
+use super::ledger::{Entry, Event, checksum};
+
+/// What the caller allows, which would otherwise be refused or run.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Exceptions {
+    pub adopt: bool,
+    pub adopt_through: Vec<String>,
+    pub accepted_edits: Vec<String>,
+    pub out_of_order: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Plan<'a> {
+    /// The scripts to record without running them.
+    pub records: Vec<(&'a Runnable, Event)>,
+    /// The scripts to run, in order.
+    pub pending: Vec<&'a Runnable>,
+    /// The crate's scripts that the database has had. Where they replaced a shipped routine, they
+    /// must do so again after the shipped script.
+    pub settled: Vec<&'a Runnable>,
+}
+
+/// A database, as far as a plan depends on it.
+pub(super) struct State<'a> {
+    pub entries: &'a [Entry],
+    /// Whether it has tables or routines besides ArgentSea's.
+    pub is_populated: bool,
+}
+
+/// Whether `given` is the end of the script's path.
+fn is_named(script: &Runnable, given: &str) -> bool {
+    let given = given.replace('\\', "/");
+    let before = script.name.strip_suffix(given.trim_start_matches("./"));
+    script.release.is_none() && before.is_some_and(|it| it.is_empty() || it.ends_with('/'))
+}
+
+/// Refuses a name that fits no script, or two for the same databases.
+pub(super) fn check_name<'a>(
+    given: &str,
+    lists: impl Iterator<Item = &'a [Runnable]>,
+) -> Result<(), String> {
+    let fitting = lists.map(|list| list.iter().filter(|it| is_named(it, given)).count());
+    match fitting.max() {
+        None | Some(0) => Err(format!("no script is named `{given}`")),
+        Some(1) => Ok(()),
+        Some(_) => Err(format!(
+            "several scripts are named `{given}`; add its folder"
+        )),
+    }
+}
+
+pub(super) fn plan<'a>(
+    scripts: &'a [Runnable],
+    check_only: &[String],
+    state: &State<'_>,
+    exceptions: &Exceptions,
+) -> Result<Plan<'a>, String> {
+    let mut plan = Plan::default();
+    let (shipped, own): (Vec<_>, Vec<_>) = scripts.iter().partition(|it| it.release.is_some());
+    for script in shipped {
+        let entry = state.entries.iter().find(|it| it.script == script.name);
+        if needs_shipped(script, entry)? {
+            plan.pending.push(script);
+        }
+    }
+
+    let entries = Vec::from_iter(state.entries.iter().filter(|it| it.release.is_none()));
+    let recorded = pair(&own, &entries, check_only)?;
+    let is_listed = |names: &[String], script| names.iter().any(|name| is_named(script, name));
+    let last_named = (own.iter()).rposition(|script| is_listed(&exceptions.adopt_through, script));
+    let adopted = match last_named {
+        _ if !state.is_populated => 0,
+        Some(last) => last + 1,
+        None if exceptions.adopt && entries.is_empty() => own.len(),
+        None => 0,
+    };
+    let last_recorded = recorded.iter().rposition(Option::is_some);
+
+    for (place, (&script, entry)) in own.iter().zip(recorded).enumerate() {
+        let name = &script.name;
+        match entry {
+            Some(entry) if entry.checksum == checksum(&script.text) => {}
+            Some(_) if is_listed(&exceptions.accepted_edits, script) => {
+                plan.records.push((script, Event::EditAccepted));
+            }
+            Some(_) => {
+                return Err(format!(
+                    "{name} was edited after it was applied: its checksum has changed. Restore it \
+                     and put the change in a new script, or keep the edit without running it \
+                     (--accept-edit)"
+                ));
+            }
+            None if place < adopted => plan.records.push((script, Event::Adopted)),
+            None => {
+                if let Some(last) = last_recorded.filter(|&last| last > place)
+                    && !exceptions.out_of_order
+                {
+                    let later = &own[last].name;
+                    return Err(format!(
+                        "{name} is new, but comes before {later}, which has been applied. Rename \
+                         it to come last, or allow that (--out-of-order)"
+                    ));
+                }
+                plan.pending.push(script);
+                continue;
+            }
+        }
+        plan.settled.push(script);
+    }
+    Ok(plan)
+}
+
+/// A shipped script runs again when it has changed, but never over that of a later release.
+fn needs_shipped(script: &Runnable, entry: Option<&Entry>) -> Result<bool, String> {
+    let Some(entry) = entry else {
+        return Ok(true);
+    };
+    if entry.checksum == checksum(&script.text) {
+        return Ok(false);
+    }
+    let [theirs, ours] = [&entry.release, &script.release].map(|it| it.as_deref().unwrap_or("?"));
+    match (Version::parse(theirs), Version::parse(ours)) {
+        (Ok(theirs), Ok(ours)) if theirs <= ours => Ok(true),
+        _ => Err(format!(
+            "the database is newer than the scripts: it has {} from ArgentSea {theirs}, and this \
+             is {ours}; use that release or a later one",
+            script.name
+        )),
+    }
+}
+
+/// Finds each script's entry by its name or, if the file has moved, by its checksum.
+fn pair<'e>(
+    scripts: &[&Runnable],
+    entries: &[&'e Entry],
+    check_only: &[String],
+) -> Result<Vec<Option<&'e Entry>>, String> {
+    let by_name = HashMap::<_, _>::from_iter(entries.iter().map(|&it| (&it.script, it)));
+    let mut paired = Vec::from_iter(scripts.iter().map(|it| by_name.get(&it.name).copied()));
+    let names = HashSet::<_>::from_iter(scripts.iter().map(|it| &it.name).chain(check_only));
+
+    let mut unpaired = HashMap::<_, Vec<_>>::new();
+    for (place, script) in scripts.iter().enumerate().rev() {
+        if paired[place].is_none() {
+            let twins = unpaired.entry(checksum(&script.text)).or_default();
+            twins.push(place);
+        }
+    }
+    for &entry in entries.iter().filter(|it| !names.contains(&it.script)) {
+        let Some(place) = unpaired.get_mut(&entry.checksum).and_then(Vec::pop) else {
+            return Err(format!(
+                "the database is newer than the scripts: it has had {}, which is not among them. \
+                 Update the scripts, or restore that file",
+                entry.script
+            ));
+        };
+        paired[place] = Some(entry);
+    }
+    Ok(paired)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn script(name: &str, text: &str, release: Option<&str>) -> Runnable {
+        Runnable {
+            name: name.into(),
+            text: text.into(),
+            release: release.map(Into::into),
+            ..Runnable::default()
+        }
+    }
+
+    /// The names of the scripts that would run on a database that has had `had`.
+    fn pending(had: &[Runnable], scripts: &[Runnable]) -> Result<Vec<String>, String> {
+        let entries = Vec::from_iter(had.iter().map(|script| Entry {
+            script: script.name.clone(),
+            checksum: checksum(&script.text),
+            release: script.release.clone(),
+        }));
+        let state = State {
+            entries: &entries,
+            is_populated: true,
+        };
+        let plan = plan(scripts, &["retired".into()], &state, &Exceptions::default())?;
+        Ok(plan.pending.iter().map(|it| it.name.clone()).collect())
+    }
+
+    #[test]
+    fn the_checksum_is_fixed_and_ignores_how_a_file_was_saved() {
+        let sum = "7e18f737311b2dc3b2f269dd78396b0351f14fb66efa879f768cb23181883c78";
+        for saved in ["a\nb", "\u{feff}a\r\nb\r\n", "a\rb \n\n\u{1a}"] {
+            assert_eq!(checksum(saved), sum);
+        }
+        assert_ne!(checksum("a\n b"), sum);
+    }
+
+    #[test]
+    fn shipped_scripts_move_forward_only() {
+        let had = [script("shipped", "old", Some("0.9.0"))];
+        let with = |text, release| pending(&had, &[script("shipped", text, Some(release))]);
+        assert_eq!(with("new", "0.10.0").unwrap(), ["shipped"]);
+        assert_eq!(with("old", "0.10.0").unwrap(), [""; 0]);
+        assert_eq!(with("old", "0.8.0").unwrap(), [""; 0]);
+        for older in ["0.8.9", "0.9.0-rc.1"] {
+            assert!(with("older", older).unwrap_err().contains("is newer"));
+        }
+    }
+
+    #[test]
+    fn a_moved_script_is_known_once_by_its_checksum() {
+        let had = [script("old/1", "x", None), script("retired", "y", None)];
+        let moved = [script("new/1", "x", None), script("new/2", "x", None)];
+        assert_eq!(pending(&had, &moved).unwrap(), ["new/2"]);
+        let changed = pending(&had, &[script("new/1", "z", None)]);
+        assert!(changed.unwrap_err().contains("it has had old/1"));
+    }
+}

@@ -1,0 +1,179 @@
+//! What became of each database.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::fleet::Target;
+use crate::error::{Error, Kind};
+
+/// The outcome for each database: the single ones first, then the shards in order.
+#[derive(Debug)]
+#[must_use = "a database may have failed; call `into_result` or `is_success`"]
+pub struct Report(pub(super) Vec<Outcome>);
+
+/// What became of one database.
+#[derive(Debug)]
+pub struct Outcome {
+    label: String,
+    shard: Option<i16>,
+    database: String,
+    pub(super) status: Status,
+    pub(super) created: bool,
+    pub(super) scripts: Vec<String>,
+    pub(super) adopted: Vec<String>,
+    pub(super) drift: Vec<String>,
+    pub(super) notes: Vec<String>,
+    pub(super) error: Option<Error>,
+    pub(super) elapsed: Duration,
+}
+
+/// An [`Outcome`] in a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Status {
+    /// It already matched the scripts.
+    UpToDate,
+    /// It was brought up to the scripts.
+    Migrated,
+    /// A dry run found something to do.
+    Pending,
+    /// It is a single database that the scripts are not for.
+    Skipped,
+    /// It differs from the scripts.
+    Drifted,
+    /// Going on would have been unsafe.
+    Refused,
+    /// It could not be reached, or a script failed. Earlier scripts stay applied.
+    Failed,
+}
+
+/// How far a run has got, for [`Migrator::on_progress`](super::Migrator::on_progress).
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    /// How many databases are finished.
+    pub done: usize,
+    /// How many there are.
+    pub total: usize,
+    /// The one that has just finished, or `None` at the start.
+    pub latest: Option<&'a Outcome>,
+}
+
+impl Report {
+    /// Each database's outcome.
+    pub fn outcomes(&self) -> &[Outcome] {
+        &self.0
+    }
+
+    /// Whether no database failed, was refused or has drifted.
+    pub fn is_success(&self) -> bool {
+        self.0.iter().all(Outcome::is_success)
+    }
+
+    /// Gives the trouble of the first database that had any as an error.
+    pub fn into_result(self) -> Result<(), Error> {
+        let mut troubled = self.0.into_iter().filter(|outcome| !outcome.is_success());
+        let Some(first) = troubled.next() else {
+            return Ok(());
+        };
+        let error =
+            (first.error).unwrap_or_else(|| Error::new(Kind::Drift, first.drift.join("; ")));
+        let place = match troubled.count() {
+            0 => first.label,
+            others => format!("{} (and {others} more)", first.label),
+        };
+        Err(error.within(place))
+    }
+}
+
+impl Outcome {
+    pub(super) fn new(target: &Target<'_>) -> Self {
+        Self {
+            label: target.destination.to_string(),
+            shard: target.shard(),
+            database: target.write.database.clone(),
+            status: Status::UpToDate,
+            created: false,
+            scripts: Vec::new(),
+            adopted: Vec::new(),
+            drift: Vec::new(),
+            notes: Vec::new(),
+            error: None,
+            elapsed: Duration::ZERO,
+        }
+    }
+
+    /// How the configuration knows it, such as ``shard 7 of `Default` ``.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// Its `ShardId`, unless it is a single database.
+    pub fn shard(&self) -> Option<i16> {
+        self.shard
+    }
+
+    /// Its name on its server.
+    pub fn database(&self) -> &str {
+        &self.database
+    }
+
+    /// What became of it.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// Whether it neither failed, was refused nor has drifted.
+    pub fn is_success(&self) -> bool {
+        self.error.is_none() && self.drift.is_empty()
+    }
+
+    /// Whether it was created, or in a dry run would be.
+    pub fn created(&self) -> bool {
+        self.created
+    }
+
+    /// The scripts that ran, or in a dry run would.
+    pub fn scripts(&self) -> &[String] {
+        &self.scripts
+    }
+
+    /// The scripts that were recorded without running, or in a dry run would be.
+    pub fn adopted(&self) -> &[String] {
+        &self.adopted
+    }
+
+    /// Each difference from the scripts, as a sentence.
+    pub fn drift(&self) -> &[String] {
+        &self.drift
+    }
+
+    /// Advice, and what else was done or left unchecked.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Why it failed or was refused.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+
+    /// How long it took, with any wait for locks.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::UpToDate => "up to date",
+            Self::Migrated => "migrated",
+            Self::Pending => "pending",
+            Self::Skipped => "skipped",
+            Self::Drifted => "drifted",
+            Self::Refused => "refused",
+            Self::Failed => "failed",
+        })
+    }
+}

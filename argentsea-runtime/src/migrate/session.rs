@@ -1,0 +1,195 @@
+//! A connection of one's own to one database.
+
+use std::time::Duration;
+
+use argentsea_catalog::Dialect;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::Migrator;
+use super::apply::lost_a_race;
+use super::fleet::Target;
+use crate::config::{EndpointSettings, PasswordSource};
+use crate::driver::{Connection, TextRows};
+use crate::error::{Error, Kind};
+
+/// The configured time-outs suit a request that someone is waiting for, not a busy deployment.
+const LEAST_CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const CONNECT_RETRIES: u32 = 2;
+
+/// How long to wait for another run to finish with a database.
+const TURN_WAIT: Duration = Duration::from_secs(3600);
+
+/// The codes for a database that does not exist. SQL Server's also means that it cannot be opened.
+const NO_SUCH_DATABASE: &[&str] = &["3D000", "4060", "911"];
+
+/// Every release must take the same lock. On SQL Server the call itself waits, for `TURN_WAIT`.
+/// The name has the database in it for Babelfish, whose locks are the whole server's.
+const LOCK: PerDialect = [
+    "SELECT pg_catalog.pg_try_advisory_lock(1098016613, 1853125477)::text",
+    "DECLARE @result int, @name nvarchar(32) = CONCAT(N'argentsea_migrate_', DB_ID());
+    EXEC @result = sp_getapplock @Resource = @name, @LockMode = N'Exclusive',
+        @LockOwner = N'Session', @LockTimeout = 3600000;
+    SELECT CAST(CASE WHEN @result >= 0 THEN 1 ELSE 0 END AS bit)",
+];
+
+const UNLOCK: PerDialect = [
+    "SELECT pg_catalog.pg_advisory_unlock(1098016613, 1853125477)",
+    "DECLARE @name nvarchar(32) = CONCAT(N'argentsea_migrate_', DB_ID());
+    EXEC sp_releaseapplock @Resource = @name, @LockOwner = N'Session'",
+];
+
+const DATABASE_EXISTS: PerDialect = [
+    "SELECT 'true' FROM pg_catalog.pg_database WHERE datname = $1::name",
+    "SELECT N'true' FROM sys.databases WHERE name = @P1",
+];
+
+/// SQL for PostgreSQL, then for SQL Server.
+pub(super) type PerDialect = [&'static str; 2];
+
+pub(super) struct Session {
+    pub connection: Connection,
+    pub dialect: Dialect,
+    pub database: String,
+}
+
+/// The write endpoint, with the login that does the work.
+pub(super) fn settings(migrator: &Migrator, target: &Target<'_>) -> EndpointSettings {
+    let mut settings = target.write.clone();
+    if let Some(admin) = &migrator.admin {
+        settings.user.clone_from(&admin.user);
+        settings.password = match (&admin.password, settings.password) {
+            (Some(password), _) => PasswordSource::Fixed(password.clone()),
+            // These answer for whichever login asks.
+            (None, source @ (PasswordSource::Passfile(_) | PasswordSource::Callback(_))) => source,
+            (None, _) => PasswordSource::None,
+        };
+    }
+    settings
+}
+
+impl Session {
+    pub async fn open(settings: &EndpointSettings) -> Result<Self, Error> {
+        let limit = (settings.connect_timeout)
+            .map_or(Duration::MAX, |limit| limit.max(LEAST_CONNECT_TIMEOUT));
+        let mut retries = 0;
+        loop {
+            let opened = timeout(limit, Connection::open(settings)).await;
+            let silence = format!("the server did not connect within {limit:?}");
+            match opened.map_err(|_| Error::new(Kind::Unavailable, silence))? {
+                Ok(connection) => {
+                    return Ok(Self {
+                        connection,
+                        dialect: settings.dialect,
+                        database: settings.database.clone(),
+                    });
+                }
+                Err(error) if !error.is_transient() || may_be_missing(&error) => return Err(error),
+                Err(error) if retries >= settings.retry.count.min(CONNECT_RETRIES) => {
+                    return Err(error);
+                }
+                Err(_) => retries += 1,
+            }
+            sleep(settings.retry.delay(retries)).await;
+        }
+    }
+
+    /// Connects to the database from which others are made, on the same server.
+    pub async fn open_server(settings: &EndpointSettings) -> Result<Self, Error> {
+        let mut server = settings.clone();
+        // A password file's line may be for the one database only.
+        if let Ok(Some(password)) = settings.fetch_password().await {
+            server.password = PasswordSource::Fixed(password);
+        }
+        server.database = ["postgres", "master"][settings.dialect as usize].into();
+        Self::open(&server).await
+    }
+
+    /// Says whether it was this session that made it.
+    pub async fn create_database(&mut self, name: &str, retries: u32) -> Result<bool, Error> {
+        let sql = format!("CREATE DATABASE {}", self.dialect.quote(name));
+        // Its template is in use, or another database is being made.
+        let is_crowded =
+            |error: &Error| matches!(error.code(), Some("55006" | "1807")) || lost_a_race(error, 1);
+        let mut attempt = 0;
+        while !self.has_database(name).await? {
+            match self.execute(&sql).await {
+                Ok(()) => return Ok(true),
+                Err(_) if self.has_database(name).await? => {}
+                Err(error) if attempt < retries && is_crowded(&error) => {
+                    attempt += 1;
+                    pause(attempt).await;
+                }
+                Err(error) => return Err(error.within("cannot create the database")),
+            }
+        }
+        Ok(false)
+    }
+
+    pub async fn has_database(&mut self, name: &str) -> Result<bool, Error> {
+        self.is_true(DATABASE_EXISTS, &[name]).await
+    }
+
+    /// Waits until no other run has the database. On PostgreSQL it polls, because the other run's
+    /// `CREATE INDEX CONCURRENTLY` would deadlock with a statement that waited.
+    pub async fn lock(&mut self) -> Result<(), Error> {
+        let start = Instant::now();
+        while !self.is_true(LOCK, &[]).await? {
+            if self.dialect == Dialect::SqlServer || start.elapsed() > TURN_WAIT {
+                let busy = "gave up waiting for another run to finish with this database";
+                return Err(Error::new(Kind::Unavailable, busy));
+            }
+            let (least, most) = (Duration::from_millis(20), Duration::from_secs(1));
+            sleep((start.elapsed() / 4).clamp(least, most)).await;
+        }
+        Ok(())
+    }
+
+    /// The end of the session would do it too, but a pooler may keep that open.
+    pub async fn unlock(mut self) {
+        let _ = self.execute(self.pick(UNLOCK)).await;
+    }
+
+    pub fn pick<'a>(&self, sql: [&'a str; 2]) -> &'a str {
+        sql[self.dialect as usize]
+    }
+
+    pub async fn execute(&mut self, sql: &str) -> Result<(), Error> {
+        let outcome = self.connection.run_step(sql, None).await;
+        outcome.map_err(|failure| failure.error)
+    }
+
+    pub async fn query(&mut self, sql: PerDialect, params: &[&str]) -> Result<TextRows, Error> {
+        self.connection.query_text(self.pick(sql), params).await
+    }
+
+    /// Rows of a known width.
+    pub async fn rows<const N: usize>(&mut self, sql: &str) -> Result<Vec<[String; N]>, Error> {
+        let rows = self.connection.query_text(sql, &[]).await?;
+        let rows: Result<_, _> = rows.into_iter().map(TryInto::try_into).collect();
+        rows.map_err(|_| Error::new(Kind::Server, "the server gave a row of another width"))
+    }
+
+    /// Whether a query gives the one value `true`.
+    pub async fn is_true(&mut self, sql: PerDialect, params: &[&str]) -> Result<bool, Error> {
+        Ok(self.query(sql, params).await? == [["true"]])
+    }
+
+    /// For statements that take no parameters.
+    pub fn literal(&self, text: &str) -> String {
+        let text = text.replace('\'', "''");
+        match self.dialect {
+            Dialect::Postgres => format!("E'{}'", text.replace('\\', "\\\\")),
+            Dialect::SqlServer => format!("N'{text}'"),
+        }
+    }
+}
+
+pub(super) fn may_be_missing(error: &Error) -> bool {
+    (error.code()).is_some_and(|code| NO_SUCH_DATABASE.contains(&code))
+}
+
+/// Waits before retry number `retry`, long enough for stalled queries to catch up.
+pub(super) async fn pause(retry: u32) {
+    let longest = Duration::from_millis(100 << retry.min(6));
+    sleep(longest.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+}

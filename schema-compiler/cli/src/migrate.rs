@@ -1,0 +1,74 @@
+//! `argentsea migrate`.
+
+use std::env;
+use std::time::{Duration, Instant};
+
+use crate::Result;
+use crate::fleet::{FleetArgs, finish};
+use crate::live::block_on;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    fleet: FleetArgs,
+    /// Create each database that is missing
+    #[arg(long)]
+    create: bool,
+    /// Say what would be done, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Create each database's configured logins, give them its routines, and shut others out
+    #[arg(long, requires = "user")]
+    logins: bool,
+    /// Let this login read the tables. A new one gets the password in ARGENTSEA_REPORTER_PASSWORD
+    #[arg(long, value_name = "LOGIN")]
+    reporter: Option<String>,
+    /// In a database that was set up by hand, record the crate's scripts without running them
+    #[arg(long)]
+    adopt: bool,
+    /// Record the scripts as far as this one without running them, unless the database is empty
+    #[arg(long, value_name = "SCRIPT", conflicts_with = "adopt")]
+    adopt_through: Vec<String>,
+    /// Record the new checksum of a script that was edited after it was applied
+    #[arg(long, value_name = "SCRIPT")]
+    accept_edit: Vec<String>,
+    /// Apply a new script that sorts before one that has been applied
+    #[arg(long)]
+    out_of_order: bool,
+    /// Replace a database's record of which shard it is
+    #[arg(long, requires = "shard")]
+    reassign: bool,
+    /// How long a script may wait for a lock before it is rolled back and retried; 0 is no limit
+    #[arg(long, value_name = "SECONDS", default_value = "2", value_parser = seconds)]
+    lock_timeout: Duration,
+    /// How often to retry a script after a lock timeout or a deadlock
+    #[arg(long, value_name = "N", default_value = "10")]
+    retries: u32,
+}
+
+fn seconds(argument: &str) -> std::result::Result<Duration, &'static str> {
+    let seconds = argument.parse().ok();
+    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or("expected a number of seconds, such as 0.5")
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let start = Instant::now();
+    let mut migrator = (args.fleet.migrator(false)?)
+        .create(args.create)
+        .dry_run(args.dry_run)
+        .logins(args.logins)
+        .adopt(args.adopt)
+        .out_of_order(args.out_of_order)
+        .reassign(args.reassign)
+        .lock_timeout(args.lock_timeout)
+        .retries(args.retries);
+    migrator = (args.adopt_through.iter()).fold(migrator, |it, name| it.adopt_through(name));
+    migrator = (args.accept_edit.iter()).fold(migrator, |it, name| it.accept_edit(name));
+    if let Some(user) = &args.reporter {
+        let password = env::var("ARGENTSEA_REPORTER_PASSWORD").ok();
+        migrator = migrator.reporter(user, password.as_deref());
+    }
+    let report = block_on(async { Ok(migrator.run().await?) })?;
+    finish(&report, start.elapsed())
+}

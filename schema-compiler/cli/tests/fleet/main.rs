@@ -1,0 +1,10 @@
+//! `argentsea migrate` and `argentsea verify`, run as a user would against real servers.
+
+mod app;
+mod identity;
+mod ledger;
+mod logins;
+mod scale;
+mod scripts;
+mod sqlserver;
+mod verify;

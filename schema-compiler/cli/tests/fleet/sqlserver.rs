@@ -1,0 +1,190 @@
+//! The same on the server that `ARGENTSEA_TEST_SQLSERVER` names.
+
+use std::process::Stdio;
+use std::time::Duration;
+use std::{env, thread};
+
+use conformance_sqlserver::{needs_server, query};
+use connection_string::AdoNetString;
+use serde_json::{Value, json};
+
+use crate::app::{Folder, Printed};
+
+/// As Management Studio saves it, with sqlcmd's variables.
+const SAVED: &str = ":setvar Schema \"ws\"
+USE [Elsewhere]
+GO
+SET ANSI_NULLS ON
+GO
+CREATE SCHEMA [$(Schema)]
+GO
+/****** Object:  Table [ws].[Note] ******/
+CREATE TABLE [ws].[Note] (
+    [N] [int] NOT NULL, [Text] [nvarchar](40) NULL, [Body] varchar(max) NULL,
+    [Price] numeric(9, 2) NULL, [At] datetime2(3) NULL)
+GO
+CREATE TYPE ws.Lines AS TABLE (N int NOT NULL, Text nvarchar(10) NULL)
+GO
+CREATE PROCEDURE ws.Touch @N int, @Text nvarchar(40), @Total bigint OUTPUT AS SET @Total = @N
+GO
+CREATE FUNCTION ws.Twice (@N int) RETURNS bigint AS BEGIN RETURN 2 * @N END
+GO
+GRANT EXECUTE ON OBJECT::ws.Touch TO orleans_writer
+GO
+BEGIN TRANSACTION
+INSERT ws.Note (N, Text) VALUES (1, N'é')
+COMMIT
+GO 2
+";
+
+/// Its databases and logins are dropped with it.
+struct App {
+    folder: Folder,
+    prefix: String,
+    login: AdoNetString,
+}
+
+impl App {
+    fn new(test: &str) -> Self {
+        let app = Self {
+            folder: Folder::new(),
+            prefix: format!("argentsea_{test}_{}", std::process::id()),
+            login: env::var("ARGENTSEA_TEST_SQLSERVER")
+                .unwrap()
+                .parse()
+                .unwrap(),
+        };
+        app.configure([1, 2].map(|id| json!({ "ShardId": id, "InitialCatalog": app.name(id) })));
+        let saved = format!("\u{feff}{}", SAVED.replace('\n', "\r\n"));
+        app.script(
+            "1.sql",
+            Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes)),
+        );
+        app
+    }
+
+    fn name(&self, shard: i16) -> String {
+        format!("{}_{shard}", self.prefix)
+    }
+
+    fn given(&self, keys: &[&str]) -> &str {
+        keys.iter().find_map(|&key| self.login.get(key)).unwrap()
+    }
+
+    fn configure(&self, shards: [Value; 2]) {
+        let config = json!({
+            "SqlGlobalSettings": {
+                "DataSource": self.given(&["server", "data source"]),
+                "UserName": self.given(&["user id", "uid", "user"]),
+                "Password": self.given(&["password", "pwd"]),
+                "TrustServerCertificate": true, "ConnectTimeout": 60,
+            },
+            "SqlShardSets": [{ "Shards": shards }],
+        });
+        self.folder.write("appsettings.json", config.to_string());
+    }
+
+    fn script(&self, name: &str, contents: impl AsRef<[u8]>) {
+        (self.folder).write(&format!("sql/sqlserver/tenant/{name}"), contents);
+    }
+
+    fn sql(&self, shard: i16, sql: &str) -> String {
+        query(&self.name(shard), sql).unwrap().join(" ")
+    }
+}
+
+impl Drop for App {
+    fn drop(&mut self) {
+        for name in [1, 2].map(|shard| self.name(shard)) {
+            // The server takes a moment to notice that connections have closed.
+            let _ = (0..50).any(|_| {
+                thread::sleep(Duration::from_millis(100));
+                query("master", &format!("DROP DATABASE IF EXISTS {name}")).is_ok()
+            });
+            let _ = query("master", &format!("DROP LOGIN {name}"));
+        }
+    }
+}
+
+const NOTES: &str = "SELECT N FROM ws.Note ORDER BY N";
+
+needs_server! {
+    #[test]
+    fn scripts_run_once_each_in_a_transaction() {
+        let app = App::new("once");
+        let folder = &app.folder;
+        folder.succeeds("migrate --create --dry-run").says("2 pending");
+        let start = || folder.command("migrate --create").stdout(Stdio::piped()).spawn();
+        for run in [start(), start()] {
+            Printed::of(run.unwrap().wait_with_output().unwrap(), 0);
+        }
+        assert_eq!([1, 2].map(|id| app.sql(id, "SELECT Text FROM ws.Note")), ["é é"; 2]);
+
+        let insert = "INSERT ws.Note (N) VALUES (2)\nGO\n";
+        for (ending, message) in [
+            ("\nTHROW 50001, N'no good', 1", "2.sql:4: no good"),
+            ("COMMIT", "ended the transaction"),
+            ("ROLLBACK\nGO\nINSERT ws.Note (N) VALUES (3)", "ended the transaction"),
+            ("BEGIN TRANSACTION", "leaves a transaction open"),
+        ] {
+            app.script("2.sql", format!("{insert}{ending}"));
+            folder.fails("migrate --shard 1").says(message);
+            assert_eq!(app.sql(1, NOTES), "1 1");
+        }
+        app.script("2.sql", insert);
+        let outside = "-- argentsea: no-transaction\nINSERT ws.Note (N) SELECT 3 WHERE @@TRANCOUNT = 0";
+        app.script("3.sql", outside);
+        folder.succeeds("migrate").says("2 migrated");
+        assert_eq!(app.sql(1, NOTES), "1 1 2 3");
+
+        app.sql(1, "UPDATE argentsea_meta.ledger SET sha256 = N'old', shipped_in = N'0.0.1' WHERE entry_no = 1");
+        folder.succeeds("migrate").says("applied argentsea-sql/tenant.sql");
+        app.sql(2, "DROP TABLE argentsea_meta.ledger");
+        folder.succeeds("migrate --adopt").says("3 scripts recorded");
+        assert_eq!(app.sql(2, NOTES), "1 1 2 3");
+        app.script("2.sql", "SELECT 1");
+        folder.fails("migrate").says("2.sql was edited");
+    }
+
+    #[test]
+    fn drift_and_swapped_shards_are_found() {
+        let app = App::new("drift");
+        app.folder.succeeds("migrate --create");
+        app.folder.succeeds("verify").says("2 up to date");
+        app.sql(2, "ALTER TABLE ws.Note DROP COLUMN Body\nGO\nALTER TABLE ws.Note ADD Body varchar(9) NULL\nGO
+            DROP FUNCTION ws.Twice\nGO\nALTER PROCEDURE ws.Touch @N bigint AS SELECT 1");
+        (app.folder.fails("verify").says("1 up to date, 1 drifted"))
+            .says("column Body is varchar(9); the scripts say varchar(max)")
+            .says("function ws.Twice(int) is missing")
+            .says("the scripts say procedure (N int, Text nvarchar(40), INOUT Total bigint)");
+
+        app.configure([1, 2].map(|id| json!({ "ShardId": id, "InitialCatalog": app.name(3 - id) })));
+        app.folder.fails("migrate").says("records that it is shard 1").says("2 refused");
+        app.folder.succeeds("migrate --shard 1,2 --reassign");
+        app.folder.succeeds("migrate");
+    }
+
+    #[test]
+    fn a_tenants_login_enters_its_own_database_alone() {
+        let app = App::new("logins");
+        let shard = |id, login| json!({
+            "ShardId": id, "InitialCatalog": app.name(id),
+            "UserName": app.name(login), "Password": "It's-4-secret",
+        });
+        app.configure([shard(1, 1), shard(2, 2)]);
+        let admin = app.given(&["user id", "uid", "user"]);
+        for _ in 0..2 {
+            let mut command = app.folder.command(&format!("migrate --create --logins --user {admin}"));
+            command.env("ARGENTSEA_PASSWORD", app.given(&["password", "pwd"]));
+            Printed::of(command.output().unwrap(), 0);
+        }
+        let is_writer = format!("SELECT IS_ROLEMEMBER(N'orleans_writer', N'{}')", app.name(1));
+        assert_eq!(app.sql(1, &is_writer), "1");
+
+        // It gets as far as the ledger, which is after the record of the shard.
+        app.folder.fails("verify --shard 1").says("cannot read the ledger");
+        app.configure([shard(1, 2), shard(2, 2)]);
+        let printed = app.folder.fails("verify --shard 1");
+        assert!(!printed.says("1 failed").0.contains("ledger"), "{}", printed.0);
+    }
+}
