@@ -124,7 +124,7 @@ fn wanted_sets<'r>(routine: &'r Routine, request: &Request) -> Result<&'r [Resul
     let sets = match &routine.results {
         Results::Known(sets) => sets.as_slice(),
         Results::Unknown(reason) if request.rows => {
-            return Err(format!("returns rows whose shape is not known: {reason}"));
+            return Err(format!("cannot be checked: {reason}"));
         }
         Results::Unknown(_) => &[],
     };
@@ -362,6 +362,7 @@ impl Emitter<'_> {
     fn unprefixed<'n>(&'n self, name: &'n str) -> &'n str {
         let prefix = self.request.param_prefix.trim_start_matches('@');
         match name.split_at_checked(prefix.len()) {
+            Some(("", _)) => self.aliased(name),
             Some((start, rest)) if start.eq_ignore_ascii_case(prefix) && !rest.is_empty() => rest,
             _ => self.aliased(name),
         }

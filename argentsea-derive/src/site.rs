@@ -159,7 +159,11 @@ impl Site {
         };
         let (mut signatures, only_if) = (quote!(&[#(#signatures),*]), &self.only_if);
         if !only_if.is_empty() {
-            signatures = quote!(if #(#only_if)&&* { #signatures } else { &[] });
+            // Inside a branch, rustc would not promote the signatures to statics.
+            signatures = quote!({
+                const SIGNATURES: &[__a::Signature] = #signatures;
+                if #(#only_if)&&* { SIGNATURES } else { &[] }
+            });
         }
         let part = quote!(<#reply as __a::Returns>::PART);
         quote! {

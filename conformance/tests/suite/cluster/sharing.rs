@@ -97,6 +97,7 @@ fn with_four_tenants(backend: Backend) -> (Backend, ConfigBuilder) {
         Backend::Postgres(server, _) => {
             Backend::Postgres(server, server.cluster(folder, &shards).unwrap())
         }
+        Backend::Pooled(_) => panic!("the run behind PgBouncer leaves this test out"),
         Backend::SqlServer(_) => {
             Backend::SqlServer(conformance_sqlserver::Cluster::new(folder, &shards))
         }
