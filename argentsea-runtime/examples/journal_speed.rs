@@ -1,6 +1,6 @@
-//! Measures how many writes share a storage operation, and how fast a journal replays.
+//! Measures how many writes share a storage operation, and how fast a journal replays and compacts.
 //!
-//! `cargo run --release -p argentsea --features testing --example journal_speed`
+//! Run it with `./x journal`.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -47,6 +47,14 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
                 f64::from(entries) / elapsed.as_secs_f64() / 1e6
             );
         }
+    }
+    for items in [100_000, 1_000_000] {
+        let (captured, stored) = compact(&journals, items).await?;
+        println!(
+            "snapshot of {items:>7} items: captured in {:>4} ms, stored after {:>4} ms",
+            captured.as_millis(),
+            stored.as_millis()
+        );
     }
     Ok(())
 }
@@ -107,4 +115,19 @@ async fn replay(journals: &Journals, format: Format, entries: u32) -> Result<Dur
     }
     times.sort();
     Ok(times[2])
+}
+
+/// How long `write` takes to capture a binary snapshot, and until the snapshot is acknowledged.
+async fn compact(journals: &Journals, items: u32) -> Result<(Duration, Duration), Error> {
+    let journals = journals.clone().compact_after(1, u64::MAX);
+    let (journal, mut stock) = open(&journals, &format!("large-{items}"), Format::Binary).await?;
+    for item in 0..items {
+        stock.set(format!("item-{item}"), item)?;
+    }
+    journal.write().await?;
+    let start = Instant::now();
+    let write = journal.write();
+    let captured = start.elapsed();
+    write.await?;
+    Ok((captured, start.elapsed()))
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use super::{Context, DeactivationReason, Grain, Hooks, Lifecycle, Setup};
 use crate::error::{Error, Kind};
 use crate::jobs::{Job, JobOutcome};
+use crate::journal::Journal;
 use crate::reminders::Tick;
 use crate::storage::staleness;
 use crate::{Client, GrainId};
@@ -17,6 +18,7 @@ use crate::{Client, GrainId};
 pub struct Activation<G: Grain> {
     grain: G,
     lifecycle: Lifecycle,
+    journal: Option<Journal>,
     context: Ending,
 }
 
@@ -54,11 +56,12 @@ impl<G: Grain> Activation<G> {
         let mut setup = Setup::new(context.0.clone(), key, hooks.clone());
         let mut grain = G::setup(&mut setup)?;
         hooks.run(&mut setup)?;
-        let mut lifecycle = setup.finish();
+        let (mut lifecycle, journal) = setup.finish();
         grain.participate(&mut lifecycle);
         Ok(Self {
             grain,
             lifecycle,
+            journal,
             context,
         })
     }
@@ -78,7 +81,7 @@ impl<G: Grain> Activation<G> {
         &self.context.0
     }
 
-    /// Gives the grain a turn.
+    /// Gives the grain a turn, once any deletion of its journal has ended.
     ///
     /// If the turn fails and leaves a [`Persistent`](crate::Persistent) state behind its record,
     /// the activation asks to be stopped. A grain that merely passes the error on does not. Once
@@ -88,21 +91,21 @@ impl<G: Grain> Activation<G> {
         turn: impl AsyncFnOnce(&mut G, &Context) -> Result<T, E>,
     ) -> Result<T, E> {
         let cx = &self.context.0;
-        admit(cx)?;
+        admit(cx, self.journal.as_ref()).await?;
         watched(cx, Box::pin(turn(&mut self.grain, cx))).await
     }
 
     /// [Calls](Self::call) [`Grain::on_reminder`].
     pub async fn deliver_reminder(&mut self, tick: &Tick) -> Result<(), Error> {
         let cx = &self.context.0;
-        admit(cx)?;
+        admit(cx, self.journal.as_ref()).await?;
         watched(cx, Box::pin(self.grain.on_reminder(tick, cx))).await
     }
 
     /// [Calls](Self::call) [`Grain::on_job`].
     pub async fn deliver_job(&mut self, job: &Job) -> Result<JobOutcome, Error> {
         let cx = &self.context.0;
-        admit(cx)?;
+        admit(cx, self.journal.as_ref()).await?;
         watched(cx, Box::pin(self.grain.on_job(job, cx))).await
     }
 
@@ -113,11 +116,18 @@ impl<G: Grain> Activation<G> {
     pub async fn stop(mut self) -> Result<(), Error> {
         let cx = &self.context.0;
         cx.deactivate_because(DeactivationReason::Stopped);
+        if let Some(journal) = &self.journal {
+            journal.deletions_ended().await;
+        }
         self.lifecycle.stop(&mut self.grain, cx).await
     }
 }
 
-fn admit(cx: &Context) -> Result<(), Error> {
+async fn admit(cx: &Context, journal: Option<&Journal>) -> Result<(), Error> {
+    // An earlier turn may have dropped its future, and this one must not see what is being deleted.
+    if let Some(journal) = journal {
+        journal.deletions_ended().await;
+    }
     let cause = match cx.deactivation_reason() {
         None => return Ok(()),
         Some(DeactivationReason::Stopped | DeactivationReason::Requested) => {

@@ -38,8 +38,8 @@ impl<G: Grain> Setup<G> {
         self.declarations.persistent_at(provider, self.key.clone())
     }
 
-    pub(super) fn finish(self) -> Lifecycle {
-        self.declarations.lifecycle
+    pub(super) fn finish(self) -> (Lifecycle, Option<Journal>) {
+        (self.declarations.lifecycle, self.declarations.journal)
     }
 }
 

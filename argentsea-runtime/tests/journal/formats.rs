@@ -109,7 +109,10 @@ async fn damaged_binary_entries_are_named() {
         (vec![1, 3, 0, 0, 0, 8, 0, 0], "length of 3 is below 4"),
         (record(8, b""), "no verb"),
         (record(8, b"\x92\xa4push"), "cannot be read"),
-        (record(8, b"\x92\xa4push\xa6secret"), "expected u32"),
+        (
+            record(8, b"\x92\xa4push\xa6secret"),
+            "cannot be read as (u32,)",
+        ),
         (record(8, b"\x93\xa4push\x01\x01"), "cannot be read"),
         (record(8, b"\x92\xa4push\x01\x01"), "bytes follow"),
     ] {

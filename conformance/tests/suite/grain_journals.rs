@@ -11,6 +11,7 @@ use argentsea::{
     JournalState, JournalStorage, Setup, ShardKey,
 };
 use conformance::{Backend, assert_fails, eventually, on_every_backend};
+use futures_util::FutureExt;
 
 use crate::grains::member;
 
@@ -310,6 +311,31 @@ async fn stopping_waits_for_a_write_and_dropping_fences_it() {
     let journal = dropped.grain().journal.clone();
     drop(dropped);
     assert!(write.await.unwrap_err().may_have_committed() && journal.failure().is_some());
+}
+
+#[tokio::test]
+async fn the_next_turn_waits_for_a_deletion_whose_future_was_dropped() {
+    for fails in [false, true] {
+        let client = Client::in_memory();
+        let memory = client.memory().unwrap();
+        let mut cart = cart(&client).await;
+        add(&mut cart, "tea").await.unwrap();
+        let fault = Fault::before_commit(Service::Journal);
+        memory.inject(if fails { fault } else { fault.stalling() });
+        drop(cart.grain().journal.delete());
+
+        let mut turn = std::pin::pin!(cart.call(async |cart, _| {
+            cart.items.set("jam".into(), 1)?;
+            Ok::<_, Error>(cart.items.len())
+        }));
+        assert!(turn.as_mut().now_or_never().is_none());
+        if fails {
+            assert_fails!(turn.await, "its journal failed");
+        } else {
+            memory.heal();
+            assert_eq!(turn.await.unwrap(), 1);
+        }
+    }
 }
 
 #[tokio::test]

@@ -144,6 +144,13 @@ impl Journal {
         self.0.core.abort();
     }
 
+    /// Waits until no deletion is queued or under way, whatever its outcome.
+    pub(crate) async fn deletions_ended(&self) {
+        while let Some(last) = self.0.core.last_operation_if_deleting() {
+            last.wait().await;
+        }
+    }
+
     /// Calls `notify` on fencing, before any waiter wakes. It must not block.
     pub(crate) fn on_fence(&self, notify: impl FnOnce(&Error) + Send + 'static) {
         self.0.core.on_fence(Box::new(notify));

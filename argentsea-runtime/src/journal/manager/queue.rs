@@ -134,6 +134,12 @@ impl Core {
         self.turn().queue().last()
     }
 
+    pub(super) fn last_operation_if_deleting(&self) -> Option<Outcome> {
+        let turn = self.turn();
+        let queue = turn.queue();
+        queue.last().filter(|_| queue.deletes > 0)
+    }
+
     pub(super) fn initialize(self: &Arc<Self>) -> Admission {
         let turn = self.turn();
         self.admit(&turn)?;

@@ -258,7 +258,8 @@ impl<'a> World<'a> {
         let is_stale = manager.base.commits != self.stored.commits;
         let (mut next, mut seen) = (manager.base.clone(), Vec::new());
         let stamp = stamp_in(&event.bytes);
-        if let Some(stamp) = stamp {
+        // A snapshot may hold no change of this manager's own.
+        if let Some(stamp) = stamp.filter(|stamp| *stamp != next.model.stamp) {
             next.model = self.history[stamp as usize].clone();
             if manager.states.extra.is_none() {
                 next.model.extra = manager.base.model.extra.clone();
