@@ -159,7 +159,7 @@ fn sqlserver_faults_fail_the_build() {
             ("EXEC dbo.Absent", "no script defines the procedure"),
             ("EXEC Find", "needs `@Id`"),
             ("EXEC Find 1, @Mots = 2", "no parameter `@Mots`"),
-            ("EXEC Save 1, 2, 3", "at most 2 arguments"),
+            ("EXEC [Save] 1, 2, 3", "at most 2 arguments"),
             (
                 "DECLARE @g uniqueidentifier EXEC Find @g",
                 "takes int for `@Id`",

@@ -125,14 +125,16 @@ impl Server for OnPostgres {
             .flat_map(|node| records.iter().map(move |record| (node, record)))
         {
             let values = Self::values(node, record);
-            let names =
-                Vec::from_iter((0..values.len().max(1)).map(|position| format!("c{position}")));
+            // A state with nothing else of its own is read with its key.
+            let keys = usize::from(node.shape.tables[0].fields.len() == 1);
+            let names = (0..keys + values.len()).map(|position| format!("c{position}"));
+            let names = Vec::from_iter(names);
             let as_text = |(name, value): (&String, &Value)| {
                 format!("{name}::text{}", if value.is_array() { "[]" } else { "" })
             };
             script += &format!(
                 "SELECT json_build_array({}) FROM {}({key}) AS r ({});",
-                Vec::from_iter(names.iter().zip(&values).map(as_text)).join(", "),
+                Vec::from_iter(names[keys..].iter().zip(&values).map(as_text)).join(", "),
                 node.created("CREATE FUNCTION ", "(")[0],
                 names.join(", ")
             );

@@ -68,12 +68,13 @@ fn queries_have_the_columns_that_the_server_describes() {
         assert_eq!(columns.len(), described.len(), "{}", command.sql);
         for (index, (ours, theirs)) in columns.iter().zip(&described).enumerate() {
             let has_null = rows.iter().any(|row| row[index] == "NULL");
+            // A parameter keeps the limit of its column, which the server does not show.
+            let spelling = match ours.ty.spelling.split_once('(') {
+                Some((bare, _)) if !nulls.is_empty() && bare == theirs[1] => bare,
+                _ => &ours.ty.spelling,
+            };
             if ours.name.as_ref().is_some_and(|name| *name != theirs[0])
-                || ours
-                    .ty
-                    .spelling
-                    .replace("public.", "")
-                    .replace("character", "")
+                || spelling.replace("public.", "").replace("character", "")
                     != theirs[1].replace("character", "").replace("bpchar", "")
                 || (ours.nullability == Nullability::NotNull && has_null)
             {

@@ -320,10 +320,18 @@ impl Analyser<'_> {
             }
             _ => unknown_columns(at.error(UNCLEAR)),
         };
-        match &columns[..] {
-            [only] if only.name.is_none() => self.row_columns(&only.ty, at).unwrap_or(columns),
-            _ => columns,
-        }
+        let fields = match &columns[..] {
+            [only] if only.name.is_none() => self.row_columns(&only.ty, at),
+            _ => None,
+        };
+        // A table's constraints do not hold for a value of its row type.
+        let unconstrained = |field: Value| Value {
+            null: either(field.null, Nullability::Unknown),
+            ..field
+        };
+        fields.map_or(columns, |fields| {
+            Vec::from_iter(fields.into_iter().map(unconstrained))
+        })
     }
 }
 

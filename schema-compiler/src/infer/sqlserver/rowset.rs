@@ -102,7 +102,9 @@ impl Analyser<'_> {
         }
         let ty = match (name, &mut arguments[..]) {
             ("value", [_, ty]) => {
-                let ty = self.database.parse_type(ty.string()?.text(), self.path)?;
+                let at = *ty;
+                let ty = self.database.parse_type(ty.string()?.text(), self.path);
+                let ty = ty.map_err(|_| at.error("expected the name of a type"))?;
                 return Ok(Value::new(Ty::of(ty), Nullable));
             }
             ("query", _) => self.builtin("xml"),
