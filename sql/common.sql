@@ -117,6 +117,67 @@ BEGIN
 END;
 GO
 
+-- The next three are for generated set-based procedures.
+IF OBJECT_ID(N'orleans.EtagOfV1') IS NULL
+EXEC (N'CREATE FUNCTION orleans.EtagOfV1 (@StateName nvarchar(128), @GrainKey nvarchar(1500))
+RETURNS TABLE AS RETURN
+    SELECT e.Etag, CAST(CASE WHEN e.ClearedAt IS NULL THEN 0 ELSE 1 END AS bit) AS Cleared
+    FROM orleans.GrainEtag AS e WITH (READCOMMITTEDLOCK)
+    WHERE e.KeyHash = CAST(HASHBYTES(''SHA2_256'',
+        CAST(DATALENGTH(@StateName) AS nvarchar(10)) + N'':'' + @StateName + @GrainKey) AS varbinary(32));');
+GO
+
+IF TYPE_ID(N'orleans.EtagClaimsV1') IS NULL
+CREATE TYPE orleans.EtagClaimsV1 AS TABLE (
+    Item         int              NOT NULL,
+    GrainKey     nvarchar(1500)   NOT NULL,
+    ExpectedEtag uniqueidentifier NULL,
+    NewEtag      uniqueidentifier NOT NULL
+);
+GO
+GRANT EXECUTE ON TYPE::orleans.EtagClaimsV1 TO orleans_writer;
+GO
+
+-- Claims distinct keys for writes, within the caller's transaction, and returns the items that it
+-- got. It passes over a key that has another etag.
+IF OBJECT_ID(N'orleans.EtagClaimBatchV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE orleans.EtagClaimBatchV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE orleans.EtagClaimBatchV1
+    @StateName nvarchar(128),
+    @Claims orleans.EtagClaimsV1 READONLY
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Keys TABLE (
+        KeyHash varbinary(32) NOT NULL PRIMARY KEY, Item int NOT NULL,
+        ExpectedEtag uniqueidentifier NULL, NewEtag uniqueidentifier NOT NULL);
+    INSERT INTO @Keys (KeyHash, Item, ExpectedEtag, NewEtag)
+    SELECT HASHBYTES('SHA2_256',
+               CAST(DATALENGTH(@StateName) AS nvarchar(10)) + N':' + @StateName + c.GrainKey),
+           c.Item, c.ExpectedEtag, c.NewEtag
+    FROM @Claims AS c;
+
+    UPDATE e
+    SET Etag = k.NewEtag, ClearedAt = NULL
+    FROM @Keys AS k
+    JOIN orleans.GrainEtag AS e WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
+        ON e.KeyHash = k.KeyHash AND e.Etag = k.ExpectedEtag;
+
+    INSERT INTO orleans.GrainEtag (KeyHash, StateName, GrainKey, Etag)
+    SELECT k.KeyHash, @StateName, c.GrainKey, k.NewEtag
+    FROM @Keys AS k
+    JOIN @Claims AS c ON c.Item = k.Item
+    WHERE k.ExpectedEtag IS NULL
+      AND NOT EXISTS (SELECT 1 FROM orleans.GrainEtag AS e WHERE e.KeyHash = k.KeyHash);
+
+    SELECT k.Item
+    FROM @Keys AS k
+    JOIN orleans.GrainEtag AS e WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
+        ON e.KeyHash = k.KeyHash AND e.Etag = k.NewEtag;
+END;
+GO
+
 -- Deletes old tombstones and returns how many. A retry that arrived after its tombstone was gone
 -- could apply twice, so a tombstone is kept for a day at least.
 IF OBJECT_ID(N'wtr.OrleansEtagPurgeV1', N'P') IS NULL

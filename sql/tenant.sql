@@ -109,6 +109,67 @@ BEGIN
 END;
 GO
 
+-- The next three are for generated set-based procedures.
+IF OBJECT_ID(N'orleans.EtagOfV1') IS NULL
+EXEC (N'CREATE FUNCTION orleans.EtagOfV1 (@StateName nvarchar(128), @GrainKey nvarchar(1500))
+RETURNS TABLE AS RETURN
+    SELECT e.Etag, CAST(CASE WHEN e.ClearedAt IS NULL THEN 0 ELSE 1 END AS bit) AS Cleared
+    FROM orleans.GrainEtag AS e WITH (READCOMMITTEDLOCK)
+    WHERE e.KeyHash = CAST(HASHBYTES(''SHA2_256'',
+        CAST(DATALENGTH(@StateName) AS nvarchar(10)) + N'':'' + @StateName + @GrainKey) AS varbinary(32));');
+GO
+
+IF TYPE_ID(N'orleans.EtagClaimsV1') IS NULL
+CREATE TYPE orleans.EtagClaimsV1 AS TABLE (
+    Item         int              NOT NULL,
+    GrainKey     nvarchar(1500)   NOT NULL,
+    ExpectedEtag uniqueidentifier NULL,
+    NewEtag      uniqueidentifier NOT NULL
+);
+GO
+GRANT EXECUTE ON TYPE::orleans.EtagClaimsV1 TO orleans_writer;
+GO
+
+-- Claims distinct keys for writes, within the caller's transaction, and returns the items that it
+-- got. It passes over a key that has another etag.
+IF OBJECT_ID(N'orleans.EtagClaimBatchV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE orleans.EtagClaimBatchV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE orleans.EtagClaimBatchV1
+    @StateName nvarchar(128),
+    @Claims orleans.EtagClaimsV1 READONLY
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Keys TABLE (
+        KeyHash varbinary(32) NOT NULL PRIMARY KEY, Item int NOT NULL,
+        ExpectedEtag uniqueidentifier NULL, NewEtag uniqueidentifier NOT NULL);
+    INSERT INTO @Keys (KeyHash, Item, ExpectedEtag, NewEtag)
+    SELECT HASHBYTES('SHA2_256',
+               CAST(DATALENGTH(@StateName) AS nvarchar(10)) + N':' + @StateName + c.GrainKey),
+           c.Item, c.ExpectedEtag, c.NewEtag
+    FROM @Claims AS c;
+
+    UPDATE e
+    SET Etag = k.NewEtag, ClearedAt = NULL
+    FROM @Keys AS k
+    JOIN orleans.GrainEtag AS e WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
+        ON e.KeyHash = k.KeyHash AND e.Etag = k.ExpectedEtag;
+
+    INSERT INTO orleans.GrainEtag (KeyHash, StateName, GrainKey, Etag)
+    SELECT k.KeyHash, @StateName, c.GrainKey, k.NewEtag
+    FROM @Keys AS k
+    JOIN @Claims AS c ON c.Item = k.Item
+    WHERE k.ExpectedEtag IS NULL
+      AND NOT EXISTS (SELECT 1 FROM orleans.GrainEtag AS e WHERE e.KeyHash = k.KeyHash);
+
+    SELECT k.Item
+    FROM @Keys AS k
+    JOIN orleans.GrainEtag AS e WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
+        ON e.KeyHash = k.KeyHash AND e.Etag = k.NewEtag;
+END;
+GO
+
 -- Deletes old tombstones and returns how many. A retry that arrived after its tombstone was gone
 -- could apply twice, so a tombstone is kept for a day at least.
 IF OBJECT_ID(N'wtr.OrleansEtagPurgeV1', N'P') IS NULL
@@ -523,6 +584,72 @@ BEGIN
         FROM orleans.Journal AS j
         WHERE j.KeyHash = @KeyHash AND @Length > 0;
     COMMIT TRANSACTION;
+END;
+GO
+
+IF TYPE_ID(N'orleans.JournalAppendsV1') IS NULL
+CREATE TYPE orleans.JournalAppendsV1 AS TABLE (
+    Item            int              NOT NULL,
+    JournalId       nvarchar(2000)   NOT NULL,
+    ExpectedVersion uniqueidentifier NULL,
+    NewVersion      uniqueidentifier NOT NULL,
+    Format          nvarchar(100)    NOT NULL,
+    Bytes           varbinary(max)   NOT NULL
+);
+GO
+GRANT EXECUTE ON TYPE::orleans.JournalAppendsV1 TO orleans_writer;
+GO
+
+-- Appends to distinct journals, and returns the items that it served. It passes over a journal that
+-- has another version.
+IF OBJECT_ID(N'wtr.OrleansJournalAppendBatchV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJournalAppendBatchV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJournalAppendBatchV1
+    @Appends orleans.JournalAppendsV1 READONLY
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    SET LOCK_TIMEOUT 100;
+    DECLARE @Keys TABLE (KeyHash varbinary(32) NOT NULL PRIMARY KEY, Item int NOT NULL);
+    DECLARE @Moved TABLE (
+        Item int NOT NULL PRIMARY KEY, KeyHash varbinary(32) NOT NULL,
+        Segment uniqueidentifier NOT NULL, ContentLength bigint NOT NULL);
+    INSERT INTO @Keys (KeyHash, Item) SELECT HASHBYTES('SHA2_256', a.JournalId), a.Item FROM @Appends AS a;
+
+    BEGIN TRANSACTION;
+    INSERT INTO orleans.Journal (KeyHash, JournalId, IdStart, ContentLength, SnapshotLength, Appends)
+    SELECT k.KeyHash, a.JournalId, LEFT(a.JournalId, 400), 0, 0, 0
+    FROM @Keys AS k
+    JOIN @Appends AS a ON a.Item = k.Item
+    WHERE a.ExpectedVersion IS NULL
+      AND NOT EXISTS (SELECT 1 FROM orleans.Journal AS j WHERE j.KeyHash = k.KeyHash);
+
+    UPDATE j
+    SET Version = a.NewVersion, Segment = COALESCE(j.Segment, a.NewVersion),
+        ContentLength = j.ContentLength + DATALENGTH(a.Bytes), Appends = j.Appends + 1,
+        Format = COALESCE(j.Format, a.Format), Etag = COALESCE(j.Etag, a.NewVersion), DeletedAt = NULL
+    FROM @Keys AS k
+    JOIN @Appends AS a ON a.Item = k.Item
+    JOIN orleans.Journal AS j WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) ON j.KeyHash = k.KeyHash
+    WHERE j.Version = a.ExpectedVersion OR (j.Version IS NULL AND a.ExpectedVersion IS NULL);
+
+    INSERT INTO @Moved (Item, KeyHash, Segment, ContentLength)
+    SELECT k.Item, j.KeyHash, j.Segment, j.ContentLength
+    FROM @Keys AS k
+    JOIN @Appends AS a ON a.Item = k.Item
+    JOIN orleans.Journal AS j WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK)
+        ON j.KeyHash = k.KeyHash AND j.Version = a.NewVersion;
+
+    INSERT INTO orleans.JournalChunk (KeyHash, Segment, StartAt, Bytes)
+    SELECT m.KeyHash, m.Segment, m.ContentLength - DATALENGTH(a.Bytes), a.Bytes
+    FROM @Moved AS m
+    JOIN @Appends AS a ON a.Item = m.Item
+    WHERE DATALENGTH(a.Bytes) > 0;
+    COMMIT TRANSACTION;
+
+    SELECT Item FROM @Moved;
 END;
 GO
 

@@ -93,6 +93,7 @@ const VOCABULARY: &[(&str, Form, Reach, &[Target])] = {
         ("name", Form::Text, Always, &[State]),
         ("init", Form::Path, Always, &[State]),
         ("etag", Form::Switch, PerDialect, &[State]),
+        ("batch", Form::Switch, PerDialect, &[State]),
         ("routine", Form::Text, PerDialect, &[Call]),
         ("statement", Form::Text, PerDialect, &[Call]),
         ("tenant", Form::Flag, Always, &[Call]),

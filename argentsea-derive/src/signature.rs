@@ -31,6 +31,23 @@ pub struct Request<'a> {
     pub aliases: HashMap<String, String>,
 }
 
+impl Request<'_> {
+    /// For a routine whose parameters and rows no struct describes.
+    pub fn whole(dialect: Dialect) -> Self {
+        Self {
+            dialect,
+            purpose: Purpose::Call,
+            rows: true,
+            outputs: false,
+            in_transaction: false,
+            param_prefix: String::new(),
+            ignore: Vec::new(),
+            field_names: Vec::new(),
+            aliases: HashMap::new(),
+        }
+    }
+}
+
 struct Emitter<'a> {
     routine: &'a Routine,
     request: &'a Request<'a>,

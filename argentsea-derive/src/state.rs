@@ -62,6 +62,8 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
             None => quote!(__a::None),
         }
     });
+    let [postgres, sqlserver] = Dialect::ALL.map(|it| batching(&state, index, (it, scope)));
+    let batching = [postgres?, sqlserver?];
     Ok(record::scoped(quote! {
         #model
 
@@ -77,6 +79,7 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
                     read: #read,
                     write: #write,
                     clear: #clear,
+                    batching: [#(#batching),*],
                 };
                 &INFO
             }
@@ -86,6 +89,12 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
         #(#fits)*
         #verdict
     }))
+}
+
+fn batching(state: &Struct, index: &Index, space: (Dialect, Scope)) -> Result<TokenStream> {
+    let is_on = state.attrs.switch("batch", space.0) != Some(false);
+    let [read, write] = table::set_plans(state, index, space)?;
+    Ok(quote!(__a::Batching { is_on: #is_on, read: #read, write: #write }))
 }
 
 /// Returns the name that the state's etags are stored under.

@@ -1,6 +1,8 @@
 //! States with a `table`, whose routines `argentsea generate` writes.
 
-use argentsea_catalog::{Dialect, Generated, QualifiedName, Scope};
+use std::collections::BTreeSet;
+
+use argentsea_catalog::{Dialect, Fill, Generated, QualifiedName, Scope};
 use heck::ToUpperCamelCase;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
@@ -9,10 +11,11 @@ use syn::{Ident, LitStr, Result};
 
 use crate::ast::{Role, Struct};
 use crate::attr::Attr;
-use crate::catalog::{Index, identifier};
+use crate::catalog::{Index, Wanted, identifier};
 use crate::naming::nearest;
 use crate::notes::doc;
 use crate::record::call_underlining;
+use crate::signature::{self, Request};
 use crate::site::Site;
 
 /// Attributes that describe hand-written routines.
@@ -171,6 +174,42 @@ pub fn look_up(
         site.aliases.clear();
     }
     Ok(())
+}
+
+/// The set-based read and write, each as an `Option`.
+pub fn set_plans(
+    state: &Struct,
+    index: &Index,
+    (dialect, scope): (Dialect, Scope),
+) -> Result<[TokenStream; 2]> {
+    let mut plans = [quote!(__a::None), quote!(__a::None)];
+    let is_checked = index.dialects().any(|own| own == dialect);
+    let Some(attr) = state.attrs.get("table", dialect).filter(|_| is_checked) else {
+        return Ok(plans);
+    };
+    let generated = generated(state, attr, index, (dialect, scope))?;
+    for (plan, batch) in plans.iter_mut().zip(&generated.batches) {
+        let Some((name, fills)) = batch else {
+            continue;
+        };
+        let fail = |message| syn::Error::new(span(attr), message);
+        let found = index.find((dialect, scope), name, Wanted::Routine, "");
+        let routines = found.map_err(fail)?;
+        let [routine] = &routines[..] else {
+            return Err(fail(format!("another script overloads `{name}`")));
+        };
+        let signature = signature::emit(routine, &Request::whole(dialect), &mut BTreeSet::new());
+        let signature = signature.map_err(fail)?;
+        let fills = fills.iter().map(|fill| match *fill {
+            Fill::Item => quote!(Item),
+            Fill::Prelude(slot) => quote!(Prelude(#slot)),
+            Fill::Step(slot) => quote!(Step(#slot)),
+            Fill::Owner(slot) => quote!(Owner(#slot)),
+            Fill::Position(slot) => quote!(Position(#slot)),
+        });
+        *plan = quote!(__a::Some(__a::SetPlan::new(&#signature, &[#(__a::Fill::#fills),*])));
+    }
+    Ok(plans)
 }
 
 /// The check of each script's fingerprint or, for `argentsea generate`, the struct's descriptions.

@@ -5,12 +5,12 @@ pub use core::cmp::PartialEq;
 pub use core::option::Option::{self, None, Some};
 pub use core::result::Result::{Err, Ok};
 
-pub use argentsea_catalog::{Base, Dialect, Scope, Size};
+pub use argentsea_catalog::{Base, Dialect, Fill, Scope, Size};
 
 pub use crate::key::{KeyEnumRepr, KeyReader, KeySpelling, KeyWriter, unknown_key_variant};
 pub use crate::mapping::check::{Blame, Blameless, Fit, Mismatch, Purpose, Site, Verdict};
 pub use crate::mapping::*;
-pub use crate::storage::{Init, StateInfo};
+pub use crate::storage::{Batching, Init, StateInfo};
 pub use crate::{__key_part_enum as key_part_enum, __key_part_newtype as key_part_newtype};
 
 /// The outcome of reading a value.

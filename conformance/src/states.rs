@@ -1,7 +1,9 @@
 //! States that several parts of the suite use. Their scripts are in `sql/`.
 
-use argentsea::{GrainState, Model, ShardKey, SqlValue};
-use chrono::{DateTime, Utc};
+use argentsea::{GrainState, Json, Model, ShardKey, SqlValue};
+use chrono::{DateTime, NaiveDate, Utc};
+use rust_decimal::Decimal;
+use uuid::Uuid;
 
 /// Read as rows, with children.
 #[derive(Clone, Debug, GrainState, PartialEq)]
@@ -91,6 +93,46 @@ impl Line {
             supplier: None,
         }
     }
+}
+
+/// Stored through generated routines, which have set-based forms.
+#[derive(Clone, Debug, GrainState, PartialEq)]
+#[argentsea(table = "ws.member")]
+pub struct Member {
+    #[argentsea(key = "member_id")]
+    pub key: ShardKey<i32>,
+    #[argentsea(len = 40)]
+    pub name: String,
+    pub tier: Tier,
+    #[argentsea(flatten, prefix = "billing_")]
+    pub billing: Option<Address>,
+    #[argentsea(children)]
+    pub phones: Vec<Phone>,
+    #[argentsea(children)]
+    pub scores: Vec<i64>,
+}
+
+/// Generated too, in the common database, with a text in its key and a field of each sort.
+#[derive(Clone, Debug, GrainState, PartialEq)]
+#[argentsea(table = "ws.sample")]
+pub struct Sample {
+    #[argentsea(key, len = 20)]
+    pub series: String,
+    #[argentsea(key)]
+    pub number: i16,
+    pub flag: Option<bool>,
+    pub single: f32,
+    pub double: f64,
+    pub letter: Option<char>,
+    pub bytes: Vec<u8>,
+    #[argentsea(precision = 12, scale = 2)]
+    pub price: Decimal,
+    pub token: Uuid,
+    pub day: Option<NaiveDate>,
+    pub moment: Option<DateTime<Utc>>,
+    pub notes: Json<Vec<String>>,
+    /// Its name is one that the set-based routines would take.
+    pub batch_item: i32,
 }
 
 /// An [`Account`] without etags.

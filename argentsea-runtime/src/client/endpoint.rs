@@ -4,12 +4,14 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use argentsea_catalog::Fill;
+
 use super::database::Links;
 use super::{Call, RunsOn};
 use crate::driver::{Buffered, Origin, Receiver, Row, Sets, Step, read_error};
 use crate::error::{Error, Reach};
-use crate::exec::{Link, Repeat};
-use crate::mapping::{Plan, Reader, Receive, RowList, ValueError};
+use crate::exec::{Batchable, Link, Method, Repeat};
+use crate::mapping::{Plan, Reader, Receive, RowList, SetRoutine, ValueError};
 
 /// The read or the write endpoint of a [`Database`](crate::Database) or a [`Shard`](crate::Shard).
 ///
@@ -61,6 +63,31 @@ impl<Scope> Endpoint<Scope> {
     /// Runs a call and discards its reply.
     pub async fn execute<C: RunsOn<Scope>>(&self, call: &C) -> Result<(), Error> {
         self.run(self.plan::<C>()?, call, &mut Discard).await
+    }
+
+    /// Runs an idempotent call that changes `key`. A batch of them goes to the routine of `B`,
+    /// which returns the items that it has served.
+    pub(crate) async fn execute_batchable<C: RunsOn<Scope>, B: RunsOn<Scope>>(
+        &self,
+        call: &C,
+        key: &str,
+        fills: &'static [Fill],
+    ) -> Result<(), Error> {
+        let plan = self.plan::<B>()?;
+        let batchable = Batchable {
+            method: Method::Set(SetRoutine { plan, fills }),
+            key: Some(key),
+        };
+        let step = Step {
+            plan: self.plan::<C>()?,
+            params: call,
+        };
+        let repeat = Repeat {
+            is_safe: true,
+            may_write: true,
+        };
+        let reply = self.link.fetch(None, step, repeat, Some(batchable));
+        reply.await.map(drop)
     }
 
     /// Runs a call against another routine that has the same parameters and result.

@@ -54,6 +54,7 @@ impl Properties {
                 None => command_timeout.map(|limit| limit + Duration::from_secs(30)),
             },
             max_waiting_calls: (self.max_waiting_calls).map_or(10_000, |most| most.get() as usize),
+            max_batch_size: self.max_batch_size.map_or(256, u16::from).into(),
             pooling: self.pooling.unwrap_or(true),
             min_pool_size: min_pool_size.into(),
             max_pool_size: max_pool_size.into(),

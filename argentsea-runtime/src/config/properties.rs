@@ -65,6 +65,7 @@ properties! {
     max_pool_size: NonZeroU16 = Postgres | SqlServer "MaxPoolSize";
     max_server_connections: NonZeroU16 = Postgres | SqlServer "MaxServerConnections";
     max_waiting_calls: NonZeroU32 = Postgres | SqlServer "MaxWaitingCalls";
+    max_batch_size: NonZeroU16 = Postgres | SqlServer "MaxBatchSize";
     connection_lifetime: Seconds = Postgres "ConnectionLifetime", SqlServer "LoadBalanceTimeout";
     idle_lifetime: Seconds = Postgres | SqlServer "ConnectionIdleLifetime";
 

@@ -80,6 +80,8 @@ pub(crate) struct EndpointSettings {
     pub call_timeout: Option<Duration>,
     /// At least 1.
     pub max_waiting_calls: usize,
+    /// At least 1, which turns batching off.
+    pub max_batch_size: usize,
     pub pooling: bool,
     pub min_pool_size: usize,
     /// At least 1, and at least `min_pool_size`.

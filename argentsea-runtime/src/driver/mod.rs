@@ -36,7 +36,7 @@ pub use session::Isolation;
 
 use crate::config::EndpointSettings;
 use crate::error::{Error, Kind};
-use crate::mapping::{self, Bind, Binder, ParamSink, Plan, Signature, Value, ValueError};
+use crate::mapping::{self, Bind, Binder, ParamSink, Plan, SetPlan, Signature, Value, ValueError};
 
 /// A routine with its parameters.
 #[derive(Clone, Copy)]
@@ -61,10 +61,51 @@ pub(crate) struct Request<'a> {
     pub step: Step<'a>,
     /// The shard that it goes to.
     pub shard: Option<i16>,
+    /// More claims, each with its step, for the same transaction. They have the same plans as the
+    /// first. None of them then waits for a lock for longer than [`BATCH_LOCK_WAIT_MS`].
+    pub others: &'a [[Step<'a>; 2]],
+    /// Whether an error must undo all of the step, even without a claim.
+    #[cfg_attr(
+        not(feature = "sqlserver"),
+        allow(dead_code, reason = "it always does")
+    )]
+    pub atomic: bool,
+}
+
+/// The set-based routines set the same limit for themselves.
+const BATCH_LOCK_WAIT_MS: u32 = 100;
+
+impl<'a> Request<'a> {
+    pub fn new(prelude: Option<Prelude<'a>>, step: Step<'a>, shard: Option<i16>) -> Self {
+        Self {
+            prelude,
+            step,
+            shard,
+            others: &[],
+            atomic: false,
+        }
+    }
+}
+
+/// How many calls of `plan` can share a transaction. One conflict undoes them all, so they are
+/// few, and SQL Server takes 2,100 parameters.
+pub(crate) fn most_together(plan: &Plan) -> usize {
+    const OF_CLAIM: usize = 5;
+    (2000 / (plan.signature.params.len() + OF_CLAIM)).min(32)
+}
+
+/// A set-based form of a hand-written `read` with its `version`, where the dialect can make one.
+#[cfg_attr(not(feature = "postgres"), allow(unused_variables))]
+pub(crate) fn lifted(version: &Plan, read: &'static Plan) -> Option<&'static SetPlan> {
+    match read.signature.dialect {
+        #[cfg(feature = "postgres")]
+        Dialect::Postgres => postgres::lifted(version, read),
+        _ => None,
+    }
 }
 
 impl<'a> Prelude<'a> {
-    fn step(self) -> Step<'a> {
+    pub fn step(self) -> Step<'a> {
         let (Self::Claim(step) | Self::Version(step)) = self;
         step
     }

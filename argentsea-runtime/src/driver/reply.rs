@@ -23,6 +23,12 @@ pub(crate) trait Receiver: Send {
 #[derive(Default)]
 pub(crate) struct Sets(Vec<Vec<Row>>);
 
+impl Sets {
+    pub fn take(&mut self, set: usize) -> Vec<Row> {
+        self.0.get_mut(set).map(std::mem::take).unwrap_or_default()
+    }
+}
+
 impl RowSets for Sets {
     fn count(&self, set: usize) -> usize {
         self.0.get(set).map_or(0, Vec::len)

@@ -8,11 +8,12 @@ use parking_lot::RwLock;
 use tokio::time::Instant;
 use tracing::Instrument;
 
+use super::batch::{Batchable, Membership, Share, Verdict};
 use super::lease::{Deadline, Lease};
 use super::telemetry::{Activity, Observation};
 use super::transaction::OpenTransaction;
 use super::{BreakerState, Destination, Repeat, Route, within};
-use crate::driver::{Isolation, Prelude, Receiver, Request, Step};
+use crate::driver::{Buffered, Isolation, Prelude, Receiver, Request, Step};
 use crate::error::{Error, Kind, Reach};
 use crate::mapping::{Operation, Plan};
 
@@ -22,6 +23,12 @@ pub(crate) struct Link {
     dialect: Dialect,
     /// Absent while the configuration lacks the database.
     route: RwLock<Option<Arc<Route>>>,
+}
+
+/// The rows of a call.
+pub(crate) enum Reply {
+    Own(Buffered),
+    Shared(Share),
 }
 
 /// What is done with a connection in each attempt.
@@ -86,13 +93,57 @@ impl Link {
         repeat: Repeat,
         receiver: &mut dyn Receiver,
     ) -> Result<(), Error> {
-        let request = Request {
-            prelude,
-            step,
-            shard: self.shard(),
-        };
+        let request = Request::new(prelude, step, self.shard());
         let activity = Activity::of(step, repeat.may_write);
         self.call(activity, repeat, Run { request, receiver }).await
+    }
+
+    /// Runs a call, in a batch with others if it is `batchable` and has company.
+    pub async fn fetch(
+        &self,
+        prelude: Option<Prelude<'_>>,
+        step: Step<'_>,
+        repeat: Repeat,
+        batchable: Option<Batchable<'_>>,
+    ) -> Result<Reply, Error> {
+        let route = self.route()?;
+        let mut deadline = Deadline::starting_now(&route);
+        let activity = Activity::of(step, repeat.may_write);
+        let mut observation = Observation::start(&route.target, activity, deadline.now);
+        let span = observation.span.clone();
+        let request = Request::new(prelude, step, self.shard());
+        let attempts = async {
+            let join = |batchable| Membership::join(&route, request, batchable, deadline);
+            let mut membership = batchable.map(join).transpose()?;
+            let mut reach = Reach::Undone;
+            if let Some(seated) = membership.take_if(|membership| !membership.is_lone()) {
+                let failure = match seated.verdict().await {
+                    Verdict::Served(share) => {
+                        observation.served_in_batch_of(share.company());
+                        return Ok(Reply::Shared(share));
+                    }
+                    Verdict::Alone(failure) => failure,
+                };
+                deadline.now = Instant::now();
+                if let Some(failure) = failure {
+                    if repeat.may_write && failure.reach() == Reach::Unknown {
+                        reach = Reach::Unknown;
+                    }
+                    if deadline.left() == Some(Duration::ZERO) {
+                        return Err(failure.with_reach(reach));
+                    }
+                }
+            }
+            let mut rows = Buffered::default();
+            let receiver = &mut rows;
+            let attempt = Run { request, receiver };
+            let start = (route.clone(), deadline, reach);
+            self.retry(start, repeat, attempt, &mut observation).await?;
+            Ok(Reply::Own(rows))
+        };
+        let result = attempts.instrument(span).await;
+        observation.finish(result.as_ref().err());
+        result.map_err(|error| error.with_context(&self.destination))
     }
 
     pub async fn begin(&self, isolation: Option<Isolation>) -> Result<OpenTransaction, Error> {
@@ -122,21 +173,22 @@ impl Link {
         let deadline = Deadline::starting_now(&route);
         let mut observation = Observation::start(&route.target, activity, deadline.now);
         let span = observation.span.clone();
-        let attempts = self.retry(route.clone(), deadline, repeat, attempt, &mut observation);
+        let start = (route.clone(), deadline, Reach::Undone);
+        let attempts = self.retry(start, repeat, attempt, &mut observation);
         let result = attempts.instrument(span).await;
         observation.finish(result.as_ref().err());
         result.map_err(|error| error.with_context(&self.destination))
     }
 
+    /// The reach is how far the call has got already, in a batch.
     async fn retry<A: Attempt>(
         &self,
-        mut route: Arc<Route>,
-        mut deadline: Deadline,
+        (mut route, mut deadline, reach): (Arc<Route>, Deadline, Reach),
         repeat: Repeat,
         mut attempt: A,
         observation: &mut Observation<'_>,
     ) -> Result<A::Output, Error> {
-        let mut may_have_committed = false;
+        let mut may_have_committed = reach == Reach::Unknown;
         let error = loop {
             let pass = match route.breaker.admit(deadline.now) {
                 Ok(pass) => pass,

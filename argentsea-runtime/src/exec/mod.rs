@@ -2,8 +2,10 @@
 //!
 //! - A [`Link`] is what handles hold. It retries, and leads to whatever route is configured now.
 //! - A [`Route`] is one endpoint's settings, with its breaker and its pool.
+//!   It also has the queues in which concurrent calls gather into batches.
 //! - A [`Server`] shares one budget of connections among the pools of its routes.
 
+mod batch;
 mod breaker;
 mod job;
 mod lease;
@@ -17,8 +19,9 @@ mod transaction;
 use std::fmt;
 use std::time::Duration;
 
+pub(crate) use batch::{Batchable, Method, Share};
 pub use breaker::BreakerState;
-pub(crate) use link::Link;
+pub(crate) use link::{Link, Reply};
 pub(crate) use route::Route;
 pub(crate) use server::Servers;
 pub(crate) use transaction::OpenTransaction;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 use super::Destination;
+use super::batch::Queues;
 use super::breaker::{Breaker, BreakerState, Pass};
 use super::job::Target;
 use super::schedule::PoolId;
@@ -18,6 +19,7 @@ pub(crate) struct Route {
     pub(super) server: Arc<Server>,
     pub(super) pool: PoolId,
     pub(super) breaker: Breaker,
+    pub(super) queues: Queues,
 }
 
 impl Route {
@@ -31,6 +33,7 @@ impl Route {
         Self {
             pool: server.add(target.clone()),
             breaker: Breaker::new(settings.breaker),
+            queues: Queues::default(),
             server,
             target,
         }
@@ -73,12 +76,16 @@ impl Route {
             }
             // It says nothing of the server.
             Some(error) if error.reach() == Reach::Unsent => {}
-            _ => {
-                if self.breaker.succeed() {
-                    tracing::info!(target: "argentsea", %destination, "circuit breaker closed");
-                    self.target.meters().breaker_open.decrement(1);
-                }
-            }
+            _ => self.succeed(),
+        }
+    }
+
+    /// Tells the breaker that the server has answered.
+    pub(super) fn succeed(&self) {
+        if self.breaker.succeed() {
+            let destination = &self.target.destination;
+            tracing::info!(target: "argentsea", %destination, "circuit breaker closed");
+            self.target.meters().breaker_open.decrement(1);
         }
     }
 }

@@ -94,6 +94,8 @@ pub(super) struct Meters {
     pub connections_opened: Counter,
     pub tenant_switches: Counter,
     pub breaker_open: Gauge,
+    pub batches: Counter,
+    pub failed_batches: Counter,
 }
 
 impl Meters {
@@ -117,6 +119,8 @@ impl Meters {
             connections_opened: counter!("argentsea.connections.opened", labels.iter()),
             tenant_switches: counter!("argentsea.tenant.switches", labels.iter()),
             breaker_open: gauge!("argentsea.breaker.open", labels.iter()),
+            batches: counter!("argentsea.batches", labels.iter()),
+            failed_batches: counter!("argentsea.batches.failed", labels.iter()),
             shared_labels,
             labels,
         }
@@ -161,6 +165,7 @@ impl<'t> Observation<'t> {
             db.operation.name = activity.command.unwrap_or(activity.verb.name()),
             db.stored_procedure.name = activity.routine,
             db.collection.name = activity.table,
+            db.operation.batch.size = Empty,
             db.response.status_code = Empty,
             server.address = settings.host.as_str(),
             server.port = settings.port,
@@ -179,6 +184,11 @@ impl<'t> Observation<'t> {
             start,
             outcome: "dropped",
         }
+    }
+
+    pub fn served_in_batch_of(&mut self, size: usize) {
+        self.attempts = 1;
+        self.span.record("db.operation.batch.size", size);
     }
 
     pub fn retrying(&self, error: &Error, delay: Duration) {

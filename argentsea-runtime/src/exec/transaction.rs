@@ -37,11 +37,7 @@ impl OpenTransaction {
                 format!("`{name}` commits by itself, so it cannot be part of a transaction");
             return Err(Error::new(Kind::Usage, message));
         }
-        let request = Request {
-            prelude: None,
-            step,
-            shard,
-        };
+        let request = Request::new(None, step, shard);
         (self.perform(Activity::of(step, true), Action::Run(request, receiver))).await
     }
 

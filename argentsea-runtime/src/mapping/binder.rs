@@ -129,6 +129,14 @@ impl<'a, 's> Binder<'a, 's> {
         self.fault = sent.err().map(|error| (index, error));
     }
 
+    /// Sends values that have been through a binder before, and so know their slots.
+    pub(crate) fn forward(
+        &mut self,
+        send: impl FnOnce(&mut dyn ParamSink<'a>) -> Result<(), ValueError>,
+    ) {
+        self.fault = send(self.sink).err().map(|error| (0, error));
+    }
+
     /// Leaves the check of a state's own key to its provider, where it can be turned off.
     pub(crate) fn trust_own_key(&mut self) {
         self.trusts_own_key = true;

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::OnceLock;
 
-use argentsea_catalog::{Dialect, Size};
+use argentsea_catalog::{Dialect, Fill, Size};
 
 use super::Signature;
 
@@ -69,6 +69,8 @@ pub struct Plan {
     pub(crate) inputs: &'static [Input],
     /// In the order in which the reply reads its values.
     pub(crate) places: &'static [Place],
+    /// Whether it sends every parameter and reads every column, with no struct to say so.
+    is_whole: bool,
     prepared: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
@@ -81,6 +83,7 @@ impl Plan {
             signature: matched.signature,
             inputs: matched.inputs,
             places: matched.places,
+            is_whole: false,
             prepared: OnceLock::new(),
         })
     }
@@ -95,7 +98,7 @@ impl Plan {
 
     /// For each column of a set, whether a field reads it.
     pub(crate) fn read_columns(&self, set: usize) -> Vec<bool> {
-        let mut read = vec![false; self.signature.sets[set].columns.len()];
+        let mut read = vec![self.is_whole; self.signature.sets[set].columns.len()];
         let in_set = |place: &&Place| usize::from(place.set) == set && place.is_column();
         for place in self.places.iter().filter(in_set) {
             read[usize::from(place.column)] = true;
@@ -105,7 +108,7 @@ impl Plan {
 
     /// For each parameter, whether a field fills it.
     pub(crate) fn sent_params(&self) -> Vec<bool> {
-        let mut sent = vec![false; self.signature.params.len()];
+        let mut sent = vec![self.is_whole; self.signature.params.len()];
         for input in self.inputs {
             if let Some(flag) = sent.get_mut(usize::from(input.slot)) {
                 *flag = true;
@@ -113,6 +116,45 @@ impl Plan {
         }
         sent
     }
+}
+
+/// A generated routine that serves many calls of another at once.
+#[derive(Debug)]
+pub struct SetPlan {
+    plan: Plan,
+    fills: &'static [Fill],
+}
+
+impl SetPlan {
+    /// `fills` has one for each of the signature's parameters.
+    pub const fn new(signature: &'static Signature, fills: &'static [Fill]) -> Self {
+        assert!(
+            signature.params.len() == fills.len(),
+            "a script has changed the parameters of a generated batch routine"
+        );
+        let plan = Plan {
+            signature,
+            inputs: &[],
+            places: &[],
+            is_whole: true,
+            prepared: OnceLock::new(),
+        };
+        Self { plan, fills }
+    }
+
+    pub(crate) fn routine(&'static self) -> SetRoutine {
+        SetRoutine {
+            plan: &self.plan,
+            fills: self.fills,
+        }
+    }
+}
+
+/// Any routine that serves many calls of another at once.
+#[derive(Clone, Copy)]
+pub(crate) struct SetRoutine {
+    pub plan: &'static Plan,
+    pub fills: &'static [Fill],
 }
 
 /// A call, or a state's read, write or clear, in each dialect that was checked.

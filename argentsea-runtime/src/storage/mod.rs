@@ -1,5 +1,6 @@
 //! Grain storage: each state in its own tables, through its own routines, guarded by an etag.
 
+mod batching;
 mod contents;
 mod etag;
 mod identity;
@@ -13,6 +14,7 @@ mod store;
 use std::fmt;
 use std::sync::Arc;
 
+pub use batching::Batching;
 pub(crate) use contents::Loader;
 pub use etag::Etag;
 pub(crate) use etag::Stored;

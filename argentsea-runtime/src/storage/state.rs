@@ -1,5 +1,6 @@
 //! What `#[derive(GrainState)]` implements.
 
+use super::Batching;
 use crate::key::GrainKey;
 use crate::mapping::{Binder, Hydrate, Model, Operation};
 
@@ -42,6 +43,8 @@ pub struct StateInfo {
     pub write: Operation,
     /// Its clear.
     pub clear: Operation,
+    /// How those go together.
+    pub batching: [Batching; 2],
 }
 
 /// A field's value in a state that has no record.

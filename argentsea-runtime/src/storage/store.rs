@@ -3,15 +3,16 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::batching::{self, Batching};
 use super::etag::{ClaimEtag, EtagRow, ReadEtag, Stored};
 use super::identity::{Equality, KeyParams, KeyValues};
 use super::{Etag, GrainState};
 use crate::client::Call;
-use crate::driver::{Buffered, Prelude, Sets, Step, read_error};
+use crate::driver::{Prelude, Sets, Step, read_error};
 use crate::error::{Error, Kind};
-use crate::exec::{Link, Repeat};
+use crate::exec::{Batchable, Link, Repeat, Reply};
 use crate::mapping::{
-    Bind, Binder, Operation, Plan, Reader, Receive, RequestedKey, Subject, ValueError,
+    Bind, Binder, Operation, Plan, Reader, Receive, RequestedKey, RowSets, Subject, ValueError,
 };
 
 /// Where one record is stored.
@@ -71,6 +72,10 @@ impl<'k, S: GrainState> Store<'k, S> {
         Ok(Step { plan, params })
     }
 
+    fn batching(&self) -> &'static Batching {
+        &S::info().batching[self.link.dialect() as usize]
+    }
+
     pub async fn read(&self) -> Result<Found<S>, Error> {
         let key = KeyParams::<S>(self.key);
         let step = self.step(&S::info().read, &key)?;
@@ -86,14 +91,25 @@ impl<'k, S: GrainState> Store<'k, S> {
             is_safe: true,
             may_write: false,
         };
-        let mut rows = Buffered::default();
-        self.link
-            .run(version.map(Prelude::Version), step, repeat, &mut rows)
-            .await?;
+        let batchable = version
+            .and_then(|version| self.batching().of_read(version.plan, step.plan))
+            .map(|method| Batchable { method, key: None });
+        let prelude = version.map(Prelude::Version);
+        let reply = self.link.fetch(prelude, step, repeat, batchable).await?;
 
-        let version = match version {
-            Some(version) => self.decode(version.plan, &rows.prelude, None, EtagRow::receive)?,
-            None => EtagRow::default(),
+        let no_rows = Sets::default();
+        let (version, rows): (_, &dyn RowSets) = match (&reply, version) {
+            (Reply::Own(rows), None) => (EtagRow::default(), &rows.step),
+            (Reply::Own(rows), Some(version)) => {
+                let version = self.decode(version.plan, &rows.prelude, None, EtagRow::receive)?;
+                (version, &rows.step)
+            }
+            (Reply::Shared(share), _) => {
+                match self.decode(step.plan, share, None, |_| batching::version(share))? {
+                    (true, version) => (version, share),
+                    (false, version) => (version, &no_rows),
+                }
+            }
         };
         let values = KeyValues::of(&key);
         let requested = RequestedKey {
@@ -101,7 +117,7 @@ impl<'k, S: GrainState> Store<'k, S> {
             matches: &|requested, returned| self.equality.matches(requested, returned),
         };
         let was_written = version.cleared == Some(false);
-        let state = self.decode(step.plan, &rows.step, Some(requested), |reader| {
+        let state = self.decode(step.plan, rows, Some(requested), |reader| {
             hydrate(reader, was_written)
         })?;
         Ok(Found {
@@ -113,7 +129,7 @@ impl<'k, S: GrainState> Store<'k, S> {
     fn decode<T>(
         &self,
         plan: &'static Plan,
-        rows: &Sets,
+        rows: &dyn RowSets,
         key: Option<RequestedKey<'_>>,
         read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, ValueError>,
     ) -> Result<T, Error> {
@@ -149,16 +165,12 @@ impl<'k, S: GrainState> Store<'k, S> {
             is_safe: claim.is_some(),
             may_write: true,
         };
-        match self
-            .link
-            .run(
-                prelude.map(Prelude::Claim),
-                step,
-                repeat,
-                &mut Buffered::default(),
-            )
-            .await
-        {
+        let key = self.etag_key.as_deref();
+        let batchable = prelude
+            .and_then(|_| self.batching().of_change(step.plan, state.is_some()))
+            .map(|method| Batchable { method, key });
+        let prelude = prelude.map(Prelude::Claim);
+        match self.link.fetch(prelude, step, repeat, batchable).await {
             Err(error) if error.kind() != Kind::AlreadyApplied || !error.may_have_committed() => {
                 Err(error)
             }

@@ -32,9 +32,9 @@ fn journals(backend: &Backend) -> Journals {
 }
 
 #[derive(Default)]
-struct Content {
+pub struct Content {
     format: Option<String>,
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
     largest_chunk: usize,
 }
 

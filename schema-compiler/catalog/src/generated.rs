@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, QualifiedName};
+use crate::{Fill, Location, QualifiedName};
 
 /// `argentsea generate` sets this variable to a crate's folder while it builds the crate to learn
 /// its structs.
@@ -22,6 +22,8 @@ pub struct Generated {
     pub at: Location,
     /// The quoted names of the current read, write and clear routines.
     pub routines: [String; 3],
+    /// The same of the set-based read and write, where they can be used, each with its fills.
+    pub batches: [Option<(String, Vec<Fill>)>; 2],
     /// Names of their parameters and columns that had to be changed, each with its field's name.
     pub aliases: Vec<(String, String)>,
 }

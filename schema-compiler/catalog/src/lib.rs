@@ -9,6 +9,7 @@ pub mod bundle;
 mod dialect;
 #[cfg(feature = "format")]
 mod file;
+mod fill;
 #[cfg(feature = "format")]
 mod generated;
 mod naming;
@@ -20,6 +21,7 @@ mod type_rules;
 pub use dialect::{Dialect, Scope};
 #[cfg(feature = "format")]
 pub use file::{CATALOG_ENV, Catalog, CatalogWriter, Entry, FormatError, Space};
+pub use fill::Fill;
 #[cfg(feature = "format")]
 pub use generated::{DESCRIBE_ENV, DESCRIBING, Generated};
 pub use naming::{join_hashes, name_hash, text_hash};

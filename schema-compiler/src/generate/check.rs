@@ -38,6 +38,7 @@ pub fn generated(dialect: Dialect, scripts: &[Script], schema: &Schema) -> Resul
             fingerprint: model.fingerprint,
             at,
             routines: VERBS.map(|verb| interface.routine_name(verb).1),
+            batches: interface.batches(),
             aliases: interface.aliases,
         });
     }

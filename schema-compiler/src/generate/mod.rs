@@ -131,6 +131,10 @@ impl Plan {
                 Some(description) => evolve::next(old, description, consent).map_err(fault)?,
                 None => evolve::abandoned(old, consent),
             };
+            let has_shipped = scripts.first().is_some_and(|first| first.shipped);
+            for version in &mut new.versions {
+                version.batched |= has_shipped && old.version(version.number).is_none();
+            }
             check_limits(sql, &new).map_err(fault)?;
             claim_names(sql, &new, &mut names).map_err(fault)?;
             if new == *old {
@@ -145,7 +149,7 @@ impl Plan {
                 new: &new,
                 ident: description.map(|description| description.ident.as_str()),
                 losses: &consent.needs[first_loss..],
-                has_roles: scripts.first().is_some_and(|first| first.shipped),
+                has_roles: has_shipped,
             };
             let text = step.script()?;
             let verb = match (old.tables.is_empty(), new.tables.is_empty()) {

@@ -125,6 +125,9 @@ pub enum Variant {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Version {
     pub number: u32,
+    /// Whether it has set-based routines too. They need the shipped scripts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub batched: bool,
     /// The state's own values, then each list's.
     pub parts: Vec<Part>,
 }

@@ -2,7 +2,7 @@
 
 use argentsea_catalog::{Dialect, Size, text_hash};
 
-use super::model::{Column, Domain, Item, Variant};
+use super::model::{Column, Domain, Item, Role, Variant};
 
 /// The words that PostgreSQL or PL/pgSQL does not take as the plain name of a column or parameter.
 const POSTGRES_KEYWORDS: &str = "all analyse analyze and any array as asc asymmetric authorization \
@@ -119,6 +119,14 @@ impl Sql {
             Size::Fraction(digits) => format!("({digits})"),
         };
         format!("{name}{size}{}", if domain.array { "[]" } else { "" })
+    }
+
+    /// What follows the type of a column. Keys compare exactly.
+    pub fn collation(self, column: &Column) -> &'static str {
+        match column.role == Role::Key && column.domain.is_text() {
+            true => self.pick(" COLLATE \"C\"", " COLLATE Latin1_General_BIN2"),
+            false => "",
+        }
     }
 
     /// Ends a batch, on the dialect that has them.

@@ -18,7 +18,11 @@ pub fn update(
         None => {
             model.last_version = model.last_version.saturating_add(1);
             let number = model.last_version;
-            model.versions.push(Version { number, parts });
+            model.versions.push(Version {
+                number,
+                batched: false,
+                parts,
+            });
             number
         }
     };

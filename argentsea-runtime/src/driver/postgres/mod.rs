@@ -8,6 +8,7 @@ mod copy;
 mod decode;
 mod encode;
 mod failure;
+mod lift;
 mod named;
 mod pipeline;
 mod prepare;
@@ -25,10 +26,11 @@ use std::net::SocketAddr;
 use tokio::task::JoinHandle;
 use tokio_postgres::Client;
 
+pub(super) use prepare::lifted;
 pub(crate) use row::Row;
 
 use super::{Prelude, Receiver, Request, drift};
-use crate::error::{Error, Reach};
+use crate::error::{Error, Kind, Reach};
 use encode::{Encoder, Param};
 use named::Named;
 use pipeline::Pipeline;
@@ -41,6 +43,9 @@ const NO_SUCH_STATEMENT: &str = "26000";
 /// Among other things, a named statement's result has changed its shape.
 const NOT_SUPPORTED: &str = "0A000";
 
+/// A column, constraint or table that a routine's body names is missing or of another type.
+const OUTDATED: [&str; 4] = ["42703", "42704", "42804", "42P01"];
+
 pub(crate) struct Connection {
     client: Client,
     /// The task that owns the socket.
@@ -51,8 +56,8 @@ pub(crate) struct Connection {
     /// Set while a request runs, and left set if it did not run to its end.
     busy: bool,
     transaction: Transaction,
-    /// The parameters of the prelude and of the step. Their memory is reused.
-    params: [Vec<Param>; 2],
+    /// The parameters of each prelude and step in turn. The memory of the first two is reused.
+    params: Vec<Vec<Param>>,
     /// How many digits of `money` follow the point, which depends on the server's locale.
     money_scale: Option<u8>,
     types: Types,
@@ -90,7 +95,9 @@ impl Connection {
 
         let money_scale = self.money_scale.unwrap_or_default();
         let steps = [request.prelude.map(Prelude::step), Some(request.step)];
-        for (step, params) in steps.into_iter().zip(&mut self.params) {
+        let others = request.others.iter().flatten().copied().map(Some);
+        (self.params).resize_with(2 + 2 * request.others.len(), Vec::new);
+        for (step, params) in steps.into_iter().chain(others).zip(&mut self.params) {
             if let Some(step) = step {
                 step.bind(
                     request.shard,
@@ -99,9 +106,20 @@ impl Connection {
             }
         }
 
-        let mut may_rename = true;
+        let (mut may_rename, mut may_reread) = (true, true);
         let result = loop {
             let error = match self.send(request, receiver).await {
+                // A routine that waited for a migration's locks went on with its old body.
+                Err(error)
+                    if error.kind() == Kind::Server
+                        && error.code().is_some_and(|code| OUTDATED.contains(&code))
+                        && error.reach() == Reach::Undone
+                        && self.is_reusable()
+                        && std::mem::take(&mut may_reread)
+                        && receiver.restart() =>
+                {
+                    continue;
+                }
                 Err(error) if matches!(error.code(), Some(NO_SUCH_STATEMENT | NOT_SUPPORTED)) => {
                     error
                 }
@@ -118,6 +136,7 @@ impl Connection {
                 break Err(error);
             }
         };
+        self.params.truncate(2);
         self.params
             .iter_mut()
             .flatten()

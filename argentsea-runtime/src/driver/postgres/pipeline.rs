@@ -1,6 +1,7 @@
 //! Sends all the statements of a request in one round trip, and reads their replies.
 
 use std::pin::{Pin, pin};
+use std::sync::LazyLock;
 
 use futures_util::TryStreamExt;
 use futures_util::future::{MaybeDone, maybe_done, poll_immediate};
@@ -11,7 +12,7 @@ use super::encode::Param;
 use super::named::Named;
 use super::prepare::{Command, Prepared};
 use super::{Row, failure};
-use crate::driver::{self, Origin, Prelude, Receiver, Request};
+use crate::driver::{self, BATCH_LOCK_WAIT_MS, Origin, Prelude, Receiver, Request};
 use crate::error::{Error, Reach};
 use crate::mapping::{Form, Plan};
 
@@ -34,6 +35,8 @@ pub(super) struct Statement {
 #[derive(Clone, Copy)]
 struct Source {
     origin: Origin,
+    /// Which of the request's calls it is of.
+    call: usize,
     plan: &'static Plan,
     command: &'static Command,
 }
@@ -50,13 +53,13 @@ impl Statement {
         }
     }
 
-    fn params<'a>(&self, encoded: &'a [Vec<Param>; 2]) -> Params<'a> {
+    fn params<'a>(&self, encoded: &'a [Vec<Param>]) -> Params<'a> {
         let sources = self.sources.iter().flatten();
         let count = sources.clone().map(|source| source.command.params.len());
         let mut params: Params<'a> = Vec::with_capacity(count.sum());
         for source in sources {
             let types = &Prepared::of(source.plan).param_types;
-            let encoded = &encoded[source.origin as usize];
+            let encoded = &encoded[2 * source.call + source.origin as usize];
             let slots = source.command.params.iter();
             params.extend(slots.map(|&slot| (&encoded[slot] as _, types[slot].clone())));
         }
@@ -80,41 +83,52 @@ pub(super) enum Pipeline {
     },
 }
 
+/// The statements of the request's prelude and step, or with `call` above 0 of one of its others.
+fn statements(request: Request<'_>, call: usize) -> impl Iterator<Item = Statement> + use<> {
+    let plan = request.step.plan;
+    let sources = move |origin, plan: &'static Plan| {
+        let commands = Prepared::of(plan).commands.iter();
+        commands.map(move |command| Source {
+            origin,
+            call,
+            plan,
+            command,
+        })
+    };
+    let before = request.prelude.map(|prelude| prelude.step().plan);
+    let mut sources = before
+        .into_iter()
+        .flat_map(move |before| sources(Origin::Prelude, before))
+        .chain(sources(Origin::Step, plan));
+
+    let prepared = Prepared::of(plan);
+    let joined = match (request.prelude, &plan.signature.form) {
+        (Some(Prelude::Claim(claim)), Form::Function) => {
+            Some(prepared.after_claim(plan, claim.plan))
+        }
+        (Some(Prelude::Version(version)), Form::Function) if plan.signature.stable => {
+            Some(prepared.with_version(plan, version.plan))
+        }
+        _ => None,
+    };
+    let joined = joined.map(|sql| Statement::new(sql, [sources.next(), sources.next()], plan));
+    let alone =
+        |source: Source| Statement::new(&source.command.sql, [Some(source), None], source.plan);
+    joined.into_iter().chain(sources.map(alone))
+}
+
 impl Pipeline {
     pub fn new(request: Request<'_>, in_transaction: bool) -> Self {
-        let plan = request.step.plan;
-        let sources = |origin, plan: &'static Plan| {
-            let commands = Prepared::of(plan).commands.iter();
-            commands.map(move |command| Source {
-                origin,
-                plan,
-                command,
-            })
-        };
-        let before = request.prelude.map(|prelude| prelude.step().plan);
-        let mut sources = before
-            .into_iter()
-            .flat_map(|before| sources(Origin::Prelude, before))
-            .chain(sources(Origin::Step, plan));
+        static LIMIT_LOCKS: LazyLock<String> =
+            LazyLock::new(|| format!("SET LOCAL lock_timeout = {BATCH_LOCK_WAIT_MS}"));
 
-        let prepared = Prepared::of(plan);
-        let only = match (
-            request.prelude,
-            &plan.signature.form,
-            &prepared.commands[..],
-        ) {
-            (Some(Prelude::Claim(claim)), Form::Function, _) => {
-                Some(prepared.after_claim(plan, claim.plan))
+        let mut own = statements(request, 0).peekable();
+        let first = match own.next() {
+            Some(only) if own.peek().is_none() && request.others.is_empty() => {
+                return Self::One(only);
             }
-            (Some(Prelude::Version(version)), Form::Function, _) if plan.signature.stable => {
-                Some(prepared.with_version(plan, version.plan))
-            }
-            (None, _, [command]) => Some(command.sql.as_str()),
-            _ => None,
+            first => first,
         };
-        if let Some(sql) = only {
-            return Self::One(Statement::new(sql, [sources.next(), sources.next()], plan));
-        }
 
         let begin = match request.prelude {
             // Each query of a volatile routine would otherwise see a moment of its own.
@@ -122,11 +136,11 @@ impl Pipeline {
             _ => "BEGIN",
         };
         let wrapped = !in_transaction;
-        let control = |sql| wrapped.then(|| Statement::new(sql, [None; 2], plan));
-        let alone =
-            |source: Source| Statement::new(&source.command.sql, [Some(source), None], source.plan);
+        let control = |sql| wrapped.then(|| Statement::new(sql, [None; 2], request.step.plan));
+        let others = (1..=request.others.len()).flat_map(|call| statements(request, call));
         let statements = (control(begin).into_iter())
-            .chain(sources.map(alone))
+            .chain(control(&LIMIT_LOCKS).filter(|_| !request.others.is_empty()))
+            .chain(first.into_iter().chain(own).chain(others))
             .chain(control("COMMIT"));
         Self::Many {
             statements: statements.collect(),
@@ -143,7 +157,7 @@ impl Pipeline {
         &mut self,
         client: &Client,
         named: &mut Named,
-        encoded: &[Vec<Param>; 2],
+        encoded: &[Vec<Param>],
     ) -> Result<(), tokio_postgres::Error> {
         let statements = match self {
             Self::One(statement) => std::slice::from_mut(statement),
@@ -167,7 +181,7 @@ impl Pipeline {
     pub async fn run(
         &self,
         client: &Client,
-        encoded: &[Vec<Param>; 2],
+        encoded: &[Vec<Param>],
         money_scale: u8,
         receiver: &mut dyn Receiver,
     ) -> Outcome {
@@ -196,7 +210,7 @@ impl Pipeline {
 type Reply = Result<Option<RowStream>, tokio_postgres::Error>;
 
 /// The driver queues the whole statement when this is first polled.
-async fn send(client: &Client, statement: &Statement, encoded: &[Vec<Param>; 2]) -> Reply {
+async fn send(client: &Client, statement: &Statement, encoded: &[Vec<Param>]) -> Reply {
     let (sql, params) = (statement.sql, statement.params(encoded));
     match (&statement.named, statement.is_read()) {
         (None, true) => client.query_typed_raw(sql, params).await.map(Some),
@@ -214,7 +228,7 @@ async fn run_all(
     client: &Client,
     statements: &[Statement],
     wrapped: bool,
-    encoded: &[Vec<Param>; 2],
+    encoded: &[Vec<Param>],
     money_scale: u8,
     receiver: &mut dyn Receiver,
 ) -> Outcome {

@@ -8,9 +8,10 @@ use std::sync::OnceLock;
 use argentsea_catalog::{Base, Dialect};
 use tokio_postgres::types::Type;
 
+use super::lift::lift;
 use super::row::Expected;
 use super::wire::Wire;
-use crate::mapping::{Direction, Form, Plan, Slot};
+use crate::mapping::{Direction, Form, Plan, SetPlan, Slot};
 
 pub(super) struct Prepared {
     pub commands: Vec<Command>,
@@ -21,6 +22,7 @@ pub(super) struct Prepared {
     pub type_lookup: Option<String>,
     /// A function's command joined with its prelude's. A plan always has the same prelude.
     joined: OnceLock<String>,
+    lifted: OnceLock<Option<SetPlan>>,
 }
 
 pub(super) struct Command {
@@ -62,6 +64,7 @@ impl Prepared {
                 .any(|slot| slot.base == Base::Money),
             type_lookup: (!lookups.is_empty()).then(|| format!("SELECT {}", lookups.join(", "))),
             joined: OnceLock::new(),
+            lifted: OnceLock::new(),
         }
     }
 
@@ -87,6 +90,11 @@ impl Prepared {
     }
 }
 
+pub(in crate::driver) fn lifted(version: &Plan, read: &'static Plan) -> Option<&'static SetPlan> {
+    let lifted = &Prepared::of(read).lifted;
+    lifted.get_or_init(|| lift(version, read)).as_ref()
+}
+
 fn wire(slot: &Slot) -> Wire {
     Wire {
         base: slot.base,
@@ -98,7 +106,7 @@ fn quote(name: &str) -> String {
     Dialect::Postgres.quote(name)
 }
 
-fn is_built_in(slot: &Slot) -> bool {
+pub(super) fn is_built_in(slot: &Slot) -> bool {
     wire(slot).element_type().is_some()
 }
 
@@ -122,6 +130,14 @@ fn own_type(slot: &Slot) -> String {
 
 /// `name(arguments)`, with placeholders after the first `offset`, and the parameters that fill them.
 fn call(plan: &Plan, offset: usize) -> (String, Vec<usize>) {
+    call_with(plan, |position, _| format!("${}", offset + position + 1))
+}
+
+/// The same with any values. `value` gets an argument's position and its parameter's index.
+pub(super) fn call_with(
+    plan: &Plan,
+    mut value: impl FnMut(usize, usize) -> String,
+) -> (String, Vec<usize>) {
     let signature = plan.signature;
     let sent = plan.sent_params();
     let is_passed = |&index: &usize| match &signature.params[index] {
@@ -151,7 +167,7 @@ fn call(plan: &Plan, offset: usize) -> (String, Vec<usize>) {
             }
             _ => String::new(),
         };
-        format!("{variadic}{name}${}{cast}", offset + position + 1)
+        format!("{variadic}{name}{}{cast}", value(position, *index))
     };
     let arguments: Vec<_> = passed.iter().enumerate().map(argument).collect();
     (

@@ -10,7 +10,7 @@ use super::CodePage;
 use super::encode::{self, Cell, Encoder};
 use super::prepare::{Argument, Prepared, declared};
 use super::table::{self, TableRow};
-use crate::driver::{Prelude, Request, Step};
+use crate::driver::{BATCH_LOCK_WAIT_MS, Prelude, Request, Step};
 use crate::error::{Error, Kind};
 use crate::mapping::{Form, Signature, Slot, Source};
 
@@ -31,6 +31,7 @@ pub(super) fn is_atomic(request: Request<'_>) -> bool {
     let signature = request.step.plan.signature;
     match request.prelude {
         Some(Prelude::Claim(_)) => true,
+        _ if request.atomic => true,
         _ => matches!(signature.form, Form::Statements(_)) && !signature.read_only,
     }
 }
@@ -48,11 +49,20 @@ impl<'a> Rpc<'a> {
 
         let mut wrapper = Wrapper::default();
         let first = match request.prelude {
-            Some(prelude) => wrapper.call(bind(prelude.step())?, 'e')?,
+            Some(prelude) => wrapper.call(bind(prelude.step())?, "e")?,
             None => String::new(),
         };
-        let end = step.end_row('a');
-        let mut body = format!("{first}{}{end}", wrapper.call(step, 'a')?);
+        let end = step.end_row("a");
+        let mut body = format!("{first}{}", wrapper.call(step, "a")?);
+        for (steps, number) in request.others.iter().zip(1..) {
+            for (step, letter) in steps.iter().zip(['e', 'a']) {
+                body += &wrapper.call(bind(*step)?, &format!("{letter}{number}_"))?;
+            }
+        }
+        body += &end;
+        if !request.others.is_empty() {
+            body = format!("SET LOCK_TIMEOUT {BATCH_LOCK_WAIT_MS}; {body}");
+        }
         if is_atomic(request) {
             // Not XACT_ABORT, which would doom a routine that catches an error of its own.
             body = format!(
@@ -184,7 +194,7 @@ impl<'a> Bound<'a> {
     }
 
     /// Selects the output values in the order of their set, and marks the end of the step.
-    fn end_row(&self, prefix: char) -> String {
+    fn end_row(&self, prefix: &str) -> String {
         let mut columns = Vec::new();
         if let Some(set) = self.prepared.outputs {
             columns = vec!["NULL".to_owned(); self.signature.sets[set].columns.len() - 1];
@@ -205,7 +215,7 @@ impl<'a> Bound<'a> {
     }
 }
 
-fn variable(prefix: char, argument: &Argument) -> String {
+fn variable(prefix: &str, argument: &Argument) -> String {
     format!("@{prefix}{}", argument.slots.start)
 }
 
@@ -221,7 +231,7 @@ struct Wrapper<'a> {
 
 impl<'a> Wrapper<'a> {
     /// Takes a step's values, and returns the statements that call it.
-    fn call(&mut self, mut step: Bound<'a>, prefix: char) -> Result<String, Error> {
+    fn call(&mut self, mut step: Bound<'a>, prefix: &str) -> Result<String, Error> {
         let (signature, prepared) = (step.signature, step.prepared);
         let (mut preparation, mut arguments) = (String::new(), Vec::new());
         if let Some((sql, declarations)) = &prepared.statement {

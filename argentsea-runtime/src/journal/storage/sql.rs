@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use argentsea_catalog::Fill;
 use uuid::Uuid;
 
 use super::Metadata;
@@ -65,7 +66,8 @@ impl SqlTables {
             format,
             bytes,
         };
-        self.0.execute(&append).await
+        let (id, fills) = (append.journal_id, &Appends::FILLS);
+        (self.0.execute_batchable::<_, Appends>(&append, id, fills)).await
     }
 
     pub async fn replace(
@@ -187,6 +189,37 @@ struct Append<'a> {
     new_version: Uuid,
     format: &'a str,
     bytes: &'a [u8],
+}
+
+/// Never made: it is here for the build's check of the routine, which batches fill.
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    postgres(routine = "wtr.orleans_journal_append_batch_v1"),
+    sqlserver(routine = "wtr.OrleansJournalAppendBatchV1"),
+    returns = Vec<i32>
+)]
+struct Appends {
+    #[argentsea(children)]
+    appends: Vec<BatchedAppend>,
+}
+
+#[derive(Model)]
+struct BatchedAppend {
+    item: i32,
+    journal_id: String,
+    expected_version: Option<Uuid>,
+    new_version: Uuid,
+    format: String,
+    bytes: Vec<u8>,
+}
+
+impl Appends {
+    /// After the item, its parameters are in the order of a single append's.
+    const FILLS: [Fill; 6] = {
+        use Fill::{Item, Step};
+        [Item, Step(0), Step(1), Step(2), Step(3), Step(4)]
+    };
 }
 
 #[derive(Call)]

@@ -92,11 +92,7 @@ impl Ddl<'_> {
     }
 
     fn column_type(&self, column: &Column) -> String {
-        let is_exact = column.role == Role::Key && column.domain.is_text();
-        let collation = self
-            .sql
-            .pick(" COLLATE \"C\"", " COLLATE Latin1_General_BIN2");
-        self.sql.ty(&column.domain) + if is_exact { collation } else { "" }
+        self.sql.ty(&column.domain) + self.sql.collation(column)
     }
 
     fn nullability(&self, column: &Column) -> &'static str {

@@ -3,6 +3,7 @@
 //! To give every version one more routine, add it to [`routines`] and to each dialect's file.
 //! Scripts create, replace, grant and retire whatever that lists.
 
+mod batch;
 mod postgres;
 mod preserve;
 mod sqlserver;
@@ -41,17 +42,22 @@ pub fn routines(sql: Sql, model: &Model, version: &Version) -> Vec<Routine> {
 }
 
 /// One version's parameters and result columns, each with the column that it now stands for.
+#[derive(Clone)]
 pub struct Interface<'a> {
     sql: Sql,
     model: &'a Model,
     number: u32,
+    is_batched: bool,
     own: Rows<'a>,
     lists: Vec<Rows<'a>>,
     /// Names that differ from their fields', each with the field's.
     pub aliases: Vec<(String, String)>,
+    /// The names of all fields, parameters and results.
+    taken: Vec<String>,
 }
 
 /// What a version reads and writes of one table.
+#[derive(Clone)]
 struct Rows<'a> {
     table: &'a Table,
     part: &'a Part,
@@ -62,6 +68,7 @@ struct Rows<'a> {
     values: Vec<Value<'a>>,
 }
 
+#[derive(Clone)]
 struct Value<'a> {
     slot: &'a Slot,
     column: &'a Column,
@@ -131,9 +138,11 @@ impl<'a> Interface<'a> {
             sql,
             model,
             number: version.number,
+            is_batched: version.batched,
             own: all.next()?,
             lists: all.collect(),
             aliases,
+            taken,
         })
     }
 

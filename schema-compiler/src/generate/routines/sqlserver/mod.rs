@@ -1,5 +1,7 @@
 //! SQL Server's procedures, and the table types in which they take lists.
 
+pub(super) mod batch;
+
 use super::preserve::EXPLANATION;
 use super::{Interface, READER, Routine, Rows, Value, WRITER};
 use crate::generate::model::{Domain, Nulls, Role};
@@ -11,8 +13,9 @@ const REFUSED: u32 = 51020;
 const ORDINALS: [&str; 2] = ["[Ordinal]", "[Position]"];
 
 pub fn routines(of: &Interface) -> Vec<Routine> {
-    let types = of.lists.iter().map(|list| table_type(of, list));
-    types.chain([read(of), write(of), clear(of)]).collect()
+    let types = of.lists.iter().map(|list| list_type(of, list));
+    let single = types.chain([read(of), write(of), clear(of)]);
+    single.chain(batch::routines(of)).collect()
 }
 
 impl Interface<'_> {
@@ -44,29 +47,37 @@ fn type_name(of: &Interface, list: &Rows) -> (String, String) {
     (name, quoted)
 }
 
-fn table_type(of: &Interface, list: &Rows) -> Routine {
-    let (name, quoted) = type_name(of, list);
-    let column = |value: &Value| {
-        let domain = &value.slot.domain;
-        let nulls = if domain.nulls == Nulls::Never {
-            "NOT NULL"
-        } else {
-            "NULL"
-        };
-        (
-            value.result.clone(),
-            format!("{} {nulls}", of.sql.ty(domain)),
-        )
-    };
+fn list_type(of: &Interface, list: &Rows) -> Routine {
     let ordinal = (sent_ordinal(list).to_owned(), "int NOT NULL".to_owned());
-    let columns = aligned([ordinal].into_iter().chain(list.values.iter().map(column)));
+    let values = list.values.iter().map(|value| type_column(of, value));
+    let columns = [ordinal].into_iter().chain(values).collect();
+    table_type(of, type_name(of, list).0, &[WRITER], columns)
+}
+
+fn type_column(of: &Interface, value: &Value) -> (String, String) {
+    let domain = &value.slot.domain;
+    let nulls = match domain.nulls {
+        Nulls::Never => "NOT NULL",
+        _ => "NULL",
+    };
+    let (ty, collation) = (of.sql.ty(domain), of.sql.collation(value.column));
+    (value.result.clone(), format!("{ty}{collation} {nulls}"))
+}
+
+fn table_type(
+    of: &Interface,
+    name: String,
+    grantees: &'static [&'static str],
+    columns: Vec<(String, String)>,
+) -> Routine {
+    let quoted = of.sql.qualified(&of.model.schema, &name);
     Routine {
         name,
         securable: format!("TYPE::{quoted}"),
-        grantees: &[WRITER],
+        grantees,
         create: format!(
             "CREATE TYPE {quoted} AS TABLE (\n    {}\n);\nGO",
-            stacked(&columns, 4)
+            stacked(&aligned(columns), 4)
         ),
         replace: String::new(),
         drop: format!("DROP TYPE {quoted};"),

@@ -1,5 +1,7 @@
 //! PostgreSQL's routines. They are PL/pgSQL, whose plans last for the session.
 
+pub(super) mod batch;
+
 use argentsea_catalog::Size;
 
 use super::preserve::EXPLANATION;
@@ -12,7 +14,8 @@ const REFUSED: &str = "AS020";
 type Declared = (String, String);
 
 pub fn routines(of: &Interface) -> Vec<Routine> {
-    vec![read(of), write(of), clear(of)]
+    let single = [read(of), write(of), clear(of)];
+    single.into_iter().chain(batch::routines(of)).collect()
 }
 
 fn declared(of: &Interface, name: &str, value: &Value, is_listed: bool) -> Declared {
@@ -31,48 +34,75 @@ fn declarations(all: &[Declared]) -> String {
     }
 }
 
-/// A function that returns rows is `STABLE`, so that it sees one moment.
-fn function(
-    of: &Interface,
-    verb: &str,
-    params: &[Declared],
-    results: &[Declared],
+struct Function<'a> {
+    params: &'a [Declared],
+    returns: String,
+    /// One that only reads is `STABLE`, so that it sees one moment.
+    only_reads: bool,
+    settings: &'a str,
+    variables: String,
     body: String,
-) -> Routine {
-    let (name, quoted) = of.routine_name(verb);
-    let (returns, stable, grantees): (_, _, &[_]) = match results {
-        [] => ("void".to_owned(), "", &[WRITER]),
-        _ => (
-            format!("TABLE {}", declarations(results)),
-            " STABLE",
-            &[READER, WRITER],
-        ),
-    };
-    let mut tag = String::from("$$");
-    while body.contains(&tag) {
-        tag.insert(1, 'q');
+}
+
+impl<'a> Function<'a> {
+    fn writing(params: &'a [Declared], body: String) -> Self {
+        Self {
+            params,
+            returns: "void".to_owned(),
+            only_reads: false,
+            settings: "",
+            variables: String::new(),
+            body,
+        }
     }
-    let definition = format!(
-        "FUNCTION {quoted}{}
+
+    fn reading(params: &'a [Declared], results: &[Declared], body: String) -> Self {
+        Self {
+            returns: format!("TABLE {}", declarations(results)),
+            only_reads: true,
+            ..Self::writing(params, body)
+        }
+    }
+
+    fn named(self, of: &Interface, verb: &str) -> Routine {
+        let (name, quoted) = of.routine_name(verb);
+        let (stable, grantees): (_, &[_]) = match self.only_reads {
+            true => (" STABLE", &[READER, WRITER]),
+            false => ("", &[WRITER]),
+        };
+        let unless_empty = |lead: &str, text: &str| match text {
+            "" => String::new(),
+            _ => format!("\n{lead}{text}"),
+        };
+        let (returns, settings) = (self.returns, unless_empty("", self.settings));
+        let variables = unless_empty("DECLARE\n", &self.variables);
+        let body = format!(
+            "#variable_conflict use_variable{variables}\nBEGIN\n{}\nEND",
+            self.body
+        );
+        let mut tag = String::from("$$");
+        while body.contains(&tag) {
+            tag.insert(1, 'q');
+        }
+        let definition = format!(
+            "FUNCTION {quoted}{}
 RETURNS {returns}
-LANGUAGE plpgsql{stable} SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql{stable} SECURITY DEFINER SET search_path = pg_catalog, pg_temp{settings}
 AS {tag}
-#variable_conflict use_variable
-BEGIN
 {body}
-END
 {tag};",
-        declarations(params)
-    );
-    let types = Vec::from_iter(params.iter().map(|(_, ty)| ty.clone()));
-    let securable = parenthesized(&format!("FUNCTION {quoted}"), &types, 0);
-    Routine {
-        name,
-        grantees,
-        create: format!("CREATE {definition}"),
-        replace: format!("CREATE OR REPLACE {definition}"),
-        drop: format!("DROP {securable};"),
-        securable,
+            declarations(self.params)
+        );
+        let types = Vec::from_iter(self.params.iter().map(|(_, ty)| ty.clone()));
+        let securable = parenthesized(&format!("FUNCTION {quoted}"), &types, 0);
+        Routine {
+            name,
+            grantees,
+            create: format!("CREATE {definition}"),
+            replace: format!("CREATE OR REPLACE {definition}"),
+            drop: format!("DROP {securable};"),
+            securable,
+        }
     }
 }
 
@@ -89,7 +119,8 @@ fn as_declared(of: &Interface, value: &Value, alias: &str) -> String {
     }
 }
 
-fn read(of: &Interface) -> Routine {
+/// A read's result columns, what it selects for them from the row `t`, and its joins for the lists.
+fn selection(of: &Interface) -> (Vec<Declared>, Vec<String>, String) {
     let own = of.returned();
     let mut results = Vec::from_iter(
         own.iter()
@@ -125,13 +156,18 @@ fn read(of: &Interface) -> Routine {
             11,
         ));
     }
+    (results, selected, joins)
+}
+
+fn read(of: &Interface) -> Routine {
+    let (results, selected, joins) = selection(of);
     let body = format!(
         "    RETURN QUERY\n    SELECT {}\n    FROM {} AS t{joins}\n    WHERE {};",
         stacked(&selected, 11),
         of.own.name,
         of.of_key(&of.own, "t.")
     );
-    function(of, "Read", &key_params(of), &results, body)
+    Function::reading(&key_params(of), &results, body).named(of, "Read")
 }
 
 fn write(of: &Interface) -> Routine {
@@ -148,7 +184,7 @@ fn write(of: &Interface) -> Routine {
         false => replace_list(of, list),
     });
     let body = Vec::from_iter([upsert(of)].into_iter().chain(lists)).join("\n\n");
-    function(of, "Write", &params, &[], body)
+    Function::writing(&params, body).named(of, "Write")
 }
 
 fn on_conflict(of: &Interface, rows: &Rows, updates: &[String]) -> String {
@@ -200,8 +236,14 @@ fn unnested(of: &Interface, list: &Rows) -> String {
 
 /// The start of an insert of the children `n`, as far as its `FROM`.
 fn insert(of: &Interface, list: &Rows, columns: &[String], values: Vec<String>) -> String {
+    let ordinal = format!("n.{}", of.ordinal(list));
+    insert_from(of, list, columns, [vec![ordinal], values].concat())
+}
+
+/// The same, with the ordinal first among the values.
+fn insert_from(of: &Interface, list: &Rows, columns: &[String], values: Vec<String>) -> String {
     let ordinal = of.ordinal(list);
-    let values = [of.key_params(), vec![format!("n.{ordinal}")], values].concat();
+    let values = [of.key_params(), values].concat();
     let columns = [&of.sql.names(list.table.keys()), &[ordinal][..], columns].concat();
     let lead = format!("INSERT INTO {} ", list.name);
     format!(
@@ -291,5 +333,5 @@ fn clear(of: &Interface) -> Routine {
         of.own.name,
         of.of_key(&of.own, "t.")
     );
-    function(of, "Clear", &key_params(of), &[], body)
+    Function::writing(&key_params(of), body).named(of, "Clear")
 }

@@ -1,0 +1,155 @@
+//! A batch's reply, and each caller's share of it.
+//!
+//! Each result set of a set-based routine has the columns of the single routine's, then the item
+//! that the row is for, then perhaps more. The last set has a row for each item that was served.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use tokio::sync::SetOnce;
+
+use super::Verdict;
+use crate::driver::{Row, Sets};
+use crate::error::{Error, Kind, Reach};
+use crate::mapping::{self, Plan, Row as _, RowSets, Value, ValueError};
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    /// By the index of a call, its place among those that were sent.
+    items: Vec<Option<usize>>,
+    sent: usize,
+    sets: Vec<Sorted>,
+    failure: Option<Error>,
+}
+
+/// A result set in the order of its items.
+struct Sorted {
+    rows: Vec<Row>,
+    /// Where each item's rows start, then where the last one's end.
+    starts: Vec<usize>,
+    /// The column that has the item.
+    item_column: usize,
+}
+
+impl Outcome {
+    /// `chosen` has the indexes of the sent ones among `count` calls. Without more, all were served.
+    pub fn of(chosen: &[usize], count: usize) -> Self {
+        let mut items = vec![None; count];
+        for (item, &index) in chosen.iter().enumerate() {
+            items[index] = Some(item);
+        }
+        Self {
+            items,
+            sent: chosen.len(),
+            ..Self::default()
+        }
+    }
+
+    pub fn fail(&mut self, error: Error) {
+        self.failure = Some(error);
+    }
+
+    /// Takes the rows of `set_based`, which stood for calls of `single`.
+    pub fn sort(&mut self, mut rows: Sets, single: &Plan, set_based: &Plan) -> Result<(), Error> {
+        for set in 0..set_based.signature.sets.len() {
+            let own = single.signature.sets.get(set);
+            let item_column = own.map_or(0, |set| set.columns.len());
+            let sorted = Sorted::new(rows.take(set), item_column, self.sent).ok_or_else(|| {
+                let name = set_based.signature.name;
+                let message = format!("`{name}` returned a row for no item of its batch");
+                Error::new(Kind::Drift, message).with_reach(Reach::Unknown)
+            })?;
+            self.sets.push(sorted);
+        }
+        Ok(())
+    }
+
+    pub fn has_served_any(&self) -> bool {
+        self.failure.is_none() && self.sets.last().is_none_or(|set| !set.rows.is_empty())
+    }
+}
+
+impl Sorted {
+    fn new(mut rows: Vec<Row>, item_column: usize, items: usize) -> Option<Self> {
+        let item_of = |row: &Row| match row.value(item_column) {
+            Ok(Value::Int(item)) => usize::try_from(item).ok(),
+            _ => None,
+        };
+        let mut starts = vec![0; items + 1];
+        let (mut last, mut is_sorted) = (0, true);
+        for row in &rows {
+            let item = item_of(row).filter(|item| (1..=items).contains(item))?;
+            starts[item] += 1;
+            is_sorted &= last <= item;
+            last = item;
+        }
+        if !is_sorted {
+            rows.sort_by_cached_key(item_of);
+        }
+        for item in 1..=items {
+            starts[item] += starts[item - 1];
+        }
+        Some(Self {
+            rows,
+            starts,
+            item_column,
+        })
+    }
+
+    fn span(&self, item: usize) -> Range<usize> {
+        self.starts[item]..self.starts[item + 1]
+    }
+}
+
+/// Where a caller waits for its batch.
+pub(super) struct Seat {
+    pub outcome: Arc<SetOnce<Outcome>>,
+    pub index: usize,
+}
+
+/// The rows of one call that a batch has served.
+pub(crate) struct Share {
+    outcome: Arc<SetOnce<Outcome>>,
+    item: usize,
+}
+
+impl Share {
+    pub(super) async fn of(seat: &Seat) -> Verdict {
+        let outcome = seat.outcome.wait().await;
+        let Some(&Some(item)) = outcome.items.get(seat.index) else {
+            return Verdict::Alone(None);
+        };
+        let is_left_out = |served: &Sorted| served.span(item).is_empty();
+        if outcome.failure.is_some() || outcome.sets.last().is_some_and(is_left_out) {
+            return Verdict::Alone(outcome.failure.clone());
+        }
+        let outcome = seat.outcome.clone();
+        Verdict::Served(Self { outcome, item })
+    }
+
+    /// How many calls the batch had.
+    pub fn company(&self) -> usize {
+        self.outcome.get().map_or(0, |outcome| outcome.sent)
+    }
+
+    /// The value that stands `after` the item, from 0, in the call's first row.
+    pub fn extra(&self, after: usize) -> Result<Value<'_>, ValueError> {
+        let (set, row) = self.set(0).zip(self.row(0, 0)).ok_or(ValueError::NoRow)?;
+        row.value(set.item_column + 1 + after)
+    }
+
+    fn set(&self, set: usize) -> Option<&Sorted> {
+        self.outcome.get()?.sets.get(set)
+    }
+}
+
+impl RowSets for Share {
+    fn count(&self, set: usize) -> usize {
+        self.set(set).map_or(0, |set| set.span(self.item).len())
+    }
+
+    fn row(&self, set: usize, index: usize) -> Option<&dyn mapping::Row> {
+        let set = self.set(set)?;
+        Some(set.rows[set.span(self.item)].get(index)?)
+    }
+}

@@ -1,0 +1,125 @@
+//! The copied values of a batch, as parameters again.
+
+use std::ops::Range;
+
+use argentsea_catalog::Fill;
+
+use super::calls::{Calls, Kept};
+use crate::driver::Origin;
+use crate::mapping::{Bind, Binder, SetRoutine, Slot, ValueError};
+
+/// The prelude or the step of one call, to bind as it was.
+pub(super) struct Replay<'c> {
+    pub calls: &'c Calls,
+    pub index: usize,
+    pub origin: Origin,
+}
+
+impl Bind for Replay<'_> {
+    fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>) {
+        let cells = self.calls.cells(self.index).iter();
+        let mut cells = cells.filter(|cell| cell.origin == self.origin);
+        binder.forward(|sink| {
+            cells.try_for_each(|cell| match &cell.value {
+                Kept::List(count) => sink.list(cell.slot.into(), *count),
+                kept => sink.value(cell.slot.into(), self.calls.value(kept)?),
+            })
+        });
+    }
+}
+
+/// Calls as the parameters of a set-based routine.
+pub(super) struct Columns<'c> {
+    calls: &'c Calls,
+    chosen: &'c [usize],
+    slots: &'static [Slot],
+    /// What each slot of a call feeds, in the order of those slots.
+    targets: Vec<(usize, Fill)>,
+    /// By [`source`], where its targets are.
+    spans: Vec<Range<usize>>,
+}
+
+/// Numbers what a fill draws on.
+fn source(fill: Fill) -> usize {
+    match fill {
+        Fill::Item => 0,
+        Fill::Prelude(slot) => 2 * usize::from(slot) + 1,
+        Fill::Step(slot) | Fill::Owner(slot) | Fill::Position(slot) => 2 * usize::from(slot) + 2,
+    }
+}
+
+impl<'c> Columns<'c> {
+    pub fn new(calls: &'c Calls, chosen: &'c [usize], routine: SetRoutine) -> Self {
+        let mut targets = Vec::from_iter(routine.fills.iter().copied().enumerate());
+        targets.sort_unstable_by_key(|(_, fill)| source(*fill));
+        let before = |limit| targets.partition_point(|(_, fill)| source(*fill) < limit);
+        let sources = targets.last().map_or(0, |(_, fill)| source(*fill) + 1);
+        Self {
+            calls,
+            chosen,
+            slots: routine.plan.signature.params,
+            spans: Vec::from_iter((0..sources).map(|it| before(it)..before(it + 1))),
+            targets,
+        }
+    }
+
+    fn targets(&self, of: Fill) -> &[(usize, Fill)] {
+        let span = self.spans.get(source(of)).cloned();
+        &self.targets[span.unwrap_or_default()]
+    }
+
+    fn is_list(&self, target: usize) -> bool {
+        self.slots[target].array || !self.slots[target].table.is_empty()
+    }
+
+    /// Gives each value with the slot that it goes to.
+    fn each(
+        &self,
+        mut give: impl FnMut(usize, &Kept) -> Result<(), ValueError>,
+    ) -> Result<(), ValueError> {
+        for (&index, item) in self.chosen.iter().zip(1..) {
+            for &(target, _) in self.targets(Fill::Item) {
+                give(target, &Kept::Int(item))?;
+            }
+            for cell in self.calls.cells(index) {
+                let own = match cell.origin {
+                    Origin::Prelude => Fill::Prelude(cell.slot),
+                    Origin::Step => Fill::Step(cell.slot),
+                };
+                for &(target, fill) in self.targets(own) {
+                    match (fill, &cell.value) {
+                        (Fill::Owner(_), Kept::List(count)) => {
+                            (0..*count).try_for_each(|_| give(target, &Kept::Int(item)))?;
+                        }
+                        (Fill::Position(_), Kept::List(count)) => {
+                            let mut positions = (1..).take(*count).map(Kept::Int);
+                            positions.try_for_each(|position| give(target, &position))?;
+                        }
+                        (Fill::Owner(_) | Fill::Position(_), _) | (_, Kept::List(_)) => {}
+                        (_, value) if item == 1 || self.is_list(target) => give(target, value)?,
+                        _ => {}
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Bind for Columns<'_> {
+    fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>) {
+        binder.forward(|sink| {
+            let mut counts = vec![0; self.slots.len()];
+            self.each(|target, _| {
+                counts[target] += 1;
+                Ok(())
+            })?;
+            for (target, count) in counts.into_iter().enumerate() {
+                if self.is_list(target) {
+                    sink.list(target, count)?;
+                }
+            }
+            self.each(|target, kept| sink.value(target, self.calls.value(kept)?))
+        });
+    }
+}

@@ -1,0 +1,113 @@
+use super::*;
+
+const LIMITS: Limits = Limits {
+    batch: 256,
+    callers: 1000,
+};
+
+#[derive(Default)]
+struct World {
+    queue: Queue,
+    batches: Vec<Opened>,
+}
+
+impl World {
+    fn join_within(&mut self, limits: Limits, now: Instant) -> Option<Ticket> {
+        let record = |calls: &mut Calls| Some(calls.record_blank());
+        let (ticket, opened) = self.queue.join(limits, now, record)?;
+        self.batches.extend(opened);
+        Some(ticket)
+    }
+
+    fn join(&mut self) -> Ticket {
+        self.join_within(LIMITS, Instant::now()).unwrap()
+    }
+
+    /// The sizes of the batches that have left since the last look.
+    fn departures(&mut self) -> Vec<usize> {
+        let mut sizes = Vec::new();
+        self.batches.retain_mut(|batch| {
+            let calls = batch.departure.try_recv();
+            sizes.extend(calls.iter().map(|calls| calls.chosen().len()));
+            calls.is_err()
+        });
+        sizes
+    }
+}
+
+#[test]
+fn a_few_callers_never_wait() {
+    let mut world = World::default();
+    let mut tickets = Vec::from_iter((0..FEW).map(|_| world.join()));
+    for turn in 0..100 {
+        world.queue.leave(&tickets[turn % FEW]);
+        tickets[turn % FEW] = world.join();
+        assert!(tickets.iter().all(|ticket| ticket.seat.is_none()));
+    }
+}
+
+#[test]
+fn callers_that_keep_coming_back_settle_into_halves() {
+    let mut world = World::default();
+    let mut tickets = std::collections::VecDeque::from_iter((0..64).map(|_| world.join()));
+    assert_eq!(world.departures(), [4, 8, 16, 32]);
+    for _ in 0..640 {
+        world.queue.leave(&tickets.pop_front().unwrap());
+        tickets.push_back(world.join());
+    }
+    assert_eq!(world.departures(), [32; 20]);
+}
+
+#[test]
+fn stuck_calls_hold_up_one_batch_only() {
+    let mut world = World::default();
+    let stuck = Vec::from_iter((0..64).map(|_| world.join()));
+    world.departures();
+    let held = [world.join(), world.join()];
+    assert!(world.departures().is_empty());
+    world.queue.hurry(held[0].round);
+    assert_eq!(world.departures(), [2]);
+    assert!(world.join().seat.is_none());
+    stuck.iter().for_each(|ticket| world.queue.leave(ticket));
+    assert_eq!(world.queue.under_way, 3);
+}
+
+#[test]
+fn failures_in_a_row_rest_the_queue() {
+    let (mut world, now) = (World::default(), Instant::now());
+    let verdicts = [false, false, true, false, false, false].map(|ok| world.queue.judge(ok, now));
+    assert_eq!(verdicts, [false, false, false, false, false, true]);
+    let mut is_seated = |at| world.join_within(LIMITS, at).unwrap().seat.is_some();
+    assert!(!(0..20).any(|_| is_seated(now)));
+    assert!(is_seated(now + REST));
+}
+
+#[test]
+fn any_order_of_events_keeps_the_limits_and_the_counts() {
+    let limits = Limits {
+        batch: 5,
+        callers: 12,
+    };
+    for seed in 0..200 {
+        let (mut world, mut random) = (World::default(), fastrand::Rng::with_seed(seed));
+        let mut tickets = Vec::<Ticket>::new();
+        for _ in 0..300 {
+            match random.u8(..10) {
+                0 => world.queue.hurry(world.queue.round),
+                1 => {
+                    let unfit = world.queue.join(limits, Instant::now(), |_| None);
+                    tickets.extend(unfit.map(|(ticket, _)| ticket));
+                }
+                2..6 => tickets.extend(world.join_within(limits, Instant::now())),
+                _ if tickets.is_empty() => {}
+                _ => (world.queue).leave(&tickets.swap_remove(random.usize(..tickets.len()))),
+            }
+            assert!(world.queue.seated <= limits.callers);
+            assert!(world.departures().iter().all(|size| *size <= limits.batch));
+        }
+        tickets.iter().for_each(|ticket| world.queue.leave(ticket));
+        let queue = &world.queue;
+        assert!(queue.gathering.is_none(), "seed {seed}");
+        assert_eq!((queue.under_way, queue.seated), (0, 0), "seed {seed}");
+    }
+}

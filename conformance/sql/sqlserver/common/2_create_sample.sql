@@ -1,0 +1,239 @@
+-- Creates ws.Sample and its routines, which store the struct Sample.
+-- Written by `argentsea generate`. Run it in one transaction, and never edit it once deployed.
+
+SET ANSI_NULLS ON;
+SET QUOTED_IDENTIFIER ON;
+GO
+
+IF SCHEMA_ID(N'ws') IS NULL EXEC (N'CREATE SCHEMA [ws] AUTHORIZATION dbo');
+GO
+
+CREATE TABLE [ws].[Sample] (
+    [Series]    nvarchar(20) COLLATE Latin1_General_BIN2 NOT NULL,
+    [Number]    smallint NOT NULL,
+    [Flag]      bit NULL,
+    [Single]    real NOT NULL,
+    [Double]    float NOT NULL,
+    [Letter]    nvarchar(2) NULL,
+    [Bytes]     varbinary(max) NOT NULL,
+    [Price]     decimal(12, 2) NOT NULL,
+    [Token]     uniqueidentifier NOT NULL,
+    [Day]       date NULL,
+    [Moment]    datetimeoffset NULL,
+    [Notes]     nvarchar(max) NOT NULL,
+    [BatchItem] int NOT NULL,
+    CONSTRAINT [PK_Sample] PRIMARY KEY ([Series], [Number])
+);
+EXEC sp_addextendedproperty N'MS_Description', N'Generated too, in the common database, with a text in its key and a field of each sort.',
+    N'SCHEMA', N'ws', N'TABLE', N'Sample';
+EXEC sp_addextendedproperty N'MS_Description', N'Its name is one that the set-based routines would take.',
+    N'SCHEMA', N'ws', N'TABLE', N'Sample', N'COLUMN', N'BatchItem';
+GO
+
+-- Version 1 ---------------------------------------------------------------------------------------
+
+CREATE PROCEDURE [ws].[ReadSampleV1]
+    @Series nvarchar(20),
+    @Number smallint
+AS
+BEGIN
+    SET NOCOUNT ON;
+
+    SELECT t.[Flag], t.[Single], t.[Double], t.[Letter], t.[Bytes], t.[Price], t.[Token], t.[Day],
+           t.[Moment], t.[Notes], t.[BatchItem]
+    FROM [ws].[Sample] AS t
+    WHERE t.[Series] = @Series AND t.[Number] = @Number;
+END;
+GO
+
+CREATE PROCEDURE [ws].[WriteSampleV1]
+    @Series    nvarchar(20),
+    @Number    smallint,
+    @Flag      bit,
+    @Single    real,
+    @Double    float,
+    @Letter    nvarchar(2),
+    @Bytes     varbinary(max),
+    @Price     decimal(12, 2),
+    @Token     uniqueidentifier,
+    @Day       date,
+    @Moment    datetimeoffset,
+    @Notes     nvarchar(max),
+    @BatchItem int
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    BEGIN TRANSACTION;
+
+    UPDATE [ws].[Sample]
+    SET [Flag] = @Flag,
+        [Single] = @Single,
+        [Double] = @Double,
+        [Letter] = @Letter,
+        [Bytes] = @Bytes,
+        [Price] = @Price,
+        [Token] = @Token,
+        [Day] = @Day,
+        [Moment] = @Moment,
+        [Notes] = @Notes,
+        [BatchItem] = @BatchItem
+    WHERE [Series] = @Series AND [Number] = @Number;
+    IF @@ROWCOUNT = 0
+        INSERT INTO [ws].[Sample] (
+            [Series], [Number], [Flag], [Single], [Double], [Letter], [Bytes], [Price], [Token],
+            [Day], [Moment], [Notes], [BatchItem])
+        VALUES (
+            @Series, @Number, @Flag, @Single, @Double, @Letter, @Bytes, @Price, @Token, @Day,
+            @Moment, @Notes, @BatchItem);
+
+    COMMIT TRANSACTION;
+END;
+GO
+
+CREATE PROCEDURE [ws].[ClearSampleV1]
+    @Series nvarchar(20),
+    @Number smallint
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DELETE FROM [ws].[Sample] WHERE [Series] = @Series AND [Number] = @Number;
+END;
+GO
+
+CREATE TYPE [ws].[SampleReadBatchV1] AS TABLE (
+    [BatchItem_] int NOT NULL,
+    [BatchKey]   nvarchar(1500) NOT NULL,
+    [Series]     nvarchar(20) COLLATE Latin1_General_BIN2 NOT NULL,
+    [Number]     smallint NOT NULL
+);
+GO
+
+CREATE PROCEDURE [ws].[BatchReadSampleV1]
+    @StateName nvarchar(128),
+    @Batch     [ws].[SampleReadBatchV1] READONLY
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET LOCK_TIMEOUT 100;
+    DECLARE @Before TABLE (Item int NOT NULL PRIMARY KEY, Etag uniqueidentifier NULL, Cleared bit NULL);
+    INSERT INTO @Before (Item, Etag, Cleared)
+    SELECT k.[BatchItem_], e.Etag, e.Cleared
+    FROM @Batch AS k
+    OUTER APPLY orleans.EtagOfV1(@StateName, k.[BatchKey]) AS e;
+
+    SELECT t.[Flag], t.[Single], t.[Double], t.[Letter], t.[Bytes], t.[Price], t.[Token], t.[Day],
+           t.[Moment], t.[Notes], t.[BatchItem],
+           k.[BatchItem_], CAST(CASE WHEN t.[Series] IS NULL THEN 0 ELSE 1 END AS bit) AS [BatchFound],
+           b.Etag AS [BatchEtag], b.Cleared AS [BatchCleared]
+    FROM @Batch AS k
+    JOIN @Before AS b ON b.Item = k.[BatchItem_]
+    LEFT JOIN [ws].[Sample] AS t ON t.[Series] = k.[Series] AND t.[Number] = k.[Number];
+
+    -- The items that did not change while they were read.
+    SELECT k.[BatchItem_]
+    FROM @Batch AS k
+    JOIN @Before AS b ON b.Item = k.[BatchItem_]
+    OUTER APPLY orleans.EtagOfV1(@StateName, k.[BatchKey]) AS e
+    WHERE e.Etag = b.Etag OR (e.Etag IS NULL AND b.Etag IS NULL);
+END;
+GO
+
+CREATE TYPE [ws].[SampleWriteBatchV1] AS TABLE (
+    [BatchItem_]        int NOT NULL,
+    [BatchKey]          nvarchar(1500) NOT NULL,
+    [BatchExpectedEtag] uniqueidentifier NULL,
+    [BatchNewEtag]      uniqueidentifier NOT NULL,
+    [Series]            nvarchar(20) COLLATE Latin1_General_BIN2 NOT NULL,
+    [Number]            smallint NOT NULL,
+    [Flag]              bit NULL,
+    [Single]            real NOT NULL,
+    [Double]            float NOT NULL,
+    [Letter]            nvarchar(2) NULL,
+    [Bytes]             varbinary(max) NOT NULL,
+    [Price]             decimal(12, 2) NOT NULL,
+    [Token]             uniqueidentifier NOT NULL,
+    [Day]               date NULL,
+    [Moment]            datetimeoffset NULL,
+    [Notes]             nvarchar(max) NOT NULL,
+    [BatchItem]         int NOT NULL
+);
+GO
+
+CREATE PROCEDURE [ws].[BatchWriteSampleV1]
+    @StateName nvarchar(128),
+    @Batch     [ws].[SampleWriteBatchV1] READONLY
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    SET LOCK_TIMEOUT 100;
+    DECLARE @Claimed TABLE (Item int NOT NULL PRIMARY KEY);
+    DECLARE @Claims orleans.EtagClaimsV1;
+    INSERT INTO @Claims (Item, GrainKey, ExpectedEtag, NewEtag)
+    SELECT k.[BatchItem_], k.[BatchKey], k.[BatchExpectedEtag], k.[BatchNewEtag] FROM @Batch AS k;
+
+    BEGIN TRANSACTION;
+    INSERT INTO @Claimed (Item) EXEC orleans.EtagClaimBatchV1 @StateName, @Claims;
+
+    UPDATE t
+    SET [Flag] = k.[Flag],
+        [Single] = k.[Single],
+        [Double] = k.[Double],
+        [Letter] = k.[Letter],
+        [Bytes] = k.[Bytes],
+        [Price] = k.[Price],
+        [Token] = k.[Token],
+        [Day] = k.[Day],
+        [Moment] = k.[Moment],
+        [Notes] = k.[Notes],
+        [BatchItem] = k.[BatchItem]
+    FROM @Batch AS k
+    JOIN @Claimed AS a ON a.Item = k.[BatchItem_]
+    JOIN [ws].[Sample] AS t ON t.[Series] = k.[Series] AND t.[Number] = k.[Number];
+    INSERT INTO [ws].[Sample] (
+        [Series], [Number], [Flag], [Single], [Double], [Letter], [Bytes], [Price], [Token], [Day],
+        [Moment], [Notes], [BatchItem])
+    SELECT k.[Series], k.[Number], k.[Flag], k.[Single], k.[Double], k.[Letter], k.[Bytes],
+           k.[Price], k.[Token], k.[Day], k.[Moment], k.[Notes], k.[BatchItem]
+    FROM @Batch AS k
+    JOIN @Claimed AS a ON a.Item = k.[BatchItem_]
+    WHERE NOT EXISTS (SELECT 1 FROM [ws].[Sample] AS t WHERE t.[Series] = k.[Series] AND t.[Number] = k.[Number]);
+
+    COMMIT TRANSACTION;
+    SELECT Item FROM @Claimed;
+END;
+GO
+
+-- Grants ------------------------------------------------------------------------------------------
+
+GRANT SELECT ON [ws].[Sample] TO orleans_reporter;
+GRANT EXECUTE ON [ws].[ReadSampleV1] TO orleans_reader, orleans_writer;
+GRANT EXECUTE ON [ws].[WriteSampleV1] TO orleans_writer;
+GRANT EXECUTE ON [ws].[ClearSampleV1] TO orleans_writer;
+GRANT EXECUTE ON TYPE::[ws].[SampleReadBatchV1] TO orleans_reader, orleans_writer;
+GRANT EXECUTE ON [ws].[BatchReadSampleV1] TO orleans_reader, orleans_writer;
+GRANT EXECUTE ON TYPE::[ws].[SampleWriteBatchV1] TO orleans_writer;
+GRANT EXECUTE ON [ws].[BatchWriteSampleV1] TO orleans_writer;
+GO
+
+-- What this script leaves, for the build's check and the next `argentsea generate`.
+-- argentsea-model 1
+-- {"schema":"ws","name":"Sample","step":1,"fingerprint":4410594263194719287,"state_name":"ws.sample","last_id":14,"last_version":1,"current":1,"tables":[
+-- {"id":1,"name":"Sample","doc":"Generated too, in the common database, with a text in its key and a field of each sort.","columns":[
+-- {"id":2,"name":"Series","role":"Key","family":"Text","type":"nvarchar","size":{"Len":20}},
+-- {"id":3,"name":"Number","role":"Key","family":"I16","type":"smallint"},
+-- {"id":4,"name":"Flag","family":"Bool","type":"bit","nulls":"Any"},
+-- {"id":5,"name":"Single","family":"F32","type":"real"},
+-- {"id":6,"name":"Double","family":"F64","type":"float"},
+-- {"id":7,"name":"Letter","family":"Char","type":"nvarchar","size":{"Len":2},"nulls":"Any"},
+-- {"id":8,"name":"Bytes","family":"Bytes","type":"varbinary"},
+-- {"id":9,"name":"Price","family":"Decimal","type":"decimal","size":{"Digits":[12,2]}},
+-- {"id":10,"name":"Token","family":"Uuid","type":"uniqueidentifier"},
+-- {"id":11,"name":"Day","family":"Date","type":"date","nulls":"Any"},
+-- {"id":12,"name":"Moment","family":"Instant","type":"datetimeoffset","nulls":"Any"},
+-- {"id":13,"name":"Notes","family":"Json","type":"nvarchar"},
+-- {"id":14,"name":"BatchItem","doc":"Its name is one that the set-based routines would take.","family":"I32","type":"int"}]}],"versions":[
+-- {"number":1,"batched":true,"parts":[
+-- {"table":1,"slots":[{"column":2,"name":"Series","family":"Text","type":"nvarchar","size":{"Len":20}},{"column":3,"name":"Number","family":"I16","type":"smallint"},{"column":4,"name":"Flag","family":"Bool","type":"bit","nulls":"Any"},{"column":5,"name":"Single","family":"F32","type":"real"},{"column":6,"name":"Double","family":"F64","type":"float"},{"column":7,"name":"Letter","family":"Char","type":"nvarchar","size":{"Len":2},"nulls":"Any"},{"column":8,"name":"Bytes","family":"Bytes","type":"varbinary"},{"column":9,"name":"Price","family":"Decimal","type":"decimal","size":{"Digits":[12,2]}},{"column":10,"name":"Token","family":"Uuid","type":"uniqueidentifier"},{"column":11,"name":"Day","family":"Date","type":"date","nulls":"Any"},{"column":12,"name":"Moment","family":"Instant","type":"datetimeoffset","nulls":"Any"},{"column":13,"name":"Notes","family":"Json","type":"nvarchar"},{"column":14,"name":"BatchItem","family":"I32","type":"int"}]}]}]}
+-- argentsea-model end
