@@ -481,6 +481,243 @@ GO
 GRANT EXECUTE ON OBJECT::rdr.OrleansClusterGatewayListV1 TO orleans_client;
 GO
 
+-- Actor engine --------------------------------------------------------------------------------
+
+-- A silo serves grains only while it holds its endpoint's lease. Each holder is a new session.
+-- Only this server's clock decides when a lease has lapsed. ActorTypes is separated by commas.
+IF OBJECT_ID(N'orleans.EngineLease', N'U') IS NULL
+CREATE TABLE orleans.EngineLease (
+    ClusterId  nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL,
+    Endpoint   nvarchar(64)  NOT NULL,
+    SessionId  nvarchar(36)  NOT NULL,
+    Protocol   int           NOT NULL,
+    ActorTypes nvarchar(max) NOT NULL,
+    Actors     int           NOT NULL,
+    MaxActors  int           NOT NULL,
+    ExpiresAt  datetime2(6)  NOT NULL,
+    CONSTRAINT PK_EngineLease PRIMARY KEY (ClusterId, Endpoint)
+);
+
+-- Where each actor lives. A row counts only while its session holds a lease.
+IF OBJECT_ID(N'orleans.EngineOwner', N'U') IS NULL
+CREATE TABLE orleans.EngineOwner (
+    ClusterId nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL,
+    ActorType nvarchar(63)  COLLATE Latin1_General_BIN2 NOT NULL,
+    ActorId   nvarchar(63)  COLLATE Latin1_General_BIN2 NOT NULL,
+    Endpoint  nvarchar(64) NOT NULL,
+    SessionId nvarchar(36) NOT NULL,
+    Epoch     bigint       NOT NULL,
+    Revision  nvarchar(36) NOT NULL,
+    CONSTRAINT PK_EngineOwner PRIMARY KEY (ClusterId, ActorType, ActorId)
+);
+GO
+
+-- The leases that have not lapsed. A NULL @OnlyEndpoint stands for every endpoint.
+IF OBJECT_ID(N'rdr.OrleansEngineLeaseReadV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansEngineLeaseReadV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansEngineLeaseReadV1
+    @ClusterId nvarchar(150),
+    @OnlyEndpoint nvarchar(64)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SELECT l.Endpoint, l.SessionId, l.Protocol, l.ActorTypes, l.Actors, l.MaxActors
+    FROM orleans.EngineLease AS l
+    WHERE l.ClusterId = @ClusterId AND (@OnlyEndpoint IS NULL OR l.Endpoint = @OnlyEndpoint)
+      AND l.ExpiresAt > SYSUTCDATETIME();
+END;
+GO
+
+-- Gives 0 while another session holds the endpoint.
+IF OBJECT_ID(N'wtr.OrleansEngineLeaseAcquireV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineLeaseAcquireV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansEngineLeaseAcquireV1
+    @ClusterId nvarchar(150),
+    @Endpoint nvarchar(64),
+    @SessionId nvarchar(36),
+    @Protocol int,
+    @ActorTypes nvarchar(max),
+    @MaxActors int,
+    @LeaseMs int
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Now datetime2(6) = SYSUTCDATETIME();
+    DECLARE @ExpiresAt datetime2(6) = DATEADD(millisecond, @LeaseMs, @Now);
+    DECLARE @Applied bit = 1;
+
+    UPDATE orleans.EngineLease
+    SET SessionId = @SessionId, Protocol = @Protocol, ActorTypes = @ActorTypes,
+        Actors = 0, MaxActors = @MaxActors, ExpiresAt = @ExpiresAt
+    WHERE ClusterId = @ClusterId AND Endpoint = @Endpoint AND (SessionId = @SessionId OR ExpiresAt <= @Now);
+    IF @@ROWCOUNT = 0
+    BEGIN
+        BEGIN TRY
+            INSERT INTO orleans.EngineLease (
+                ClusterId, Endpoint, SessionId, Protocol, ActorTypes, Actors, MaxActors, ExpiresAt)
+            VALUES (@ClusterId, @Endpoint, @SessionId, @Protocol, @ActorTypes, 0, @MaxActors, @ExpiresAt);
+        END TRY
+        BEGIN CATCH
+            IF ERROR_NUMBER() <> 2627 THROW;
+            SET @Applied = 0;
+        END CATCH;
+    END;
+    SELECT @Applied AS Applied;
+END;
+GO
+
+-- Gives 0 once the lease has lapsed: its actors may live elsewhere by then.
+IF OBJECT_ID(N'wtr.OrleansEngineLeaseRenewV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineLeaseRenewV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansEngineLeaseRenewV1
+    @ClusterId nvarchar(150),
+    @Endpoint nvarchar(64),
+    @SessionId nvarchar(36),
+    @Actors int,
+    @LeaseMs int
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Now datetime2(6) = SYSUTCDATETIME();
+    DECLARE @Applied bit = 0;
+
+    UPDATE orleans.EngineLease SET Actors = @Actors, ExpiresAt = DATEADD(millisecond, @LeaseMs, @Now)
+    WHERE ClusterId = @ClusterId AND Endpoint = @Endpoint AND SessionId = @SessionId AND ExpiresAt > @Now;
+    IF @@ROWCOUNT = 1 SET @Applied = 1;
+    SELECT @Applied AS Applied;
+END;
+GO
+
+IF OBJECT_ID(N'wtr.OrleansEngineLeaseReleaseV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineLeaseReleaseV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansEngineLeaseReleaseV1
+    @ClusterId nvarchar(150),
+    @Endpoint nvarchar(64),
+    @SessionId nvarchar(36)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DELETE FROM orleans.EngineLease
+    WHERE ClusterId = @ClusterId AND Endpoint = @Endpoint AND SessionId = @SessionId;
+END;
+GO
+
+IF OBJECT_ID(N'rdr.OrleansEngineOwnerReadV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansEngineOwnerReadV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansEngineOwnerReadV1
+    @ClusterId nvarchar(150),
+    @ActorType nvarchar(63),
+    @ActorId nvarchar(63)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SELECT o.Endpoint, o.SessionId, o.Epoch, o.Revision
+    FROM orleans.EngineOwner AS o
+    WHERE o.ClusterId = @ClusterId AND o.ActorType = @ActorType AND o.ActorId = @ActorId;
+END;
+GO
+
+-- Inserts the row if @ExpectedRevision is NULL, and otherwise replaces it. Gives 0 if the row is
+-- not as expected. A retry knows its own commit by @NewRevision.
+IF OBJECT_ID(N'wtr.OrleansEngineOwnerClaimV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineOwnerClaimV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansEngineOwnerClaimV1
+    @ClusterId nvarchar(150),
+    @ActorType nvarchar(63),
+    @ActorId nvarchar(63),
+    @ExpectedRevision nvarchar(36),
+    @NewRevision nvarchar(36),
+    @Endpoint nvarchar(64),
+    @SessionId nvarchar(36),
+    @Epoch bigint
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Applied bit = 0;
+
+    IF @ExpectedRevision IS NULL
+    BEGIN
+        BEGIN TRY
+            INSERT INTO orleans.EngineOwner (ClusterId, ActorType, ActorId, Endpoint, SessionId, Epoch, Revision)
+            VALUES (@ClusterId, @ActorType, @ActorId, @Endpoint, @SessionId, @Epoch, @NewRevision);
+        END TRY
+        BEGIN CATCH
+            IF ERROR_NUMBER() <> 2627 THROW;
+        END CATCH;
+    END
+    ELSE
+    BEGIN
+        UPDATE orleans.EngineOwner
+        SET Endpoint = @Endpoint, SessionId = @SessionId, Epoch = @Epoch, Revision = @NewRevision
+        WHERE ClusterId = @ClusterId AND ActorType = @ActorType AND ActorId = @ActorId
+          AND Revision = @ExpectedRevision;
+    END;
+    IF EXISTS (
+        SELECT 1 FROM orleans.EngineOwner
+        WHERE ClusterId = @ClusterId AND ActorType = @ActorType AND ActorId = @ActorId
+          AND Revision = @NewRevision)
+        SET @Applied = 1;
+    SELECT @Applied AS Applied;
+END;
+GO
+
+IF OBJECT_ID(N'wtr.OrleansEngineOwnerReleaseV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineOwnerReleaseV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansEngineOwnerReleaseV1
+    @ClusterId nvarchar(150),
+    @ActorType nvarchar(63),
+    @ActorId nvarchar(63),
+    @ExpectedRevision nvarchar(36)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DELETE FROM orleans.EngineOwner
+    WHERE ClusterId = @ClusterId AND ActorType = @ActorType AND ActorId = @ActorId
+      AND Revision = @ExpectedRevision;
+END;
+GO
+
+-- Deletes the leases that lapsed over a minute ago, and the owners whose session has none.
+IF OBJECT_ID(N'wtr.OrleansEngineSweepV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineSweepV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansEngineSweepV1
+    @ClusterId nvarchar(150)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Ended TABLE (SessionId nvarchar(36) NOT NULL);
+    DECLARE @Deleted int = 1;
+
+    DELETE FROM orleans.EngineLease
+    WHERE ClusterId = @ClusterId AND ExpiresAt < DATEADD(minute, -1, SYSUTCDATETIME());
+    -- Owners are read before leases, so that a session which begins meanwhile is never listed.
+    INSERT INTO @Ended (SessionId)
+    SELECT DISTINCT o.SessionId FROM orleans.EngineOwner AS o WHERE o.ClusterId = @ClusterId;
+    DELETE FROM @Ended
+    WHERE SessionId IN (SELECT l.SessionId FROM orleans.EngineLease AS l WHERE l.ClusterId = @ClusterId);
+
+    -- In slices, because 5,000 row locks in one statement escalate to a lock on the whole table.
+    WHILE @Deleted > 0
+    BEGIN
+        DELETE TOP (2000) FROM orleans.EngineOwner
+        WHERE ClusterId = @ClusterId AND SessionId IN (SELECT e.SessionId FROM @Ended AS e);
+        SET @Deleted = @@ROWCOUNT;
+    END;
+END;
+GO
+
+GRANT EXECUTE ON OBJECT::rdr.OrleansEngineLeaseReadV1 TO orleans_client;
+GRANT EXECUTE ON OBJECT::rdr.OrleansEngineOwnerReadV1 TO orleans_client;
+GO
+
 -- End -----------------------------------------------------------------------------------------
 
 -- This stays last: it undoes a refusal at the top.

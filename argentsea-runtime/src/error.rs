@@ -1,5 +1,7 @@
 //! The one error type.
 
+pub(crate) mod portable;
+
 use std::fmt;
 use std::sync::Arc;
 

@@ -31,6 +31,9 @@ mod stored;
 pub mod testing;
 
 #[doc(hidden)]
+#[path = "engine.rs"]
+pub mod __engine;
+#[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 

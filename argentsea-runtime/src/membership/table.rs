@@ -238,7 +238,7 @@ impl MembershipTable {
     }
 
     /// Looked up for each request, so as to follow a reloaded configuration.
-    fn database(&self) -> Result<Database, Error> {
+    pub(crate) fn database(&self) -> Result<Database, Error> {
         let config = self.client.config();
         self.client.database(&config.cluster().membership_database)
     }

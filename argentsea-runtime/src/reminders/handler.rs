@@ -1,6 +1,7 @@
 //! Where ticks go.
 
 use super::Tick;
+use crate::GrainId;
 
 /// Takes a [`ReminderService`](super::ReminderService)'s ticks. An engine implements it by finding
 /// or activating the tick's grain, and calling its `on_reminder`. A closure will do.
@@ -13,6 +14,13 @@ pub trait TickHandler: Send + Sync + 'static {
         &self,
         tick: Tick,
     ) -> impl Future<Output = Result<(), Box<dyn std::error::Error + Send + Sync>>> + Send;
+
+    /// Hears that a grain's reminders were changed through the service's client. An engine has
+    /// their [owner](super::ReminderService::owner) [reload](super::ReminderService::reload_grain)
+    /// them. It must not block.
+    fn on_change(&self, grain: &GrainId) {
+        let _ = grain;
+    }
 }
 
 impl<F, R> TickHandler for F

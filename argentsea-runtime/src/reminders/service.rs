@@ -47,6 +47,7 @@ pub struct ReminderService {
 struct Shared {
     context: Arc<Context>,
     membership: Membership,
+    on_change: Box<dyn Fn(&GrainId) + Send + Sync>,
     runtime: Handle,
     /// Each tenant's task holds a receiver until its last tick has ended.
     owned: watch::Sender<Arc<Hashes>>,
@@ -73,6 +74,7 @@ impl ReminderService {
     ) -> Result<Self, Error> {
         options.check()?;
         let handler = Arc::new(handler);
+        let listener = handler.clone();
         let deliver = move |tick| -> Delivery {
             let handler = handler.clone();
             Box::pin(async move { handler.on_tick(tick).await })
@@ -85,6 +87,7 @@ impl ReminderService {
                 deliver: Box::new(deliver),
             }),
             membership: membership.clone(),
+            on_change: Box::new(move |grain| listener.on_change(grain)),
             runtime: Handle::current(),
             owned: watch::Sender::default(),
             tenants: Mutex::new(Some(BTreeMap::new())),
@@ -217,6 +220,7 @@ impl LocalServices {
             .clone();
         for service in services.iter().filter_map(Weak::upgrade) {
             service.tell(grain, notice);
+            (service.on_change)(grain);
         }
     }
 }

@@ -201,7 +201,11 @@ async fn try_everything(backend: &Backend, db: Db, role: Option<&str>, credentia
     assert!(expected.len() > 15);
     let prefixes: &[&str] = match role {
         Some("orleans_reporter") => &["TABLE "],
-        Some("orleans_client") => &["SELECT rdr.orleans_cluster_gateway_list_v1("],
+        Some("orleans_client") => &[
+            "SELECT rdr.orleans_cluster_gateway_list_v1(",
+            "SELECT rdr.orleans_engine_lease_read_v1(",
+            "SELECT rdr.orleans_engine_owner_read_v1(",
+        ],
         Some("orleans_reader") => &["SELECT rdr.", "CALL rdr."],
         Some(_) => &["SELECT rdr.", "CALL rdr.", "SELECT wtr.", "CALL wtr."],
         None => &[],
