@@ -17,6 +17,8 @@ have() {
 source scripts/postgres.sh
 # shellcheck source=scripts/pgbouncer.sh
 source scripts/pgbouncer.sh
+# shellcheck source=scripts/protoc.sh
+source scripts/protoc.sh
 
 need_cargo() {
     have cargo || PATH="${CARGO_HOME:-$HOME/.cargo}/bin:$PATH"
@@ -55,6 +57,30 @@ command_fleet() {
     need_cargo
     need_postgres
     ARGENTSEA_TEST_TENANTS=${1:-200} cargo test --workspace --all-features --test fleet scale -- --nocapture
+}
+
+# The engine's crates are a workspace of their own.
+enter_engine() {
+    need_cargo
+    need_postgres
+    need_protoc
+    cd argentsea-coactor
+}
+
+## Take three silos through crashes and outages, and audit their writes. Takes --release, --short.
+command_cluster() {
+    local argument build=() trial=()
+    for argument; do
+        if [[ $argument == --release ]]; then build+=("$argument"); else trial+=("$argument"); fi
+    done
+    enter_engine
+    cargo test --workspace ${build[@]+"${build[@]}"} --test cluster -- ${trial[@]+"${trial[@]}"}
+}
+
+## Run the tests of the engine's adapter and examples. Arguments go to cargo test.
+command_engine() {
+    enter_engine
+    cargo test --workspace "$@"
 }
 
 ## List the commands.

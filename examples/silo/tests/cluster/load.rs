@@ -109,7 +109,7 @@ impl Load {
     pub fn measure(&self, time: Duration) -> String {
         let start = Instant::now();
         std::thread::sleep(time);
-        let (end, mut times) = (Instant::now(), Vec::new());
+        let (end, mut times) = (Instant::now(), Vec::<Duration>::new());
         for history in &self.histories {
             let counts = |call: &&Call| {
                 call.fate == Fate::Acknowledged && (start..end).contains(&call.ended)
