@@ -80,7 +80,7 @@ command_cluster() {
 ## Run the tests of the engine's adapter and examples. Arguments go to cargo test.
 command_engine() {
     enter_engine
-    cargo test --workspace "$@"
+    cargo test --workspace ${ARGENTSEA_TEST_SQLSERVER:+--features conformance-engine/sqlserver} "$@"
 }
 
 ## List the commands.

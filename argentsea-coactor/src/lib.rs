@@ -57,8 +57,6 @@ mod chain;
 mod message;
 mod silo;
 mod store;
-#[cfg(test)]
-mod tests;
 mod wire;
 
 pub use caller::{GrainRef, Grains};

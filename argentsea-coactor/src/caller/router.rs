@@ -31,7 +31,7 @@ const LAST_HEDGE: Duration = Duration::from_millis(800);
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LAST_PAUSE: Duration = Duration::from_millis(400);
 /// An open session keeps a grain on its silo, so one that is unused for this long, or twice it, ends.
-const ROUTE_LIFETIME: Duration = Duration::from_secs(if cfg!(test) { 1 } else { 30 });
+const ROUTE_LIFETIME: Duration = Duration::from_secs(30);
 
 pub(super) struct Router {
     /// `None` only while it is dropped.

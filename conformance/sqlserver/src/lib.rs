@@ -165,6 +165,7 @@ pub fn query(database: &str, script: &str) -> tiberius::Result<Vec<String>> {
             column.extend(cells.map(|cell| match cell {
                 ColumnData::String(Some(text)) => text.into_owned(),
                 ColumnData::I32(Some(number)) => number.to_string(),
+                ColumnData::Bit(Some(bit)) => bit.to_string(),
                 ColumnData::I16(Some(number)) => number.to_string(),
                 ColumnData::I64(Some(number)) => number.to_string(),
                 ColumnData::String(None)

@@ -109,7 +109,7 @@ impl Load {
     pub fn measure(&self, time: Duration) -> String {
         let start = Instant::now();
         std::thread::sleep(time);
-        let (end, mut times) = (Instant::now(), Vec::<Duration>::new());
+        let (end, mut times) = (Instant::now(), Vec::new());
         for history in &self.histories {
             let counts = |call: &&Call| {
                 call.fate == Fate::Acknowledged && (start..end).contains(&call.ended)
@@ -126,7 +126,7 @@ impl Load {
         let ms = |percent| {
             times
                 .get(times.len() * percent / 100)
-                .map_or(0.0, |time| time.as_secs_f64() * 1e3)
+                .map_or(0.0, |time: &Duration| time.as_secs_f64() * 1e3)
         };
         format!(
             "{:.0} calls a second from {} callers, each call a write; median {:.1} ms, 99% within {:.1} ms",
