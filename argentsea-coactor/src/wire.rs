@@ -88,8 +88,10 @@ pub(crate) fn renumber(frame: &mut [u8], number: u64) {
     }
 }
 
-/// A frame's number, and its head and payload if they can be read.
-pub(crate) fn split<H: DeserializeOwned>(frame: &[u8]) -> Option<(u64, Result<(H, &[u8]), Error>)> {
+/// A frame's head and payload, if they can be read.
+pub(crate) type Contents<'a, H> = Result<(H, &'a [u8]), Error>;
+
+pub(crate) fn split<H: DeserializeOwned>(frame: &[u8]) -> Option<(u64, Contents<'_, H>)> {
     let (number, mut rest) = frame.split_first_chunk()?;
     let head = read(&mut rest).map(|head| (head, rest));
     Some((u64::from_be_bytes(*number), head))
@@ -118,7 +120,7 @@ fn read<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, Error> {
         let name = type_name::<T>();
         // Serde's own message can quote a value, unless it is about a name.
         let cause = cause.to_string();
-        let cause = match cause.split_once(", expected ") {
+        let cause = match cause.rsplit_once(", expected ") {
             Some((_, expected)) if cause.starts_with("invalid ") => &format!("expected {expected}"),
             _ => &cause,
         };

@@ -28,6 +28,13 @@ pub(super) struct View {
     gateways: Vec<String>,
 }
 
+impl View {
+    pub fn sessions(&self) -> Vec<NodeSessionId> {
+        let leases = self.leases.iter();
+        leases.map(|lease| lease.node.session_id.clone()).collect()
+    }
+}
+
 type Reading = Option<Result<Arc<View>, Error>>;
 
 #[derive(Clone)]
@@ -86,6 +93,16 @@ impl Directory {
         }
         let is_held = |lease: &Lease| lease.node.session_id == *session;
         view.is_some_and(|view| view.read_at > since && !view.leases.iter().any(is_held))
+    }
+
+    /// Waits until one of these leases, which were held at `since`, has ended.
+    pub async fn end_of_any(&self, sessions: &[NodeSessionId], since: Instant) {
+        loop {
+            sleep(FRESH / 4).await;
+            if sessions.iter().any(|one| self.has_ended(one, since)) {
+                return;
+            }
+        }
     }
 
     /// Whether silos are serving, and none of them has the type.

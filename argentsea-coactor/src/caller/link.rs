@@ -121,7 +121,7 @@ async fn run(
     }
 }
 
-fn outcome_of(answer: Result<(Answer, &[u8]), Error>) -> Outcome {
+fn outcome_of(answer: wire::Contents<'_, Answer>) -> Outcome {
     match answer {
         Ok((Answer::Done, reply)) => Outcome::Answered(Ok(reply.to_vec())),
         Ok((Answer::Failed(error), _)) => Outcome::Answered(Err(error.into())),

@@ -2,6 +2,7 @@
 
 mod directory;
 mod link;
+mod opener;
 mod router;
 
 use std::fmt;

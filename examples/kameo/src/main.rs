@@ -91,3 +91,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     Ok(())
 }
+
+#[test]
+fn the_count_outlasts_its_actor() {
+    main().unwrap();
+}

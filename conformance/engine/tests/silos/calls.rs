@@ -6,11 +6,12 @@ use std::time::Duration;
 use argentsea::{Context, Error, Grain, Setup, ShardKey};
 use argentsea_coactor::{Grains, Handler, Message};
 use futures_util::future::{join_all, try_join_all};
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use serde::{Deserialize, Serialize};
 
 use crate::probe::Step::*;
 use crate::probe::{Do, Probe, ask, hold, notes};
-use crate::rig::{Rig, failure, key};
+use crate::rig::{PATIENCE, Rig, failure, key};
 
 crate::on_postgres![
     many_calls_at_once_each_run_once_and_get_their_own_reply,
@@ -20,6 +21,7 @@ crate::on_postgres![
     without_a_silo_a_call_certainly_did_not_run,
     a_cycle_of_calls_is_refused_at_once,
     a_busy_grain_holds_up_no_other,
+    a_full_queue_refuses_calls,
     what_the_silo_does_not_know_is_named,
     messages_replies_and_keys_past_their_limits_are_refused,
 ];
@@ -120,14 +122,33 @@ async fn a_busy_grain_holds_up_no_other(rig: Rig) {
     let turn = hold(silo.grains(), busy, &[]).await;
     let others = async {
         // Enough to come to the connection that the call to the busy grain took.
-        for _ in 0..130 {
-            ask(&grains, key(), &[]).await.unwrap();
-        }
+        try_join_all((0..130).map(|_| ask(&grains, key(), &[])))
+            .await
+            .unwrap();
         notes(busy).open_gate();
     };
     let (queued, ()) = tokio::join!(ask(&grains, busy, &[Tally(1)]), others);
     assert_eq!(queued.unwrap(), "1");
     turn.await.unwrap().unwrap();
+}
+
+async fn a_full_queue_refuses_calls(rig: Rig) {
+    let (silo, client, key) = (rig.silo().await, rig.client(), key());
+    let _turn = hold(silo.grains(), key, &[]).await;
+    // Each caller has 32 calls in flight at most.
+    let connect = async |_| {
+        Grains::connect(&client)
+            .await
+            .unwrap()
+            .with_timeout(PATIENCE)
+    };
+    let callers = join_all((0..32).map(connect)).await;
+    let calls = callers.iter().cycle().take(1001);
+    let mut calls = FuturesUnordered::from_iter(calls.map(|grains| ask(grains, key, &[])));
+    let refused = failure(calls.next().await.unwrap(), "1000 calls already wait");
+    assert!(refused.is_overloaded() && !refused.may_have_committed());
+    notes(key).open_gate();
+    assert!(calls.all(async |outcome| outcome.is_ok()).await);
 }
 
 struct Named;

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use argentsea::Error;
+use argentsea::grain::Hooks;
 use argentsea::membership::SiloStatus;
 use argentsea_coactor::{Grains, Silo, SiloBuilder};
 use futures_util::future::try_join_all;
@@ -129,6 +131,22 @@ async fn a_silo_that_is_voted_out_joins_again() {
     until(async || statuses(&rig, silo.endpoint()).await == rejoined).await;
     ask(silo.grains(), key, &[Remind]).await.unwrap();
     notes(key).reach("tick wake 3600s").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_silo_runs_its_hooks_and_holds_no_more_than_its_share() {
+    let rig = Rig::postgres();
+    let hooks = Hooks::new().with(|_| Err(Error::other("a hook objects")));
+    let silo = rig
+        .builder()
+        .hooks(hooks)
+        .max_grains(1)
+        .start()
+        .await
+        .unwrap();
+    failure(ask(silo.grains(), key(), &[]).await, "a hook objects");
+    let hasty = silo.grains().with_timeout(Duration::from_secs(2));
+    failure(ask(&hasty, key(), &[]).await, "has room for the grain");
 }
 
 #[tokio::test(flavor = "multi_thread")]

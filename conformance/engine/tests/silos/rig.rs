@@ -65,14 +65,17 @@ impl Rig {
     }
 
     pub fn client_with(&self, settings: &[(&str, &str)]) -> Client {
-        let set =
-            |config: ConfigBuilder, (key, value): &(&str, &str)| config.set(self.global(key), value);
+        let set = |config: ConfigBuilder, (key, value): &(&str, &str)| {
+            config.set(self.global(key), value)
+        };
         Client::new(settings.iter().fold(self.config(), set).build().unwrap()).unwrap()
     }
 
     /// A silo without grains. Its lease outlasts the test, so a busy machine fences none.
     pub fn bare(&self) -> SiloBuilder {
-        let silo = SiloBuilder::new(self.client()).lease(PATIENCE * 2);
+        let silo = SiloBuilder::new(self.client())
+            .lease(PATIENCE * 2)
+            .call_timeout(PATIENCE);
         let often = Duration::from_millis(250);
         silo.endpoint(([127, 0, 0, 1], 0).into())
             .membership(move |options| options.refresh_interval(often))
