@@ -47,8 +47,9 @@ command_tenants() {
     cargo run --release -p conformance --example tenants -- "$@"
 }
 
-## Pass the T-SQL scripts, or the files named, through Microsoft's parser.
+## Pass the shipped and generated T-SQL, or the files named, through Microsoft's parser.
 command_tsql() {
+    (($# > 0)) || need_cargo
     tools/tsql/run "$@"
 }
 

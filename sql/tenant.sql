@@ -402,7 +402,8 @@ GO
 -- A journal's content is the chunks of its Segment, from byte 0 to ContentLength. An append adds a
 -- chunk; a replacement starts a new segment. Every change of content draws a new Version, by which
 -- a retry knows its own commit. A row without an Etag is no journal, only its tombstone.
--- IdStart is as much of the id as an index can hold.
+-- IdStart is as much of the id as an index can hold. It is cut under its own collation, since the
+-- database's may count a surrogate pair as one character.
 IF OBJECT_ID(N'orleans.Journal', N'U') IS NULL
 BEGIN
     CREATE TABLE orleans.Journal (
@@ -482,7 +483,8 @@ AS
 BEGIN
     SET NOCOUNT ON;
     DECLARE @Pattern nvarchar(801) = REPLACE(REPLACE(REPLACE(REPLACE(
-        LEFT(@Prefix, 400), N'!', N'!!'), N'%', N'!%'), N'_', N'!_'), N'[', N'![') + N'%';
+        LEFT(@Prefix COLLATE Latin1_General_BIN2, 400),
+        N'!', N'!!'), N'%', N'!%'), N'_', N'!_'), N'[', N'![') + N'%';
 
     SELECT j.JournalId
     FROM orleans.Journal AS j
@@ -505,7 +507,9 @@ BEGIN
     BEGIN TRY
         INSERT INTO orleans.Journal (
             KeyHash, JournalId, IdStart, ContentLength, SnapshotLength, Appends, DeletedAt)
-        VALUES (@KeyHash, @JournalId, LEFT(@JournalId, 400), 0, 0, 0, SYSUTCDATETIME());
+        VALUES (
+            @KeyHash, @JournalId, LEFT(@JournalId COLLATE Latin1_General_BIN2, 400),
+            0, 0, 0, SYSUTCDATETIME());
     END TRY
     BEGIN CATCH
         IF ERROR_NUMBER() <> 2627 THROW;

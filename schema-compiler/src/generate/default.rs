@@ -115,7 +115,14 @@ pub fn literal(sql: Sql, domain: &Domain, written: &str) -> Result<String, Strin
             let moment = text.trim().parse().ok();
             let moment = moment
                 .filter(|at: &Datetime| (at.date.is_some(), at.time.is_some(), at.offset) == parts);
-            (moment.map(|moment| typed(&moment.to_string())), what)
+            // SQL Server takes no `T` without seconds.
+            let with_seconds = |mut moment: Datetime| {
+                if let Some(time) = &mut moment.time {
+                    time.second.get_or_insert(0);
+                }
+                typed(&moment.to_string())
+            };
+            (moment.map(with_seconds), what)
         }
         Family::Json => {
             let is_valid = serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();

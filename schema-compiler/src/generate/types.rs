@@ -93,6 +93,20 @@ pub fn domain(sql: Sql, value: &Value, nulls: Nulls, is_key: bool) -> Result<Dom
                 "{dialect} keeps fewer than {digits} digits of a second"
             ));
         }
+        Size::Any if is_key && !sql.is_postgres() && name.contains("var") => {
+            return Err("SQL Server cannot index a key that long; lower `len`".into());
+        }
+        Size::Len(len)
+            if !sql.is_postgres()
+                && len
+                    > if base == Some(Base::NChar) {
+                        4000
+                    } else {
+                        8000
+                    } =>
+        {
+            return Err(format!("{dialect} has no `{name}({len})`"));
+        }
         Size::Len(len) if longest_label.is_some_and(|longest| longest > len) => {
             return Err(format!(
                 "a variant's name is longer than {len}; raise `len`"
@@ -216,6 +230,17 @@ impl Domain {
                 "values are converted to {}, which may round them, and one that cannot be stops the script",
                 sql.ty(new)
             ))
+        };
+        let loses_characters = !sql.is_postgres()
+            && matches!(new_base, Some(Base::Char | Base::VarChar))
+            && !matches!(old_base, Some(Base::Char | Base::VarChar));
+        let converts = || match loses_characters {
+            true => Change::Narrows(format!(
+                "values are converted to {}, in which a character outside the database's code page \
+                 becomes `?` and an integer with too many digits `*`",
+                sql.ty(new)
+            )),
+            false => converts(),
         };
         if self.array != new.array {
             return Change::Impossible;

@@ -1,20 +1,31 @@
-//! Bulk loads through the protocol's own bulk insert.
+//! Bulk loads: through the protocol's own bulk insert, and as `INSERT`s where tiberius would
+//! spoil that.
 
 use argentsea_catalog::{Base, Dialect, Size};
-use tiberius::{SqlBulkCopyOption, TokenRow};
+use futures_util::TryStreamExt;
+use tiberius::{ColumnData, SqlBulkCopyOption, TokenRow};
 
-use super::encode::encode;
+use super::encode::{self, encode};
+use super::prepare::has_code_page;
+use super::rpc::{MAX_VALUES, Wrapper};
+use super::table::{TableRow, is_too_long};
 use super::{CodePage, Connection, failure, unlogged};
 use crate::driver::Load;
-use crate::driver::load::{self, Layout};
+use crate::driver::load::{self, Filled, Layout};
 use crate::error::Error;
+use crate::mapping;
 
 /// The columns that can be written, each with the built-in type behind any alias.
 const COLUMNS: &str = "\
     SELECT CAST(name AS nvarchar(128)), CAST(TYPE_NAME(system_type_id) AS nvarchar(128)), \
         CAST(max_length AS int), CAST([precision] AS int), CAST(scale AS int), \
-        CAST(OBJECT_SCHEMA_NAME(object_id) AS nvarchar(128)), CAST(OBJECT_NAME(object_id) AS nvarchar(128)) \
+        CAST(OBJECT_SCHEMA_NAME(object_id) AS nvarchar(128)), CAST(OBJECT_NAME(object_id) AS nvarchar(128)), \
+        CAST(is_nullable AS int), CAST(is_identity AS int), \
+        CAST(COLLATIONPROPERTY(CAST(collation_name AS nvarchar(128)), 'CodePage') AS int) \
     FROM sys.columns WHERE object_id = OBJECT_ID(@P1) AND is_computed = 0";
+
+/// The server compiles each `INSERT` of a request apart.
+const MAX_INSERTS: usize = 100;
 
 struct Column {
     name: String,
@@ -22,6 +33,9 @@ struct Column {
     base: Option<Base>,
     size: Size,
     quoted_table: String,
+    is_nullable: bool,
+    is_identity: bool,
+    code_page: CodePage,
 }
 
 impl Column {
@@ -49,7 +63,23 @@ impl Column {
             base,
             size,
             quoted_table: format!("{}.{}", quote(text(5)?), quote(text(6)?)),
+            is_nullable: number(7)? != 0,
+            is_identity: number(8)? != 0,
+            code_page: CodePage::numbered(number(9)?),
         })
+    }
+
+    /// The server refuses a bulk insert that declares a column otherwise than it sends it. tiberius
+    /// declares no collation and no scale but a `datetime2`'s, gives the length of Unicode text in
+    /// bytes, and calls a `smalldatetime` a `datetime`.
+    fn can_stream(&self, database: CodePage) -> bool {
+        match (self.base, self.size) {
+            (Some(Base::Time | Base::TimestampTz), size) => size == Size::Fraction(7),
+            (Some(Base::NVarChar), Size::Len(length)) => length <= 2000,
+            (Some(Base::NChar | Base::SmallDateTime), _) => false,
+            (Some(base), _) if has_code_page(base) => self.code_page == database,
+            _ => true,
+        }
     }
 }
 
@@ -113,52 +143,101 @@ impl load::Column for Column {
 impl Connection {
     pub async fn load(&mut self, load: Load<'_>) -> Result<(), Error> {
         self.busy = true;
-        unlogged(self.insert_bulk(load)).await?;
+        unlogged(self.send_rows(load)).await?;
         self.busy = false;
         Ok(())
     }
 
-    async fn insert_bulk(&mut self, load: Load<'_>) -> Result<(), Error> {
+    async fn send_rows(&mut self, load: Load<'_>) -> Result<(), Error> {
         let failed = |error| failure::of_command(&error);
-        let described = self
-            .client
-            .query(COLUMNS, &[&load.table])
-            .await
-            .map_err(failed)?;
-        let described = described.into_first_result().await.map_err(failed)?;
-        let columns: Result<Vec<_>, _> = described.iter().map(Column::new).collect();
-        let columns = columns.map_err(failed)?;
+        let columns = self.columns_of(load.table).await.map_err(failed)?;
         let layout = Layout::new(load, Dialect::SqlServer, &columns)?;
+        let filled = Vec::from_iter(layout.filled());
         let code_page = self.learn_code_page().await.map_err(failed)?;
+        let can_stream = filled.iter().all(|it| it.column.can_stream(code_page));
 
-        let names = Vec::from_iter(layout.filled().map(|filled| quote(&filled.column.name)));
-        let names = Vec::from_iter(names.iter().map(String::as_str));
-        // With these, it keeps the rules that an INSERT of the same values would.
-        let options = SqlBulkCopyOption::CheckConstraints
-            | SqlBulkCopyOption::FireTriggers
-            | SqlBulkCopyOption::KeepNulls
-            | SqlBulkCopyOption::KeepIdentity;
         let table = &columns[0].quoted_table;
-        let insert = (self.client).bulk_insert_with_options(table, &names, options, &[]);
-        let mut insert = insert.await.map_err(failed)?;
-        for index in 0..load.rows.count() {
-            let mut row = TokenRow::with_capacity(names.len());
+        let names = Vec::from_iter(filled.iter().map(|it| quote(&it.column.name)));
+        let names = Vec::from_iter(names.iter().map(String::as_str));
+        // The row at an index, and whether it can go in a bulk insert.
+        let row_at = |index| {
+            if index == load.rows.count() {
+                return Ok(None);
+            }
+            let (mut row, mut streams) = (Vec::with_capacity(filled.len()), can_stream);
             layout.bind(load, Dialect::SqlServer, index, |filled, value| {
-                encode(&filled.slot, value, code_page).map(|data| row.push(data))
+                let data = encode(&filled.slot, value, filled.column.code_page)?;
+                streams &= can_stream_value(filled, &data);
+                row.push(data);
+                Ok(())
             })?;
-            insert.send(row).await.map_err(failed)?;
+            Ok::<_, Error>(Some((row, streams)))
+        };
+
+        let (mut index, mut next) = (0, row_at(0)?);
+        while let Some((_, streams)) = next {
+            if streams {
+                // With these, it keeps the rules that an INSERT of the same values would.
+                let options = SqlBulkCopyOption::CheckConstraints
+                    | SqlBulkCopyOption::FireTriggers
+                    | SqlBulkCopyOption::KeepNulls
+                    | SqlBulkCopyOption::KeepIdentity;
+                let insert = (self.client).bulk_insert_with_options(table, &names, options, &[]);
+                let mut insert = insert.await.map_err(failed)?;
+                while let Some((values, _)) = next.take_if(|(_, streams)| *streams) {
+                    let mut row = TokenRow::with_capacity(values.len());
+                    values.into_iter().for_each(|value| row.push(value));
+                    insert.send(row).await.map_err(failed)?;
+                    index += 1;
+                    next = row_at(index)?;
+                }
+                insert.finalize().await.map_err(failed)?;
+            } else {
+                let most = (MAX_VALUES / names.len().max(1)).clamp(1, MAX_INSERTS);
+                let mut rows = Vec::new();
+                while let Some((row, _)) = next.take_if(|(_, it)| !*it && rows.len() < most) {
+                    rows.push(TableRow(row));
+                    index += 1;
+                    next = row_at(index)?;
+                }
+                let inserted = self.insert(table, &names, &filled, rows).await;
+                inserted.map_err(failed)?;
+            }
         }
-        insert.finalize().await.map(drop).map_err(failed)
+        Ok(())
     }
 
-    async fn learn_code_page(&mut self) -> tiberius::Result<CodePage> {
-        if let Some(known) = self.code_page {
-            return Ok(known);
-        }
-        let row = self.batch(CodePage::QUERY).await?;
-        let number = row.and_then(|row| row.try_get(0).ok().flatten());
-        Ok(*self
-            .code_page
-            .insert(CodePage::numbered(number.unwrap_or_default())))
+    async fn columns_of(&mut self, table: &str) -> tiberius::Result<Vec<Column>> {
+        let described = self.client.query(COLUMNS, &[&table]).await?;
+        let described = described.into_first_result().await?;
+        described.iter().map(Column::new).collect()
     }
+
+    async fn insert(
+        &mut self,
+        table: &str,
+        names: &[&str],
+        filled: &[&Filled<'_, Column>],
+        rows: Vec<TableRow<'_>>,
+    ) -> tiberius::Result<()> {
+        // A `varchar` variable would have the database's code page, which may not be the column's.
+        let slots = Vec::from_iter(filled.iter().map(|it| match has_code_page(it.slot.base) {
+            true => mapping::slot("", 0, 0, Base::NVarChar, ""),
+            false => it.slot,
+        }));
+        let mut wrapper = Wrapper::default();
+        let mut sql = wrapper.insert(&format!("{table} ({})", names.join(", ")), &slots, rows);
+        if filled.iter().any(|it| it.column.is_identity) {
+            sql = format!("SET IDENTITY_INSERT {table} ON; {sql}SET IDENTITY_INSERT {table} OFF; ");
+        }
+        let mut reply = wrapper.into_command(&sql).exec(&mut self.client).await?;
+        while reply.try_next().await?.is_some() {}
+        Ok(())
+    }
+}
+
+/// A NULL where none may be is left for the server to refuse, which names the column.
+fn can_stream_value(filled: &Filled<'_, Column>, value: &ColumnData<'_>) -> bool {
+    let base = filled.slot.base;
+    !is_too_long(base, value) && (filled.column.is_nullable || *value != encode::null(base))
 }

@@ -5,7 +5,7 @@ use encoding_rs::Encoding;
 use crate::mapping::ValueError;
 
 /// Without an encoding, only ASCII is safe.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct CodePage(Option<&'static Encoding>);
 
 impl CodePage {

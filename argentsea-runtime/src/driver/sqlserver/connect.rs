@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use argentsea_catalog::Dialect;
 use secrecy::ExposeSecret;
+use socket2::{SockRef, TcpKeepalive};
 use tiberius::{AuthMethod, Client, Config, EncryptionLevel, SqlBrowser};
 use tokio::net::TcpStream;
 
@@ -15,6 +17,11 @@ use crate::error::{Error, Kind};
 const DEFAULT_PORT: u16 = 1433;
 const BROWSER_PORT: u16 = 1434;
 const MAX_REDIRECTS: usize = 3;
+
+/// As in Microsoft's drivers. Azure's gateways and load balancers drop a silent connection.
+const KEEP_ALIVE: TcpKeepalive = TcpKeepalive::new()
+    .with_time(Duration::from_secs(30))
+    .with_interval(Duration::from_secs(1));
 
 #[derive(Clone, Copy)]
 struct Server<'a> {
@@ -63,7 +70,7 @@ impl Connection {
         // A primary that is silent must leave its partner some of the time.
         let share = settings
             .connect_timeout
-            .map_or(std::time::Duration::MAX, |whole| whole / 2);
+            .map_or(Duration::MAX, |whole| whole / 2);
         match tokio::time::timeout(share, Self::open_at(primary, &login, settings)).await {
             Ok(Err(error)) if error.is_unavailable() => {}
             Ok(opened) => return opened,
@@ -105,9 +112,9 @@ impl Connection {
     }
 
     async fn log_in(server: Server<'_>, name: &str, login: &Config) -> tiberius::Result<Self> {
-        let socket = Socket(Arc::new(
-            dial(server, login.get_multi_subnet_failover()).await?,
-        ));
+        let stream = dial(server, login.get_multi_subnet_failover()).await?;
+        SockRef::from(&stream).set_tcp_keepalive(&KEEP_ALIVE)?;
+        let socket = Socket(Arc::new(stream));
         let mut login = login.clone();
         login.host(name);
         login.hostname_in_certificate(server.host);

@@ -103,7 +103,7 @@ impl Connection {
                     Kind::Value,
                     format_args!(
                         "a table-valued parameter of `{routine}` has a character that its `varchar` \
-                     column would garble; use `nvarchar`"
+                         column would garble; use `nvarchar`"
                     ),
                 ));
             }
@@ -129,10 +129,8 @@ impl Connection {
         let signature = request.step.plan.signature;
         let prepared = Prepared::of(request.step.plan);
         let failed = |error| failure::of_request(&error, request);
-        if prepared.uses_code_page && self.code_page.is_none() {
-            let row = self.batch(CodePage::QUERY).await.map_err(failed)?;
-            let number = row.and_then(|row| row.try_get(0).ok().flatten());
-            self.code_page = Some(CodePage::numbered(number.unwrap_or_default()));
+        if prepared.uses_code_page {
+            self.learn_code_page().await.map_err(failed)?;
         }
         // tiberius sends a table's columns by position, as whatever types the server names.
         for columns in prepared.tables(signature) {
@@ -153,6 +151,16 @@ impl Connection {
             self.checked_tables.insert(name);
         }
         Ok(())
+    }
+
+    async fn learn_code_page(&mut self) -> tiberius::Result<CodePage> {
+        if let Some(known) = self.code_page {
+            return Ok(known);
+        }
+        let row = self.batch(CodePage::QUERY).await?;
+        let number = row.and_then(|row| row.try_get(0).ok().flatten());
+        let learnt = CodePage::numbered(number.unwrap_or_default());
+        Ok(*self.code_page.insert(learnt))
     }
 
     /// Runs SQL to its end, and returns its first row.

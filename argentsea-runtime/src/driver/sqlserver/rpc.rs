@@ -18,7 +18,7 @@ use crate::mapping::{Form, Signature, Slot, Source};
 pub(super) const END_OF_STEP: &str = "argentsea:end";
 
 /// The server's limit of 2,100, less those that `sp_executesql` takes itself.
-const MAX_VALUES: usize = 2098;
+pub(super) const MAX_VALUES: usize = 2098;
 
 pub(super) struct Rpc<'a> {
     pub command: Command<'a>,
@@ -221,7 +221,7 @@ fn variable(prefix: &str, argument: &Argument) -> String {
 
 /// The variables of a call of `sp_executesql`.
 #[derive(Default)]
-struct Wrapper<'a> {
+pub(super) struct Wrapper<'a> {
     /// Declarations of those that start as NULL.
     locals: Vec<String>,
     /// Declarations of those that are sent.
@@ -260,8 +260,11 @@ impl<'a> Wrapper<'a> {
                     .push(format!("{variable} {}", argument.declared)),
             }
             if !long_rows.is_empty() {
-                let whole = format!("{variable}_all");
-                preparation += &self.refill(&whole, &variable, slots, long_rows);
+                let (whole, ty) = (format!("{variable}_all"), slots[0].type_name);
+                preparation += &format!(
+                    "DECLARE {whole} {ty}; INSERT INTO {whole} SELECT * FROM {variable}; "
+                );
+                preparation += &self.insert(&whole, slots, long_rows);
                 variable = whole;
             }
             arguments.push(match argument.output {
@@ -297,17 +300,9 @@ impl<'a> Wrapper<'a> {
         self.values.push((variable.to_owned(), sent));
     }
 
-    /// Sends `rows` value by value. Returns statements that put them in the table `whole`, with
-    /// the rows of the table `sent`.
-    fn refill(
-        &mut self,
-        whole: &str,
-        sent: &str,
-        slots: &[Slot],
-        rows: Vec<TableRow<'a>>,
-    ) -> String {
-        let ty = slots[0].type_name;
-        let mut sql = format!("DECLARE {whole} {ty}; INSERT INTO {whole} SELECT * FROM {sent}; ");
+    /// Sends `rows` value by value, and returns the statements that insert them.
+    pub fn insert(&mut self, into: &str, slots: &[Slot], rows: Vec<TableRow<'a>>) -> String {
+        let mut sql = String::new();
         for row in rows {
             let values = slots.iter().zip(row.0).map(|(slot, value)| {
                 if value == encode::null(slot.base) {
@@ -318,12 +313,12 @@ impl<'a> Wrapper<'a> {
                 variable
             });
             let values = values.collect::<Vec<_>>().join(", ");
-            sql += &format!("INSERT INTO {whole} VALUES ({values}); ");
+            sql += &format!("INSERT INTO {into} VALUES ({values}); ");
         }
         sql
     }
 
-    fn into_command(self, body: &str) -> Command<'a> {
+    pub fn into_command(self, body: &str) -> Command<'a> {
         let sql = match self.locals.as_slice() {
             [] => body.to_owned(),
             locals => format!("DECLARE {}; {body}", locals.join(", ")),

@@ -119,7 +119,7 @@ async fn a_connection_whose_future_was_dropped_is_closed() {
 async fn a_stalled_call_times_out_and_its_connection_is_closed() {
     let server = replying([Reply::ok().stall()]);
     let writer = writer(config(&server).set(global("CommandTimeout"), 1));
-    let error = refused(writer.execute(&ADD_NOTE).await, "1s");
+    let error = refused(writer.execute(&ADD_NOTE).await, "(CommandTimeout)");
     assert!(
         error.is_unavailable() && error.may_have_committed(),
         "{error}"

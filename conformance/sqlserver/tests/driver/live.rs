@@ -26,6 +26,8 @@ on_a_server![
     every_type_comes_back_whole,
     every_type_comes_back_whole_from_a_table,
     very_long_values_come_back_whole_from_a_table,
+    every_type_comes_back_whole_from_a_bulk_load,
+    a_bulk_load_keeps_long_values_and_identities,
     the_server_sees_the_values_that_were_meant,
     outputs_follow_several_result_sets,
     a_function_takes_its_defaults,
@@ -160,6 +162,44 @@ async fn very_long_values_come_back_whole_from_a_table(live: &Live) {
         pages: pages.into(),
     };
     assert!(live.writer.query(&echo).await.unwrap() == echo.pages);
+}
+
+async fn every_type_comes_back_whole_from_a_bulk_load(live: &Live) {
+    #[derive(Call)]
+    #[argentsea(routine = "dbo.ListSamples", returns = Vec<Sample>, ignore = ["Position"])]
+    struct ListSamples;
+
+    // More values than one request can hold.
+    let samples = Vec::from_iter(samples().into_iter().cycle().take(90));
+    (live.writer.bulk_insert("dbo.Sample", &samples).await).unwrap();
+    let back = live.writer.query(&ListSamples).await.unwrap();
+    assert_eq!(back.len(), samples.len());
+    (back.iter().zip(&samples)).for_each(|(back, sent)| assert_same(back, sent));
+}
+
+async fn a_bulk_load_keeps_long_values_and_identities(live: &Live) {
+    #[derive(Call)]
+    #[argentsea(routine = "dbo.ListPages", returns = Vec<Page>)]
+    struct ListPages;
+    #[derive(Model, PartialEq)]
+    struct Page {
+        position: i32,
+        essay: Option<String>,
+        blob: Option<Vec<u8>>,
+    }
+    let page = |(position, pairs, bytes): (i32, usize, usize)| Page {
+        position,
+        essay: (pairs > 0).then(|| "é🦀".repeat(pairs)),
+        blob: Some(vec![7; bytes]),
+    };
+    let pages = [(5, 1, 1), (7, 1, 65_536), (9, 40_000, 1), (11, 0, 65_535)].map(page);
+    live.writer.bulk_insert("dbo.Page", &pages).await.unwrap();
+    assert!(live.writer.query(&ListPages).await.unwrap() == pages);
+
+    let mut faulty = [(13, 1, 1), (15, 1, 1)].map(page);
+    faulty[1].blob = None;
+    refused(live.writer.bulk_insert("dbo.Page", &faulty).await, "[515]");
+    assert_eq!(live.column("SELECT COUNT(*) FROM dbo.Page"), ["4"]);
 }
 
 async fn the_server_sees_the_values_that_were_meant(live: &Live) {

@@ -1,6 +1,7 @@
 //! What only SQL Server does: against a scripted server always, and a real one if there is one.
 
 mod allocations;
+mod bulk;
 mod calls;
 mod connecting;
 mod faults;

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use tds_mock::{Data, Reply, Request};
 
+use crate::bulk::{Text, described};
 use crate::calls::*;
 use crate::scripted::*;
 
@@ -22,9 +23,9 @@ fn as_batch(request: &Request) -> String {
 #[tokio::test]
 async fn the_driver_sends_the_sql_that_the_parser_is_given() {
     let mut load = Some(loaded(1, "", 1));
-    let server = serve(move |_| {
-        load.take()
-            .unwrap_or_else(|| Reply::ok().error(50000, "seen"))
+    let server = serve(move |request| match request.sql.contains("sys.columns") {
+        true => described("nchar", 2, 0, 1252),
+        false => (load.take()).unwrap_or_else(|| Reply::ok().error(50000, "seen")),
     });
     let client = client(config(&server).set(global("CurrentLanguage"), "us_english"));
     let writer = client.database("Common").unwrap().writer();
@@ -52,6 +53,7 @@ async fn the_driver_sends_the_sql_that_the_parser_is_given() {
             })
             .await,
         writer.execute(&AddVisits { visits: vec![long] }).await,
+        (writer.bulk_insert("Load", &[Text { value: parsed("a") }])).await,
     ] {
         refused(outcome, "seen");
     }

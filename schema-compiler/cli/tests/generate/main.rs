@@ -8,3 +8,4 @@ mod property;
 mod refusals;
 mod servers;
 mod shape;
+mod sqlserver;

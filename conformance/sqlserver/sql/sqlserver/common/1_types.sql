@@ -69,3 +69,24 @@ CREATE PROCEDURE dbo.EchoPages @Pages dbo.PageList READONLY
 AS
     SELECT Essay, Blob FROM @Pages ORDER BY Position;
 GO
+
+-- For bulk loads: a table that tiberius can describe to the server, and one that it cannot.
+CREATE TABLE dbo.Page (
+    Position int IDENTITY PRIMARY KEY, Essay nvarchar(max) NULL, Blob varbinary(max) NOT NULL);
+
+CREATE TABLE dbo.Sample (
+    Position int IDENTITY PRIMARY KEY,
+    Flag bit NULL, Tiny tinyint NULL, Small smallint NULL, Medium int NULL, Big bigint NULL,
+    Single real NULL, Wide float NULL, Exact decimal(38, 10) NULL, Price money NULL,
+    Change smallmoney NULL, Day date NULL, Clock time(6) NULL, Legacy datetime NULL,
+    Coarse smalldatetime NULL, Stamp datetime2(3) NULL, Zoned datetimeoffset(6) NULL,
+    Code char(3) NULL, Narrow varchar(10) NULL, NarrowMax varchar(max) NULL, Sign nchar(2) NULL,
+    Word nvarchar(10) NULL, Essay nvarchar(max) NULL, Hash binary(2) NULL, Blob varbinary(max) NULL,
+    Guid uniqueidentifier NULL, Doc nvarchar(max) NULL);
+GO
+
+CREATE PROCEDURE dbo.ListPages AS SELECT Position, Essay, Blob FROM dbo.Page ORDER BY Position;
+GO
+
+CREATE PROCEDURE dbo.ListSamples AS SELECT * FROM dbo.Sample ORDER BY Position;
+GO

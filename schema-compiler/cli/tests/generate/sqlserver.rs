@@ -1,0 +1,57 @@
+//! Where SQL Server takes less than PostgreSQL, or changes values in silence.
+
+use argentsea_schema::__private::Description;
+use serde_json::{Value, json};
+
+use crate::app::App;
+
+fn field(name: &str, family: &str, sql_type: &str, size: Value) -> Value {
+    json!({
+        "label": format!("{name}: T"), "name": name, "key": name == "Id",
+        "value": { "family": family, "size": size, "sql_type": sql_type, "labels": [], "numbers": [] },
+    })
+}
+
+fn generate(app: &App, key_len: u32, field: Value) -> Result<String, String> {
+    let key = self::field("Id", "Text", "", json!({ "Len": key_len }));
+    let json = json!({
+        "dialect": "SqlServer", "scope": "Tenant", "module": "app", "ident": "State", "schema": "ws",
+        "table": "T", "state_name": "state", "doc": "", "fingerprint": 0, "indexes": [],
+        "fields": [key, field],
+    });
+    let description = Description::parse(json.to_string().as_bytes()).unwrap();
+    Ok(app.generate(&[description], "")?.scripts.remove(0).1)
+}
+
+fn text(sql_type: &str, len: u32) -> Value {
+    field("Name", "Text", sql_type, json!({ "Len": len }))
+}
+
+#[test]
+fn a_size_that_the_server_lacks_is_refused() {
+    for (key_len, field, expected) in [
+        (4001, text("", 1), "cannot index a key that long"),
+        (1, text("nchar", 4001), "has no `nchar(4001)`"),
+        (1, text("char", 8001), "has no `char(8001)`"),
+    ] {
+        let refusal = generate(&App::new(), key_len, field).unwrap_err();
+        assert!(refusal.contains(expected), "{refusal}");
+    }
+    generate(&App::new(), 450, text("char", 8000)).unwrap();
+}
+
+#[test]
+fn a_default_time_has_its_seconds() {
+    let mut field = field("At", "DateAndTime", "", json!("Any"));
+    field["default"] = json!("2030-01-31T23:59");
+    let script = generate(&App::new(), 1, field).unwrap();
+    assert!(script.contains("(N'2030-01-31T23:59:00')"), "{script}");
+}
+
+#[test]
+fn a_change_to_varchar_says_that_it_may_garble() {
+    let app = App::new();
+    generate(&app, 1, text("nvarchar", 9)).unwrap();
+    let refusal = generate(&app, 1, text("varchar", 9)).unwrap_err();
+    assert!(refusal.contains("becomes `?`"), "{refusal}");
+}
