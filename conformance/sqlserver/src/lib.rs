@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -12,7 +12,8 @@ use argentsea_schema::__private::Project;
 use connection_string::AdoNetString;
 use tiberius::{ColumnData, SqlBrowser};
 use tokio::net::TcpStream;
-use tokio_util::compat::TokioAsyncWriteCompatExt;
+use tokio::runtime::Runtime;
+use tokio_util::compat::{Compat, TokioAsyncWriteCompatExt};
 
 /// Declares tests that need the server. Without one, they are ignored.
 #[cfg(has_sqlserver)]
@@ -29,6 +30,12 @@ macro_rules! needs_server {
 
 /// A server creates or drops one database at a time, and may refuse a second.
 static CATALOG: Mutex<()> = Mutex::new(());
+
+/// Connections are kept, since Babelfish takes seconds to warm up the parser of each.
+static IDLE: Mutex<Vec<Connection>> = Mutex::new(Vec::new());
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+
+type Connection = tiberius::Client<Compat<TcpStream>>;
 
 /// A common database and some tenants, which are dropped with this.
 pub struct Cluster {
@@ -64,7 +71,6 @@ impl Cluster {
             .iter()
             .find(|scripts| scripts.dialect == Dialect::SqlServer)
             .unwrap();
-        // On one connection, since Babelfish's parser is slow until it has warmed up.
         let mut batches = String::new();
         for (database, scope) in cluster.databases() {
             let _creating = CATALOG.lock().unwrap_or_else(PoisonError::into_inner);
@@ -145,11 +151,14 @@ impl Drop for Cluster {
 /// Runs a script, and returns the first column of its rows, which must be text or integers.
 pub fn query(database: &str, script: &str) -> tiberius::Result<Vec<String>> {
     let run = async {
-        let mut config = tiberius::Config::from_ado_string(&connection_string())?;
-        config.database(database);
-        config.command_timeout(None);
-        let socket = TcpStream::connect_named(&config).await?.compat_write();
-        let mut client = tiberius::Client::connect(config, socket).await?;
+        let idle = IDLE.lock().unwrap().pop();
+        let mut client = match idle {
+            Some(client) => client,
+            None => connect().await?,
+        };
+        let script = format!(
+            "USE {database}\nGO\n{script}\nGO\nIF @@TRANCOUNT > 0 ROLLBACK TRANSACTION; USE master"
+        );
         let mut column = Vec::new();
         let lines: Vec<_> = script.lines().collect();
         for batch in lines.split(|line| line.trim() == "GO") {
@@ -175,13 +184,16 @@ pub fn query(database: &str, script: &str) -> tiberius::Result<Vec<String>> {
                 other => panic!("cast {other:?} to text"),
             }));
         }
+        IDLE.lock().unwrap().push(client);
         Ok(column)
     };
     // On a thread of its own, so that `Drop` can call this inside a runtime.
-    let runtime = || {
-        tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-    };
-    thread::scope(|scope| scope.spawn(|| runtime()?.block_on(run)).join().unwrap())
+    thread::scope(|scope| scope.spawn(|| RUNTIME.block_on(run)).join().unwrap())
+}
+
+async fn connect() -> tiberius::Result<Connection> {
+    let mut config = tiberius::Config::from_ado_string(&connection_string())?;
+    config.command_timeout(None);
+    let socket = TcpStream::connect_named(&config).await?.compat_write();
+    tiberius::Client::connect(config, socket).await
 }
