@@ -240,21 +240,19 @@ CREATE TABLE orleans.ClusterSilo (
     StartedAt   datetime2(3)     NOT NULL,
     HeartbeatAt datetime2(3)     NOT NULL,
     Etag        uniqueidentifier NOT NULL,
+    SiloId      bigint IDENTITY  NOT NULL CONSTRAINT UQ_ClusterSilo_SiloId UNIQUE,
     CONSTRAINT PK_ClusterSilo PRIMARY KEY (ClusterId, Ip, Port, Generation)
 );
 
 IF OBJECT_ID(N'orleans.ClusterVote', N'U') IS NULL
 CREATE TABLE orleans.ClusterVote (
-    ClusterId  nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL,
-    Ip         nvarchar(45)  NOT NULL,
-    Port       int           NOT NULL,
-    Generation bigint        NOT NULL,
-    Ordinal    int           NOT NULL,
-    Voter      nvarchar(100) NOT NULL,
-    VotedAt    datetime2(3)  NOT NULL,
-    CONSTRAINT PK_ClusterVote PRIMARY KEY (ClusterId, Ip, Port, Generation, Ordinal),
-    CONSTRAINT FK_ClusterVote_ClusterSilo FOREIGN KEY (ClusterId, Ip, Port, Generation)
-        REFERENCES orleans.ClusterSilo (ClusterId, Ip, Port, Generation) ON DELETE CASCADE
+    SiloId  bigint        NOT NULL,
+    Ordinal int           NOT NULL,
+    Voter   nvarchar(100) NOT NULL,
+    VotedAt datetime2(3)  NOT NULL,
+    CONSTRAINT PK_ClusterVote PRIMARY KEY (SiloId, Ordinal),
+    CONSTRAINT FK_ClusterVote_ClusterSilo FOREIGN KEY (SiloId)
+        REFERENCES orleans.ClusterSilo (SiloId) ON DELETE CASCADE
 );
 GO
 
@@ -307,8 +305,7 @@ BEGIN
     LEFT JOIN orleans.ClusterSilo AS s
         ON s.ClusterId = c.ClusterId
         AND (@OnlyIp IS NULL OR (s.Ip = @OnlyIp AND s.Port = @OnlyPort AND s.Generation = @OnlyGeneration))
-    LEFT JOIN orleans.ClusterVote AS v
-        ON v.ClusterId = s.ClusterId AND v.Ip = s.Ip AND v.Port = s.Port AND v.Generation = s.Generation
+    LEFT JOIN orleans.ClusterVote AS v ON v.SiloId = s.SiloId
     WHERE c.ClusterId = @ClusterId
     ORDER BY s.Ip, s.Port, s.Generation, v.Ordinal;
     COMMIT TRANSACTION;
@@ -344,6 +341,7 @@ BEGIN
     SET XACT_ABORT ON;
     DECLARE @Epoch datetime2(3) = '1970-01-01T00:00:00';
     DECLARE @Written int;
+    DECLARE @SiloId bigint;
 
     BEGIN TRANSACTION;
     UPDATE orleans.ClusterVersion SET Version = Version + 1, Etag = @NewEtag
@@ -389,10 +387,11 @@ BEGIN
         THROW 51000, N'the membership entry is not as it was read', 1;
     END;
 
-    DELETE FROM orleans.ClusterVote
+    SELECT @SiloId = SiloId FROM orleans.ClusterSilo
     WHERE ClusterId = @ClusterId AND Ip = @Ip AND Port = @Port AND Generation = @Generation;
-    INSERT INTO orleans.ClusterVote (ClusterId, Ip, Port, Generation, Ordinal, Voter, VotedAt)
-    SELECT @ClusterId, @Ip, @Port, @Generation, j.Ordinal, j.Voter,
+    DELETE FROM orleans.ClusterVote WHERE SiloId = @SiloId;
+    INSERT INTO orleans.ClusterVote (SiloId, Ordinal, Voter, VotedAt)
+    SELECT @SiloId, j.Ordinal, j.Voter,
            DATEADD(millisecond, CAST(j.UnixMs % 86400000 AS int),
                DATEADD(day, CAST(j.UnixMs / 86400000 AS int), @Epoch))
     FROM OPENJSON(@Votes)
@@ -439,8 +438,7 @@ BEGIN
     WHERE ClusterId = @ClusterId AND Status <> 3 AND StartedAt < @Cutoff AND HeartbeatAt < @Cutoff
       AND NOT EXISTS (
           SELECT 1 FROM orleans.ClusterVote AS v
-          WHERE v.ClusterId = ClusterSilo.ClusterId AND v.Ip = ClusterSilo.Ip AND v.Port = ClusterSilo.Port
-            AND v.Generation = ClusterSilo.Generation AND v.VotedAt >= @Cutoff);
+          WHERE v.SiloId = ClusterSilo.SiloId AND v.VotedAt >= @Cutoff);
     SET @Deleted = @@ROWCOUNT;
     COMMIT TRANSACTION;
 

@@ -129,6 +129,7 @@ async fn relay(client: &mut TcpStream, server: String, shared: &Shared) -> std::
     let (mut is_muted, mut server_spoke_last) = (false, true);
     loop {
         tokio::select! {
+            biased;
             () = &mut cut => return Ok(()),
             read = client.read(&mut request) => {
                 let request = &request[..read?];

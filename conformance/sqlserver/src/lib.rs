@@ -114,6 +114,9 @@ impl Cluster {
             };
             config = config.set(format!("SqlGlobalSettings:{property}"), value);
         }
+        if let Some(lowest) = self.tenants.keys().next() {
+            config = config.set("SqlShardSets:0:DefaultShardId", lowest);
+        }
         for (index, &shard) in self.tenants.keys().enumerate() {
             let key = |property| format!("SqlShardSets:0:Shards:{index}:{property}");
             config = config
