@@ -19,7 +19,9 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::store::{Lease, Store, for_engine};
 
 /// How old a view may be. It is read only while calls are being made.
-pub(super) const FRESH: Duration = Duration::from_millis(500);
+const FRESH: Duration = Duration::from_millis(500);
+/// How often whoever waits for a silo looks at the view.
+pub(super) const CHECK_INTERVAL: Duration = Duration::from_millis(125);
 const LEAST_PAUSE: Duration = Duration::from_millis(50);
 
 pub(super) struct View {
@@ -98,7 +100,7 @@ impl Directory {
     /// Waits until one of these leases, which were held at `since`, has ended.
     pub async fn end_of_any(&self, sessions: &[NodeSessionId], since: Instant) {
         loop {
-            sleep(FRESH / 4).await;
+            sleep(CHECK_INTERVAL).await;
             if sessions.iter().any(|one| self.has_ended(one, since)) {
                 return;
             }

@@ -1,14 +1,17 @@
 //! One of the engine's sessions with a grain, shared by all of a process's calls to it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use argentsea::__engine::in_doubt;
 use argentsea::Error;
 use coactor::Session;
+use coactor::coordination::NodeSessionId;
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, sleep_until};
 
+use super::directory::{CHECK_INTERVAL, Directory};
 use crate::wire::{self, Answer, GOODBYE};
 
 /// The engine drops answers in silence once 64 are waiting to be read.
@@ -29,24 +32,49 @@ struct Outgoing {
 /// The session ends when this is dropped.
 pub(super) struct Link {
     calls: mpsc::Sender<Outgoing>,
-    is_retired: Arc<AtomicBool>,
+    health: Arc<Health>,
+}
+
+struct Health {
+    directory: Directory,
+    /// The lease of the silo at the other end, and when it was known to be held.
+    lease: OnceLock<(NodeSessionId, Instant)>,
+    is_retired: AtomicBool,
+}
+
+impl Health {
+    /// A silo that hangs closes no connection, so only this shows that it is gone.
+    fn has_lapsed(&self) -> bool {
+        let lease = self.lease.get();
+        lease.is_some_and(|(session, since)| self.directory.has_ended(session, *since))
+    }
 }
 
 impl Link {
-    pub fn new(session: Session) -> Self {
+    pub fn new(session: Session, directory: Directory) -> Self {
         let (calls, queue) = mpsc::channel(1);
-        let is_retired = Arc::<AtomicBool>::default();
-        tokio::spawn(run(session, queue, is_retired.clone()));
-        Self { calls, is_retired }
+        let health = Arc::new(Health {
+            directory,
+            lease: OnceLock::new(),
+            is_retired: AtomicBool::new(false),
+        });
+        tokio::spawn(run(session, queue, health.clone()));
+        Self { calls, health }
+    }
+
+    /// Has the link end with this lease.
+    pub fn follow(&self, lease: NodeSessionId) {
+        let _ = self.health.lease.set((lease, Instant::now()));
     }
 
     /// Lets the calls in flight finish, and has later ones take a new link.
     pub fn retire(&self) {
-        self.is_retired.store(true, Ordering::Relaxed);
+        self.health.is_retired.store(true, Ordering::Relaxed);
     }
 
     pub fn is_retired(&self) -> bool {
-        self.is_retired.load(Ordering::Relaxed) || self.calls.is_closed()
+        let health = &self.health;
+        health.is_retired.load(Ordering::Relaxed) || self.calls.is_closed() || health.has_lapsed()
     }
 
     /// Waits for room before it makes the frame. Until then, the call has certainly not been sent.
@@ -64,18 +92,14 @@ fn not_run(cause: impl std::fmt::Display) -> Outcome {
     Outcome::NotRun(Error::unavailable(cause, false))
 }
 
-pub(super) fn lost(cause: impl std::fmt::Display) -> Outcome {
+fn lost(cause: impl std::fmt::Display) -> Outcome {
     let message = format_args!("the grain's silo was lost before it answered: {cause}");
     Outcome::Answered(Err(Error::unavailable(message, true)))
 }
 
-async fn run(
-    mut session: Session,
-    mut queue: mpsc::Receiver<Outgoing>,
-    is_retired: Arc<AtomicBool>,
-) {
+async fn run(mut session: Session, mut queue: mpsc::Receiver<Outgoing>, health: Arc<Health>) {
     let mut in_flight = HashMap::<u64, oneshot::Sender<Outcome>>::new();
-    let mut last_number = GOODBYE;
+    let (mut last_number, mut next_check) = (GOODBYE, Instant::now());
     let cause = loop {
         tokio::select! {
             biased;
@@ -87,7 +111,7 @@ async fn run(
                 };
                 let Some((number, answer)) = wire::split(&frame) else { continue };
                 if number == GOODBYE {
-                    is_retired.store(true, Ordering::Relaxed);
+                    health.is_retired.store(true, Ordering::Relaxed);
                 } else if let Some(caller) = in_flight.remove(&number) {
                     let _ = caller.send(outcome_of(answer));
                 }
@@ -104,8 +128,12 @@ async fn run(
                     Err(error) => drop(outcome.send(not_run(error))),
                 }
             }
-            // Callers that gave up on a full link leave it waiting for answers that may never come.
-            () = tokio::time::sleep(super::directory::FRESH), if in_flight.len() >= CALLS_IN_FLIGHT => {
+            () = sleep_until(next_check), if !in_flight.is_empty() => {
+                next_check = Instant::now() + CHECK_INTERVAL;
+                if health.has_lapsed() {
+                    break "its lease ended".to_owned();
+                }
+                // A full link reads no more calls, and would not see that its callers have gone.
                 if queue.is_closed() {
                     return;
                 }

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use argentsea::__engine::misuse;
 use argentsea::Error;
-use coactor::coordination::NodeSessionId;
 use coactor::{ActorAddress, OpenError};
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
@@ -26,14 +25,7 @@ const FIRST_HEDGE: Duration = Duration::from_millis(250);
 /// After a failover every grain is opened at once. Without a bound all would time out together.
 const ATTEMPTS_AT_ONCE: usize = 32;
 
-type Report = mpsc::UnboundedSender<Result<Route, Error>>;
-
-/// A link, and the lease of the silo at its other end.
-pub(super) struct Route {
-    pub link: Link,
-    pub session: NodeSessionId,
-    pub opened_at: Instant,
-}
+type Report = mpsc::UnboundedSender<Result<Link, Error>>;
 
 pub(super) struct Opener {
     /// `None` only while it is dropped.
@@ -61,7 +53,7 @@ impl Opener {
         self: &Arc<Self>,
         address: &ActorAddress,
         chain: &Chain,
-    ) -> Result<Route, Outcome> {
+    ) -> Result<Link, Outcome> {
         self.require_type(address.actor_type()).await?;
         let (report, mut reports) = mpsc::unbounded_channel();
         let launch = async {
@@ -122,26 +114,22 @@ impl Opener {
         let _ = greeting.await;
     }
 
-    async fn greet(&self, address: &ActorAddress, chain: Chain) -> Result<Route, Error> {
+    async fn greet(&self, address: &ActorAddress, chain: Chain) -> Result<Link, Error> {
         let engine = self.engine.as_ref().ok_or(OpenError::RuntimeStopped);
         let session = engine.map_err(explained)?.open(address).await;
-        let link = Link::new(session.map_err(explained)?);
+        let link = Link::new(session.map_err(explained)?, self.directory.clone());
         let greeting = Request {
             chain,
             patience: OPEN_TIMEOUT,
             body: Body::Greet,
         };
         let greeted = timeout(OPEN_TIMEOUT, link.call(|| wire::frame(0, &greeting, &[])));
-        let session = match greeted.await {
-            Ok(Outcome::Answered(Ok(session))) => wire::decode(&session)?,
+        match greeted.await {
+            Ok(Outcome::Answered(Ok(lease))) => link.follow(wire::decode(&lease)?),
             Ok(Outcome::NotRun(error)) => return Err(error),
             _ => return Err(explained(OpenError::RemoteUnavailable)),
-        };
-        Ok(Route {
-            link,
-            session,
-            opened_at: Instant::now(),
-        })
+        }
+        Ok(link)
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
-use std::slice;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -13,15 +11,15 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::directory::Directory;
-use super::link::{self, Outcome};
-use super::opener::{Opener, Route};
+use super::link::{Link, Outcome};
+use super::opener::Opener;
 use crate::chain::Chain;
 use crate::wire::{self, Body, Request};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LAST_PAUSE: Duration = Duration::from_millis(400);
 /// An open session keeps a grain on its silo, so one that is unused for this long, or twice it, ends.
-const ROUTE_LIFETIME: Duration = Duration::from_secs(30);
+const LINK_LIFETIME: Duration = Duration::from_secs(30);
 
 pub(super) struct Router {
     opener: Arc<Opener>,
@@ -32,7 +30,7 @@ pub(super) struct Router {
 #[derive(Default)]
 struct Slot {
     /// Locked while it is opened.
-    route: Arc<tokio::sync::Mutex<Option<Arc<Route>>>>,
+    link: Arc<tokio::sync::Mutex<Option<Arc<Link>>>>,
     was_used: bool,
 }
 
@@ -66,24 +64,27 @@ impl Router {
             patience,
             body,
         };
-        let (mut sent_on, mut obstacle) = (None::<Arc<Route>>, None);
+        let (mut sent_on, mut obstacle) = (None::<Arc<Link>>, None);
         let attempts = async {
             let mut pause = FIRST_PAUSE;
             loop {
-                let outcome = match self.route(address, &request.chain).await {
+                let outcome = match self.link(address, &request.chain).await {
                     Err(outcome) => outcome,
-                    Ok(route) => {
+                    Ok(link) => {
                         let frame = || {
-                            sent_on = Some(route.clone());
+                            sent_on = Some(link.clone());
                             request.patience = deadline.saturating_duration_since(Instant::now());
                             wire::frame(0, &request, payload)
                         };
-                        self.send(&route, frame).await
+                        link.call(frame).await
                     }
                 };
                 match outcome {
                     Outcome::Answered(answer) => return answer,
-                    Outcome::NotRun(error) => (sent_on, obstacle) = (None, Some(error)),
+                    Outcome::NotRun(error) => obstacle = Some(error),
+                }
+                if let Some(refusing) = sent_on.take() {
+                    refusing.retire();
                 }
                 sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
                 pause = (pause * 2).min(LAST_PAUSE);
@@ -93,9 +94,9 @@ impl Router {
             return answer;
         }
         let message = match (&sent_on, obstacle) {
-            (Some(route), _) => {
+            (Some(link), _) => {
                 // The engine can end a session without a word.
-                route.link.retire();
+                link.retire();
                 format!("no answer came within {patience:?}")
             }
             (None, Some(cause)) => format!("it could not be sent within {patience:?}: {cause}"),
@@ -104,55 +105,31 @@ impl Router {
         Err(Error::unavailable(message, sent_on.is_some()))
     }
 
-    /// A silo that hangs closes no connection, so only the end of its lease shows that it is gone.
-    async fn send(&self, route: &Route, frame: impl FnOnce() -> Vec<u8>) -> Outcome {
-        let is_sent = AtomicBool::new(false);
-        let frame = || {
-            is_sent.store(true, Ordering::Relaxed);
-            frame()
-        };
-        let lapse = (self.directory).end_of_any(slice::from_ref(&route.session), route.opened_at);
-        let outcome = tokio::select! {
-            biased;
-            outcome = route.link.call(frame) => outcome,
-            () = lapse => match is_sent.load(Ordering::Relaxed) {
-                true => link::lost("its lease ended"),
-                false => Outcome::NotRun(Error::unavailable("the silo's lease ended", false)),
-            },
-        };
-        if let Outcome::NotRun(_) = outcome {
-            route.link.retire();
-        }
-        outcome
-    }
-
-    async fn route(&self, address: &ActorAddress, chain: &Chain) -> Result<Arc<Route>, Outcome> {
+    async fn link(&self, address: &ActorAddress, chain: &Chain) -> Result<Arc<Link>, Outcome> {
         let slot = {
             let mut slots = self.slots.lock();
             let slot = slots.entry(address.clone()).or_default();
             slot.was_used = true;
-            slot.route.clone()
+            slot.link.clone()
         };
         let mut slot = slot.lock().await;
-        slot.take_if(|route| {
-            route.link.is_retired() || self.directory.has_ended(&route.session, route.opened_at)
-        });
-        if let Some(route) = &*slot {
-            return Ok(route.clone());
+        slot.take_if(|link| link.is_retired());
+        if let Some(link) = &*slot {
+            return Ok(link.clone());
         }
-        let route = Box::pin(self.opener.open(address, chain)).await?;
-        Ok(slot.insert(Arc::new(route)).clone())
+        let link = Box::pin(self.opener.open(address, chain)).await?;
+        Ok(slot.insert(Arc::new(link)).clone())
     }
 }
 
 async fn close_unused(router: Weak<Router>) {
     loop {
-        sleep(ROUTE_LIFETIME).await;
+        sleep(LINK_LIFETIME).await;
         let Some(router) = router.upgrade() else {
             return;
         };
         router.slots.lock().retain(|_, slot| {
-            std::mem::take(&mut slot.was_used) || Arc::strong_count(&slot.route) > 1
+            std::mem::take(&mut slot.was_used) || Arc::strong_count(&slot.link) > 1
         });
     }
 }
