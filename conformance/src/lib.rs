@@ -1,14 +1,16 @@
 //! What the suite's tests share: a back end with fresh databases, a faulty network, and states.
 
 mod backend;
+mod crash;
 mod pooler;
 mod proxy;
 pub mod states;
 
 pub use backend::{Backend, Db};
 pub use conformance_sqlserver::needs_server;
+pub use crash::kill_and_restart;
 pub use pooler::{Pooled, Pooler};
-pub use proxy::Proxy;
+pub use proxy::{Loss, Proxy};
 
 /// Makes a test for each back end out of each `async fn name(backend: Backend)` that is listed.
 /// Those after `; needing_sql:` do not run in memory.

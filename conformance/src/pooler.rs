@@ -71,6 +71,11 @@ impl Pooler {
         pooler
     }
 
+    /// Fresh databases behind it, for a test that has the pooler to itself.
+    pub fn cluster(&self) -> Pooled {
+        Pooled::take_turn_in(self.folder.path())
+    }
+
     /// This test program again, with every PostgreSQL back end behind the pooler.
     pub fn test_process(&self) -> Command {
         let mut command = Command::new(env::current_exe().unwrap());
@@ -105,17 +110,20 @@ pub struct Pooled {
 impl Pooled {
     /// `None` unless this process was started behind a pooler.
     pub fn take_turn() -> Option<Self> {
-        let folder = PathBuf::from(env::var_os(FOLDER)?);
+        env::var_os(FOLDER).map(|folder| Self::take_turn_in(folder.as_ref()))
+    }
+
+    fn take_turn_in(folder: &Path) -> Self {
         let mut files = (0..CLUSTERS).cycle().map(|index| {
             thread::sleep(Duration::from_millis(5));
             File::open(folder.join(index.to_string())).unwrap()
         });
-        let turn = files.find(|file| file.try_lock().is_ok())?;
+        let turn = files.find(|file| file.try_lock().is_ok()).unwrap();
         let text = std::io::read_to_string(&turn).unwrap();
         let mut words = text.split(' ').map(str::to_owned);
         let pooled = Self {
-            port: words.next()?.parse().unwrap(),
-            password: words.next()?,
+            port: words.next().unwrap().parse().unwrap(),
+            password: words.next().unwrap(),
             databases: words.collect(),
             _turn: turn,
         };
@@ -125,7 +133,7 @@ impl Pooled {
             }
         };
         tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(empty));
-        Some(pooled)
+        pooled
     }
 
     pub fn port(&self) -> u16 {

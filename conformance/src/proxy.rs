@@ -3,16 +3,26 @@
 use std::net::Ipv4Addr;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Loss {
+/// What befalls a request.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Loss {
+    /// It never arrives, and its connection is cut.
     Request,
+    /// It arrives, but its connection hears nothing more.
     Reply,
+    /// Only this many percent of it arrive before its connection is cut.
+    Tail(usize),
+    /// It is held up for this long.
+    Time(Duration),
+    /// Its connection is cut at once, and it still arrives after this long.
+    Sender(Duration),
 }
 
 #[derive(Default)]
@@ -67,12 +77,24 @@ impl Proxy {
 
     /// The next request that holds `needle` arrives, but its connection hears nothing more.
     pub fn lose_reply_to(&self, needle: Vec<u8>) {
-        *self.shared.armed.lock().unwrap() = Some((needle, Loss::Reply));
+        self.lose(Loss::Reply, needle);
     }
 
     /// The next request that holds `needle` never arrives, and its connection is cut.
     pub fn lose_request(&self, needle: Vec<u8>) {
-        *self.shared.armed.lock().unwrap() = Some((needle, Loss::Request));
+        self.lose(Loss::Request, needle);
+    }
+
+    /// The next request that holds `needle` suffers the loss.
+    pub fn lose(&self, loss: Loss, needle: Vec<u8>) {
+        *self.shared.armed.lock().unwrap() = Some((needle, loss));
+    }
+
+    /// Gives another needle to a loss that has not happened yet.
+    pub fn retarget(&self, needle: Vec<u8>) {
+        if let Some(armed) = self.shared.armed.lock().unwrap().as_mut() {
+            armed.0 = needle;
+        }
     }
 
     /// How many requests or replies have been lost.
@@ -136,10 +158,21 @@ async fn relay(client: &mut TcpStream, server: String, shared: &Shared) -> std::
                 let holds = |(needle, _): &mut (Vec<u8>, Loss)| request.windows(needle.len()).any(|part| part == needle);
                 let loss = shared.armed.lock().unwrap().take_if(holds).map(|(_, loss)| loss);
                 shared.losses.fetch_add(loss.is_some().into(), SeqCst);
-                if request.is_empty() || loss == Some(Loss::Request) {
-                    return Ok(());
+                match loss {
+                    None if request.is_empty() => return Ok(()),
+                    None => {}
+                    Some(Loss::Request) => return Ok(()),
+                    Some(Loss::Reply) => is_muted = true,
+                    Some(Loss::Tail(percent)) => {
+                        return send_last(server, &request[..request.len() * percent / 100]).await;
+                    }
+                    Some(Loss::Time(delay)) => tokio::time::sleep(delay).await,
+                    Some(Loss::Sender(delay)) => {
+                        client.shutdown().await?;
+                        tokio::time::sleep(delay).await;
+                        return send_last(server, request).await;
+                    }
                 }
-                is_muted |= loss.is_some();
                 shared.round_trips.fetch_add(std::mem::take(&mut server_spoke_last).into(), SeqCst);
                 server.write_all(request).await?;
             }
@@ -153,4 +186,12 @@ async fn relay(client: &mut TcpStream, server: String, shared: &Shared) -> std::
             },
         }
     }
+}
+
+/// Closing at once would reset the connection, and the server might not read the bytes.
+async fn send_last(mut server: TcpStream, bytes: &[u8]) -> std::io::Result<()> {
+    server.write_all(bytes).await?;
+    server.shutdown().await?;
+    let replies = tokio::io::copy(&mut server, &mut tokio::io::sink()).await;
+    replies.map(drop)
 }

@@ -298,3 +298,11 @@ impl Attempt for Ping {
         false
     }
 }
+
+#[test]
+fn delays_are_spread_between_a_half_and_the_whole() {
+    let delays = (0..1000).map(|_| with_jitter(Duration::from_secs(1)).as_millis());
+    let delays = std::collections::BTreeSet::from_iter(delays);
+    assert!((500..600).contains(delays.first().unwrap()));
+    assert!((900..=1000).contains(delays.last().unwrap()));
+}

@@ -5,7 +5,8 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
-use tokio::time::Instant;
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout_at};
 
 use super::job::{Target, Work};
 use super::schedule::{PoolId, Reusable, Schedule};
@@ -52,8 +53,8 @@ struct State {
     schedule: Schedule<Pooled>,
     /// By pool.
     targets: Vec<Arc<Target>>,
-    /// When a task will call `tick`.
-    alarm: Option<Instant>,
+    /// When a task will call `tick`. It ends early if the sender is dropped.
+    alarm: Option<(Instant, oneshot::Sender<()>)>,
 }
 
 impl Server {
@@ -73,11 +74,15 @@ impl Server {
         let state = &mut *guard;
         let result = change(&mut state.schedule);
         let due = state.schedule.next_tick();
-        let alarm = due.filter(|&due| state.alarm.is_none_or(|set| due < set));
+        let alarm = due.filter(|&due| state.alarm.as_ref().is_none_or(|set| due < set.0));
         if alarm.is_none() && state.schedule.jobs.is_empty() {
             return result;
         }
-        state.alarm = alarm.or(state.alarm);
+        let alarm = alarm.map(|due| {
+            let (sender, called_off) = oneshot::channel();
+            state.alarm = Some((due, sender));
+            (due, called_off)
+        });
         let jobs = state.schedule.jobs.drain(..);
         let jobs = jobs.map(|(id, job)| (id, state.targets[id].clone(), job));
         let jobs = Vec::from_iter(jobs);
@@ -86,19 +91,19 @@ impl Server {
         for (id, target, job) in jobs {
             Work::new(self.clone(), id, target).start(job);
         }
-        if let Some(due) = alarm {
-            self.set_alarm(due);
+        if let Some((due, called_off)) = alarm {
+            self.set_alarm(due, called_off);
         }
         result
     }
 
-    fn set_alarm(self: &Arc<Self>, due: Instant) {
+    fn set_alarm(self: &Arc<Self>, due: Instant, called_off: oneshot::Receiver<()>) {
         let alarm = Alarm {
             server: Arc::downgrade(self),
             due,
         };
         spawn(async move {
-            tokio::time::sleep_until(due).await;
+            _ = timeout_at(due, called_off).await;
             if let Some(server) = alarm.clear() {
                 server.update(|schedule| schedule.tick(Instant::now()));
             }
@@ -115,7 +120,7 @@ impl Alarm {
     /// The server, unless it is gone or an earlier alarm has replaced this one.
     fn clear(&self) -> Option<Arc<Server>> {
         let server = self.server.upgrade()?;
-        let cleared = server.0.lock().alarm.take_if(|set| *set == self.due);
+        let cleared = server.0.lock().alarm.take_if(|set| set.0 == self.due);
         cleared.map(|_| server)
     }
 }

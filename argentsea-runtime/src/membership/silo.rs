@@ -205,9 +205,11 @@ fn first_entry(table: &Snapshot, options: &SiloOptions, clock: &Clock) -> SiloEn
 }
 
 /// Whether a write succeeded. After a conflict it pauses, in real time, so that racers spread out.
+///
+/// A retry that met a conflict cannot tell whether its first attempt landed. Reading again does.
 async fn is_settled<T>(outcome: Result<T, Error>, conflicts: &mut u64) -> Result<bool, Error> {
     match outcome {
-        Err(error) if error.is_conflict() && *conflicts < MAX_CONFLICTS => {
+        Err(error) if error.kind() == Kind::Conflict && *conflicts < MAX_CONFLICTS => {
             *conflicts += 1;
             let pause = fastrand::u64(..=(*conflicts * 5).min(100));
             tokio::time::sleep(Duration::from_millis(pause)).await;

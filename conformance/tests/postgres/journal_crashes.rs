@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 
 use argentsea::testing::Postgres;
 use argentsea::{Client, Config, DurableList, DurableValue, Error, Journal, JournalId};
-use conformance::eventually;
+use conformance::{eventually, kill_and_restart};
 
 /// The test runs itself again as the writer, with its configuration in this variable.
 const WRITER: &str = "JOURNAL_WRITER_CONFIG";
@@ -99,21 +99,6 @@ impl Drop for Writer {
     fn drop(&mut self) {
         self.kill();
     }
-}
-
-/// Sends SIGKILL to the postmaster and to each of its processes.
-async fn kill_and_restart(server: &Postgres) {
-    let processes = "SELECT split_part(pg_read_file('postmaster.pid'), E'\\n', 1) UNION ALL \
-                     SELECT pid::text FROM pg_stat_activity WHERE pid <> pg_backend_pid()";
-    let ids = server.query("postgres", processes).unwrap();
-    let mut kill = Command::new("sh");
-    kill.args(["-c", r#"kill -9 "$@""#, "sh"])
-        .stderr(Stdio::null());
-    kill.args(ids.into_iter().flatten().flatten())
-        .status()
-        .unwrap();
-    // The old processes hold the data folder until the system has cleared them away.
-    eventually("a restart", async || server.restart().is_ok()).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -9,6 +9,7 @@ mod journal_crashes;
 #[path = "../shared/marks.rs"]
 mod marks;
 mod onboarding;
+mod retries;
 mod routines;
 mod telemetry;
 mod tls;

@@ -245,6 +245,18 @@ async fn compaction_is_asked_for_past_the_threshold(backend: Backend) {
     }
 }
 
+#[tokio::test]
+async fn the_default_thresholds_are_a_thousand_appends_and_four_mebibytes() {
+    for appends in [vec![1; 1000], vec![(4 << 20) - 1, 1]] {
+        let (mut handle, _) = read(&journals(&Backend::memory())).await;
+        for length in appends {
+            assert!(!handle.wants_compaction());
+            handle.append("f", &vec![0; length]).await.unwrap();
+        }
+        assert!(handle.wants_compaction());
+    }
+}
+
 async fn a_large_snapshot_is_read_in_parts(backend: Backend) {
     let journals = journals(&backend);
     let bytes = Vec::from_iter(0..251).repeat(36_000);

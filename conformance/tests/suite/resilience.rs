@@ -154,7 +154,8 @@ async fn a_tenant_whose_calls_hang_leaves_connections_for_the_rest(backend: Back
     for mut handle in handles {
         writes.spawn(async move { handle.write().await.unwrap() });
     }
-    eventually("its share", async || health(&client, 1).waiting_calls == 16).await;
+    let is_at_its_share = |it: EndpointHealth| it.connections == 4 && it.waiting_calls > 0;
+    eventually("its share", async || is_at_its_share(health(&client, 1))).await;
     named(&client, 2, 1, "Linus").await;
     assert_eq!(health(&client, 1).connections, 4);
     blocker.rollback().await.unwrap();

@@ -19,6 +19,17 @@ const UNAVAILABLE: &[&str] = &[
     "53400", "57P01", "57P02", "57P03", "57P05", "58000", "58030",
 ];
 
+/// PgBouncer gives this code to every error of its own.
+const OF_POOLER: &str = "08P01";
+
+/// What it says when it refuses a login for the time being, unlike a wrong password or name.
+const POOLER_IS_UNAVAILABLE: &[&str] = &[
+    "cannot connect to server",
+    "login has been failing",
+    "no more connections allowed",
+    "_timeout",
+];
+
 /// A routine, schema, table, column or type is missing or of another kind.
 const NOT_AS_SCRIPTED: &[&str] = &[
     "3F000", "42703", "42704", "42725", "42804", "42809", "42846", "42883", "42P01",
@@ -31,7 +42,14 @@ pub(super) fn of_connecting(error: &tokio_postgres::Error) -> Error {
         .and_then(|cause| cause.downcast_ref::<io::Error>());
     let tls = io.and_then(|io| io.get_ref()?.downcast_ref::<rustls::Error>());
     match (error.as_db_error(), tls) {
-        (Some(refusal), _) => of_server(refusal),
+        (Some(refusal), _) => {
+            let says = |text: &&str| refusal.message().contains(text);
+            let is_of_pooler = refusal.code().code() == OF_POOLER;
+            of_refusal(
+                refusal,
+                is_of_pooler && POOLER_IS_UNAVAILABLE.iter().any(says),
+            )
+        }
         (_, Some(cause)) => Error::new(Kind::Config, format_args!("TLS failed: {cause}")),
         _ => of_transport(error),
     }
@@ -75,12 +93,21 @@ pub(super) fn of_request(error: &tokio_postgres::Error, plan: &Plan) -> Error {
     })
 }
 
+/// For an error in an open session. If it ends the session, another session may fare better.
 fn of_server(refusal: &DbError) -> Error {
+    let is_fatal = matches!(
+        refusal.parsed_severity(),
+        Some(Severity::Fatal | Severity::Panic)
+    );
+    of_refusal(refusal, is_fatal || refusal.code().code() == OF_POOLER)
+}
+
+fn of_refusal(refusal: &DbError, is_unavailable: bool) -> Error {
     let code = refusal.code().code();
     let kind = match code {
         "AS001" => Kind::Conflict,
         "AS002" => Kind::AlreadyApplied,
-        _ if UNAVAILABLE.contains(&code) => Kind::Unavailable,
+        _ if is_unavailable || UNAVAILABLE.contains(&code) => Kind::Unavailable,
         _ => Kind::Server,
     };
     Error::new(kind, refusal.message())

@@ -16,7 +16,9 @@ on_every_backend![
     votes_replace_their_voters_last_and_expire,
     stale_silos_do_not_raise_the_votes_needed,
     an_outage_of_the_database_kills_nobody,
-    a_hundred_restarts_leave_no_dead_rows,
+    a_hundred_restarts_leave_no_dead_rows;
+    needing_sql:
+    a_change_whose_retry_is_overtaken_is_made_anew,
 ];
 
 async fn join(
@@ -268,4 +270,23 @@ async fn a_hundred_restarts_leave_no_dead_rows(backend: Backend) {
     };
     eventually("the clean-up", is_clean).await;
     assert_eq!(stored(&table, &silos[0]).await.status, Active);
+}
+
+async fn a_change_whose_retry_is_overtaken_is_made_anew(backend: Backend) {
+    let (proxy, config) = backend.proxied().await;
+    let config = (config.set(backend.global("MaxPoolSize"), 1))
+        .set(backend.global("RetryCount"), 1000)
+        .set(backend.global("CircuitBreakerFailureCount"), 0);
+    let client = client_on(&backend, config, &Clock::manual());
+    let silo = &join(&client, &[1], immortal).await[0];
+    let direct = table_of(&backend.client()).await;
+    proxy.refuse(true);
+    proxy.lose_request(backend.on_the_wire(backend.either("cluster_write", "ClusterWrite")));
+    let overtake = async {
+        eventually("the loss", async || proxy.losses() == 1).await;
+        add(&direct, &entry(2, Active)).await;
+        proxy.refuse(false);
+    };
+    (tokio::join!(silo.set_status(ShuttingDown), overtake).0).unwrap();
+    assert_eq!(stored(&direct, silo).await.status, ShuttingDown);
 }
