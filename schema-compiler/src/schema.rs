@@ -100,9 +100,8 @@ impl Schema {
         warnings: Vec<Diagnostic>,
     ) -> Result<Self> {
         let routines = compile::routines(database)?;
-        let statements = statements.iter().map(|(name, script)| {
-            infer::statement_file(database, name, &script.source(database.dialect))
-        });
+        let files = statements.iter();
+        let files = files.map(|(name, script)| (name.as_str(), script.source(database.dialect)));
         let relations = database.objects().filter(|(_, object)| {
             object.definition.namespace() == Namespace::Relations
                 && !matches!(object.definition, Definition::Synonym(_))
@@ -120,7 +119,7 @@ impl Schema {
                 .map(|(_, routine)| Listing::of(database, routine))
                 .collect(),
             relations: relations.collect(),
-            statements: statements.collect(),
+            statements: infer::statement_files(database, files),
             warnings,
         })
     }

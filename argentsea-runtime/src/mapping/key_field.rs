@@ -1,6 +1,6 @@
 //! `ShardKey` fields, which spread over a column for each part and perhaps one for the shard.
 
-use argentsea_catalog::Family;
+use argentsea_catalog::{Base, Family};
 
 use super::{Binder, FromValue, Kind, Reader, Role, Value, ValueError};
 use crate::key::{KeyParts, ShardKey};
@@ -47,9 +47,12 @@ pub struct KeyKinds {
 }
 
 impl KeyKinds {
-    /// The role of the shard's column.
+    /// The role of the shard's column. A user cannot choose the id's type, so it also fits the
+    /// `tinyint` that .NET schemas often have; an id beyond that is refused when it is sent.
     pub const fn shard(self) -> Role {
-        self.role(Kind::of(Family::I16))
+        let mut kind = Kind::of(Family::I16);
+        kind.bases |= 1 << Base::TinyInt as u32;
+        self.role(kind)
     }
 
     /// The role of one of the `named` columns that the field's attribute lists.

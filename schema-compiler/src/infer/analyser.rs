@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use argentsea_catalog::{Base, Column, Dialect, Nullability, ResultSet, SqlType};
 
+use super::postgres::Staged;
 use super::scope::{Scope, Table};
 use super::value::{Ty, Value, first_unknown};
 use crate::diagnostic::{Diagnostic, Result};
@@ -29,6 +30,8 @@ pub struct Analyser<'a> {
     pub variables: HashMap<String, Ty>,
     /// Table variables and temporary tables, by [`Database::key`].
     pub local_tables: HashMap<String, Table>,
+    /// The temporary tables that statement files make for each other.
+    pub staged: Option<&'a Staged>,
     /// The table that the last `SELECT … INTO` named.
     pub into: Option<Name>,
     pub params: Params,
@@ -72,6 +75,7 @@ impl<'a> Analyser<'a> {
             common_tables: Vec::new(),
             variables: HashMap::new(),
             local_tables: HashMap::new(),
+            staged: None,
             into: None,
             params: Params::default(),
             depth: 0,

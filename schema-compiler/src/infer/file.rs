@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use argentsea_catalog::{
-    Base, Command, Mode, Param, QualifiedName, ResultSet, Results, Routine, RoutineKind,
+    Base, Command, Dialect, Mode, Param, QualifiedName, ResultSet, Results, Routine, RoutineKind,
 };
 
 use super::analyser::Analyser;
+use super::postgres::Staged;
 use super::{COLUMNS, clause, declaration};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
@@ -20,8 +21,26 @@ pub struct Reading {
     pub read_only: bool,
 }
 
-/// Compiles a statement file. `name` is its path in the folder, without the ending.
-pub fn statement_file(database: &Database, name: &str, source: &Rc<Source>) -> Result<Routine> {
+/// Compiles statement files. Each is named by its path in the folder, without the ending.
+pub fn statement_files<'a>(
+    database: &Database,
+    files: impl Iterator<Item = (&'a str, Rc<Source>)>,
+) -> Vec<Result<Routine>> {
+    let (names, sources): (Vec<_>, Vec<_>) = files.unzip();
+    let staged = match database.dialect {
+        Dialect::Postgres => Staged::find(database, &sources),
+        Dialect::SqlServer => Staged::default(),
+    };
+    let compile = |(name, source)| statement_file(database, &staged, name, source);
+    names.into_iter().zip(&sources).map(compile).collect()
+}
+
+fn statement_file(
+    database: &Database,
+    staged: &Staged,
+    name: &str,
+    source: &Rc<Source>,
+) -> Result<Routine> {
     let (file, path) = (Fragment::whole(Rc::clone(source)), &database.search_path);
     let declaration = declaration::find(&file, "returns");
     let declared = declaration.as_ref();
@@ -29,6 +48,7 @@ pub fn statement_file(database: &Database, name: &str, source: &Rc<Source>) -> R
     let declared = declared.transpose()?;
     let mut analyser = Analyser::new(database, path);
     analyser.strict = true;
+    analyser.staged = Some(staged);
     if let Some(params) = declaration::find(&file, "params") {
         let outcome = analyser.declare_params(&params);
         outcome.map_err(|error| error.context("cannot read this declaration"))?;

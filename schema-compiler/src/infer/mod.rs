@@ -30,7 +30,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::model::{Database, Query, RoutineDef, RoutineId, TypeRef};
 
 pub use declaration::{attach_declarations, may_declare};
-pub use file::statement_file;
+pub use file::statement_files;
 
 /// What a routine's header and body show together.
 #[derive(Debug)]

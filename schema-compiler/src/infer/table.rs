@@ -70,10 +70,15 @@ impl Analyser<'_> {
                 common.map(|(_, columns)| Table::new(&name.name, columns.clone()))
             }
             Some(schema) if schema != "pg_temp" && !name.name.starts_with('#') => None,
-            _ => self
-                .local_tables
-                .get(&*self.database.key(&name.name))
-                .cloned(),
+            _ => {
+                let key = self.database.key(&name.name);
+                let staged = || {
+                    let table = self.staged?.0.get(&*key)?;
+                    let stored = self.database.find_relation(name, self.path);
+                    stored.is_none().then_some(table)
+                };
+                self.local_tables.get(&*key).or_else(staged).cloned()
+            }
         }
     }
 

@@ -1,9 +1,10 @@
 //! Statement files.
 
 use argentsea_catalog::{Dialect, RoutineKind};
+use argentsea_schema::__private::Schema;
 
 use crate::results::sets;
-use crate::statement;
+use crate::{script, statement};
 
 fn signature(dialect: Dialect, text: &str) -> String {
     let file = statement(dialect, text).unwrap_or_else(|error| panic!("{error}"));
@@ -57,6 +58,28 @@ fn postgres_commands_have_numbered_parameters_and_leave_no_table() {
             (r#"DROP TABLE IF EXISTS pg_temp."picked""#, &[], false),
         ]
     );
+}
+
+#[test]
+fn a_table_that_lasts_until_commit_serves_other_files() {
+    let compile = |texts: &[&str]| {
+        let files = texts
+            .iter()
+            .map(|text| (String::new(), script("file.sql", text)));
+        let schema = Schema::compile(Dialect::Postgres, &[], &[], &Vec::from_iter(files));
+        schema.unwrap().statements
+    };
+    let read = "SELECT id FROM picked";
+    let stage = "CREATE TEMP TABLE picked (id bigint NOT NULL) ON COMMIT DROP";
+    let files = compile(&[read, stage, &stage.to_lowercase()]);
+    assert_eq!(sets(files[0].as_ref().unwrap()), "id bigint!");
+    let kind = &files[1].as_ref().unwrap().kind;
+    assert!(matches!(kind, RoutineKind::Statements(commands) if commands.len() == 1));
+
+    assert!(compile(&["SELECT absent FROM picked", stage])[0].is_err());
+    assert!(compile(&[read, &stage.replace(" ON COMMIT DROP", "")])[0].is_err());
+    let disputed = compile(&[read, stage, &stage.replace("bigint", "text")]);
+    assert!(format!("{:?}", disputed[0]).contains("defines this table otherwise"));
 }
 
 #[test]

@@ -25,8 +25,9 @@ pub(super) struct Slots {
     pub taken: [bool; MAX_SLOTS],
     /// Where the next search starts. Fields tend to come in the routine's order.
     cursor: usize,
-    /// Whether the mismatch is a field that found no slot here, so that free ones are suggested.
-    suggests: bool,
+    /// The name of a field that found no slot here, if that is the mismatch, so that free ones are
+    /// suggested.
+    unmatched: Option<&'static str>,
     /// Whether that field belongs to a flattened model or to children.
     pub is_nested: bool,
 }
@@ -38,7 +39,7 @@ impl Slots {
             set,
             taken: [false; MAX_SLOTS],
             cursor: 0,
-            suggests: false,
+            unmatched: None,
             is_nested: false,
         }
     }
@@ -357,7 +358,9 @@ impl<'m> Matcher<'m> {
                 let is_first = self.faults == 0;
                 let message = self.fault(subject.culprit);
                 let needs_suggestion = wording::no_slot(message, signature, slots, subject, hash);
-                slots.suggests |= is_first && needs_suggestion;
+                if is_first && needs_suggestion {
+                    slots.unmatched = Some(subject.name);
+                }
                 slots.is_nested |= is_first && subject.path.depth > 0;
                 self.pass(slots);
             }
@@ -508,8 +511,8 @@ impl<'m> Matcher<'m> {
     /// Reports the slots that should have found a field.
     const fn finish(&mut self, slots: &Slots, owner: &str) {
         let (signature, purpose) = (self.signature, self.site.purpose);
-        if slots.suggests {
-            wording::suggest(&mut self.message, slots);
+        if let Some(name) = slots.unmatched {
+            wording::suggest(&mut self.message, slots, name);
         }
         let mut index = 0;
         while index < slots.all.len() {

@@ -7,7 +7,7 @@ use super::matcher::{Path, Slots};
 use super::message::Message;
 use super::types::{Meeting, Misfit};
 use super::{Purpose, Site};
-use crate::mapping::{Direction, Kind, Refinement, Signature, Slot, Source};
+use crate::mapping::{Direction, Kind, Refinement, Reply, Signature, Slot, Source};
 
 pub(super) const TOO_DEEP: &str = "models can be nested at most 16 deep";
 pub(super) const TOO_WIDE: &str = "a child that is read from arrays can have at most 256 columns";
@@ -141,11 +141,12 @@ pub(super) const fn no_slot(
 }
 
 /// Ends a [`no_slot`] message with the slots that found no field.
-pub(super) const fn suggest(message: &mut Message, slots: &Slots) {
+pub(super) const fn suggest(message: &mut Message, slots: &Slots, unmatched: &str) {
     const MOST: usize = 6;
-    let (mut listed, mut index) = (0, 0);
+    let (mut listed, mut index, mut runs_together) = (0, 0, false);
     while index < slots.all.len() && listed <= MOST {
         let slot = &slots.all[index];
+        runs_together |= slots.is_free(index) && is_run_together(unmatched, slot.name);
         if slots.is_free(index) && !slot.ordinal && (slots.set.is_none() || !slot.optional) {
             message.say(&[if listed == 0 {
                 "\nnote: no field matches "
@@ -168,6 +169,11 @@ pub(super) const fn suggest(message: &mut Message, slots: &Slots) {
             " to the script, or mark the field ",
         ]);
         message.say(&["`#[argentsea(skip)]`"]);
+    } else if runs_together {
+        message.say(&[
+            "\nhelp: the names differ only in underscores; correct one, ",
+            "or give the struct `#[argentsea(rename_all = \"PascalCase\")]`",
+        ]);
     } else {
         message.say(&[
             "\nhelp: correct the name on one side, or use `#[argentsea(rename = \"...\")]`",
@@ -175,6 +181,19 @@ pub(super) const fn suggest(message: &mut Message, slots: &Slots) {
         if slots.is_nested {
             message.say(&[", or `prefix` on the field that holds this model"]);
         }
+    }
+}
+
+/// Whether `joined` is `words` without its underscores.
+const fn is_run_together(words: &str, joined: &str) -> bool {
+    let (mut rest, mut joined) = (words.as_bytes(), joined.as_bytes());
+    let has_fewer_letters = joined.len() < rest.len();
+    loop {
+        (rest, joined) = match (rest, joined) {
+            ([b'_', rest @ ..], _) => (rest, joined),
+            ([a, rest @ ..], [b, joined @ ..]) if a.eq_ignore_ascii_case(b) => (rest, joined),
+            _ => return has_fewer_letters && rest.is_empty() && joined.is_empty(),
+        };
     }
 }
 
@@ -410,6 +429,15 @@ pub(super) const fn no_set_for_children(
     many_parents: bool,
 ) {
     routine(message, signature, signature.line);
+    if let (Reply::Outputs, [_]) = (signature.reply, signature.sets) {
+        message.say(&[" has no result set that is read for "]);
+        subject(message, about);
+        message.say(&[
+            "\nhelp: a state takes its children from the procedure's SELECTs; ",
+            "a `Call` names those in `returns = (...)`, beside an `output` without children",
+        ]);
+        return;
+    }
     message.say(&[" returns nothing for "]);
     subject(message, about);
     message.say(&[if many_parents {

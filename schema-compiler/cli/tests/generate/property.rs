@@ -111,6 +111,7 @@ impl<S: Server> History<S> {
                     refusal.contains("holds values which it does not know"),
                     "{refusal}"
                 );
+                println!("a refused write");
                 seen.insert("a refused write");
             } else {
                 script += &call;

@@ -4,6 +4,7 @@ use argentsea_catalog::{Base, Command, Dialect, Nullability, SqlType};
 
 use super::effects::changes_nothing;
 use super::overload::Callee;
+use super::staged::lasts_until_commit;
 use crate::diagnostic::Result;
 use crate::infer::analyser::Analyser;
 use crate::infer::clause::{self, main_verb, word};
@@ -112,7 +113,7 @@ impl Analyser<'_> {
     }
 
     /// Checks a statement, and gives the columns that it returns.
-    fn file_statement(
+    pub(super) fn file_statement(
         &mut self,
         statement: Cursor<'_>,
         temporary: &mut Vec<String>,
@@ -200,7 +201,8 @@ impl Analyser<'_> {
         cursor.eat("if not exists");
         let at = cursor;
         let name = cursor.name()?;
-        if is_temporary || name.schema.as_deref() == Some("pg_temp") {
+        let is_temporary = is_temporary || name.schema.as_deref() == Some("pg_temp");
+        if is_temporary && !lasts_until_commit(cursor) {
             temporary.push(temporary_name(&name.name));
         }
         if cursor.contains("as") {

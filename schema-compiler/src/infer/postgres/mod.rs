@@ -7,7 +7,9 @@ mod file;
 mod function;
 mod nullability;
 mod overload;
+mod staged;
 mod syntax;
 mod types;
 
 pub use body::summary;
+pub use staged::Staged;

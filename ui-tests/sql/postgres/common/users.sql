@@ -28,3 +28,4 @@ CREATE FUNCTION ws.greet(name text) RETURNS text LANGUAGE sql AS $$ SELECT name 
 CREATE FUNCTION ws.greet(name varchar) RETURNS text LANGUAGE sql AS $$ SELECT name::text $$;
 CREATE FUNCTION ws.anything(query text) RETURNS SETOF record
     LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY EXECUTE query; END $$;
+CREATE PROCEDURE ws.set_name(firstname text) LANGUAGE plpgsql AS $$ BEGIN END $$;

@@ -18,3 +18,11 @@ GO
 
 CREATE PROCEDURE dbo.Search @Query nvarchar(max) AS EXEC (@Query);
 GO
+
+CREATE PROCEDURE dbo.Follow @ContactShardId tinyint, @ContactId int
+AS SELECT @ContactShardId AS ContactShardId, @ContactId AS ContactId;
+GO
+
+CREATE PROCEDURE dbo.ListEmails @Total int OUTPUT
+AS SELECT Email FROM dbo.Users; SET @Total = @@ROWCOUNT;
+GO

@@ -1,0 +1,49 @@
+//! Temporary tables that one statement file makes for the rest of its transaction, so that a bulk
+//! load can fill them and other files read them.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::infer::analyser::Analyser;
+use crate::infer::scope::Table;
+use crate::model::Database;
+use crate::replay;
+use crate::syntax::{Cursor, Fragment, Source};
+
+/// The tables, by name.
+#[derive(Default)]
+pub struct Staged(pub(in crate::infer) HashMap<String, Table>);
+
+pub fn lasts_until_commit(create_table: Cursor<'_>) -> bool {
+    create_table.contains("on commit drop")
+}
+
+impl Staged {
+    /// What cannot be read is passed over here, and reported with its own file.
+    pub fn find(database: &Database, files: &[Rc<Source>]) -> Self {
+        let (mut tables, mut definitions) = (HashMap::new(), HashMap::new());
+        for file in files {
+            _ = replay::each_statement(&Fragment::whole(Rc::clone(file)), |statement| {
+                if !statement.is("create") || !lasts_until_commit(statement) {
+                    return Ok(());
+                }
+                let mut analyser = Analyser::new(database, &database.search_path);
+                analyser.file_statement(statement, &mut Vec::new())?;
+                let text = statement.fragment().text().to_lowercase();
+                let definition = String::from_iter(text.split_whitespace());
+                for (name, table) in analyser.local_tables {
+                    let first = definitions.entry(name.clone());
+                    let agrees = *first.or_insert_with(|| definition.clone()) == definition;
+                    let table = tables.entry(name).or_insert(table);
+                    if !agrees {
+                        table.slots.clear();
+                        let problem = "another statement file defines this table otherwise";
+                        table.open = Some(statement.error(problem));
+                    }
+                }
+                Ok(())
+            });
+        }
+        Self(tables)
+    }
+}
