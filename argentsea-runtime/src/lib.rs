@@ -64,5 +64,5 @@ pub use journal::{
 pub use key::{GrainId, GrainKey, KeyError, KeyPart, KeyParts, KeySegment, ShardKey};
 #[cfg(feature = "serde_json")]
 pub use mapping::Json;
-pub use mapping::{Interval, Model, SqlValue};
+pub use mapping::{Interval, Model, OwnedReply, Returns, RowList, SqlValue};
 pub use storage::{Etag, GrainState, Persistent, Storage};

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use argentsea_catalog::Fill;
 
 use super::database::Links;
+use super::receivers::{Collector, Discard, Visitor};
 use super::{Call, RunsOn};
-use crate::driver::{Buffered, Origin, Receiver, Row, Sets, Step, read_error};
+use crate::driver::{Buffered, Receiver, Sets, Step, read_error};
 use crate::error::{Error, Reach};
 use crate::exec::{Batchable, Link, Method, Repeat};
-use crate::mapping::{Plan, Reader, Receive, RowList, SetRoutine, ValueError};
+use crate::mapping::{OwnedReply, Plan, Reader, RowList, SetRoutine, ValueError};
 
 /// The read or the write endpoint of a [`Database`](crate::Database) or a [`Shard`](crate::Shard).
 ///
@@ -43,10 +44,15 @@ impl<Scope> Endpoint<Scope> {
     /// Runs a call and returns its reply.
     pub async fn query<C>(&self, call: &C) -> Result<C::Reply, Error>
     where
-        C: RunsOn<Scope, Reply: Receive>,
+        C: RunsOn<Scope, Reply: OwnedReply>,
     {
-        let (plan, rows) = self.fetch(call).await?;
-        self.read(plan, &rows, C::Reply::receive)
+        let plan = self.plan::<C>()?;
+        let Some(mut collector) = Collector::new(plan, self.link.shard()) else {
+            let (plan, rows) = self.fetch(call).await?;
+            return self.read(plan, &rows, C::Reply::receive);
+        };
+        self.run(plan, call, &mut collector).await?;
+        (collector.reply).map_err(|error| self.unreadable(plan, error))
     }
 
     /// Runs a call and puts its reply in `reply`, reusing the memory of the lists and strings there.
@@ -54,7 +60,7 @@ impl<Scope> Endpoint<Scope> {
     /// After an error, `reply` may hold some of the new values.
     pub async fn query_into<C>(&self, call: &C, reply: &mut C::Reply) -> Result<(), Error>
     where
-        C: RunsOn<Scope, Reply: Receive>,
+        C: RunsOn<Scope, Reply: OwnedReply>,
     {
         let (plan, rows) = self.fetch(call).await?;
         self.read(plan, &rows, |reader| reply.receive_into(reader))
@@ -93,7 +99,7 @@ impl<Scope> Endpoint<Scope> {
     /// Runs a call against another routine that has the same parameters and result.
     pub(crate) async fn query_as<C>(&self, routine: &str, call: &C) -> Result<C::Reply, Error>
     where
-        C: RunsOn<Scope, Reply: Receive>,
+        C: RunsOn<Scope, Reply: OwnedReply>,
     {
         let plan = self.plan::<C>()?.renamed(routine)?;
         let mut rows = Buffered::default();
@@ -148,17 +154,16 @@ impl<Scope> Endpoint<Scope> {
         read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, ValueError>,
     ) -> Result<T, Error> {
         let mut reader = Reader::new(plan, rows, self.link.shard());
-        read(&mut reader).map_err(|cause| {
-            // The routine has run, even though its reply cannot be read.
-            let reach = if plan.signature.read_only {
-                Reach::Undone
-            } else {
-                Reach::Unknown
-            };
-            read_error(plan, &reader, cause)
-                .with_reach(reach)
-                .with_context(&self.link.destination)
-        })
+        read(&mut reader).map_err(|cause| self.unreadable(plan, read_error(plan, &reader, cause)))
+    }
+
+    /// The routine has run, even though its reply cannot be read.
+    fn unreadable(&self, plan: &Plan, error: Error) -> Error {
+        let reach = match plan.signature.read_only {
+            true => Reach::Undone,
+            false => Reach::Unknown,
+        };
+        error.with_reach(reach).with_context(&self.link.destination)
     }
 }
 
@@ -175,54 +180,5 @@ impl<Scope> fmt::Debug for Endpoint<Scope> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let role = if self.is_reader { "reader" } else { "writer" };
         write!(f, "Endpoint({role} of {})", self.link.destination)
-    }
-}
-
-pub(super) struct Discard;
-
-impl Receiver for Discard {
-    fn row(&mut self, _: Origin, _: usize, _: Row) -> Result<(), Error> {
-        Ok(())
-    }
-
-    fn restart(&mut self) -> bool {
-        true
-    }
-}
-
-pub(super) struct Visitor<L, F> {
-    plan: &'static Plan,
-    shard: Option<i16>,
-    visit: F,
-    has_visited: bool,
-    rows: PhantomData<fn() -> L>,
-}
-
-impl<L, F> Visitor<L, F> {
-    pub fn new(plan: &'static Plan, shard: Option<i16>, visit: F) -> Self {
-        Self {
-            plan,
-            shard,
-            visit,
-            has_visited: false,
-            rows: PhantomData,
-        }
-    }
-}
-
-impl<L: RowList, F: for<'r> FnMut(L::Row<'r>) + Send> Receiver for Visitor<L, F> {
-    fn row(&mut self, _: Origin, _: usize, row: Row) -> Result<(), Error> {
-        self.has_visited = true;
-        let no_sets = Sets::default();
-        let mut reader = Reader::new(self.plan, &no_sets, self.shard);
-        match reader.streamed::<L::Row<'_>>(&row) {
-            Ok(record) => record.into_iter().for_each(&mut self.visit),
-            Err(cause) => return Err(read_error(self.plan, &reader, cause)),
-        }
-        Ok(())
-    }
-
-    fn restart(&mut self) -> bool {
-        !self.has_visited
     }
 }

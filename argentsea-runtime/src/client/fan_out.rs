@@ -9,7 +9,7 @@ use futures_util::{FutureExt, StreamExt};
 
 use super::{Call, Endpoint, Replies, RunsOn, Shard, ShardErrors, ShardSet, Tenant};
 use crate::error::Error;
-use crate::mapping::{Receive, Returns};
+use crate::mapping::{OwnedReply, Returns};
 
 /// One row of a call's reply.
 type Item<C> = <<C as Call>::Reply as Returns>::Item;
@@ -23,7 +23,7 @@ impl ShardSet {
     /// is that of the whole, and stops the rest.
     pub async fn read_all<C>(&self, call: &C) -> Result<Vec<Item<C>>, Error>
     where
-        C: RunsOn<Tenant, Reply: Receive + Send>,
+        C: RunsOn<Tenant, Reply: OwnedReply + Send>,
     {
         all::<C>(self.run::<C, _>(Shard::reader, &mut |_| call)?).await
     }
@@ -33,7 +33,7 @@ impl ShardSet {
     /// A shard's failure matters only if no shard has a row, since it might have had one.
     pub async fn read_first<C>(&self, call: &C) -> Result<Option<Item<C>>, Error>
     where
-        C: RunsOn<Tenant, Reply: Receive + Send>,
+        C: RunsOn<Tenant, Reply: OwnedReply + Send>,
     {
         first::<C>(self.run::<C, _>(Shard::reader, &mut |_| call)?).await
     }
@@ -43,7 +43,7 @@ impl ShardSet {
     /// Every shard gets its call, whichever others fail. Each commits by itself.
     pub async fn write_all<C>(&self, call: &C) -> Result<Vec<Item<C>>, ShardErrors>
     where
-        C: RunsOn<Tenant, Reply: Receive + Send>,
+        C: RunsOn<Tenant, Reply: OwnedReply + Send>,
     {
         let outcomes = self.run::<C, _>(Shard::writer, &mut |_| call);
         every::<C>(outcomes.map_err(ShardErrors::of_set)?).await
@@ -54,7 +54,7 @@ impl ShardSet {
     /// It takes the call by value, because shards are read in tasks of their own.
     pub fn read_each<C>(&self, call: C) -> Replies<C::Reply>
     where
-        C: RunsOn<Tenant, Reply: Receive + Send + 'static> + Send + 'static,
+        C: RunsOn<Tenant, Reply: OwnedReply + Send + 'static> + Send + 'static,
     {
         let call = Arc::new(call);
         self.stream::<C, _>(&mut |_| call.clone())
@@ -78,7 +78,7 @@ impl ShardSet {
         call: &mut dyn FnMut(i16) -> B,
     ) -> Result<Outcomes<'c, C>, Error>
     where
-        C: RunsOn<Tenant, Reply: Receive + Send> + 'c,
+        C: RunsOn<Tenant, Reply: OwnedReply + Send> + 'c,
         B: Borrow<C> + Send + 'c,
     {
         let calls = self.targets()?.into_iter();
@@ -90,7 +90,7 @@ impl ShardSet {
 
     fn stream<C, B>(&self, call: &mut dyn FnMut(i16) -> B) -> Replies<C::Reply>
     where
-        C: RunsOn<Tenant, Reply: Receive + Send + 'static> + 'static,
+        C: RunsOn<Tenant, Reply: OwnedReply + Send + 'static> + 'static,
         B: Borrow<C> + Send + 'static,
     {
         let calls = self.shards().into_iter();
@@ -110,7 +110,7 @@ pub struct PerShard<F> {
 
 impl<C, F> PerShard<F>
 where
-    C: RunsOn<Tenant, Reply: Receive + Send> + Send,
+    C: RunsOn<Tenant, Reply: OwnedReply + Send> + Send,
     F: FnMut(i16) -> C,
 {
     /// As [`ShardSet::read_all`].
@@ -148,7 +148,7 @@ async fn query<C, B>(
     (id, endpoint, call): (i16, Endpoint<Tenant>, B),
 ) -> (i16, Result<C::Reply, Error>)
 where
-    C: RunsOn<Tenant, Reply: Receive>,
+    C: RunsOn<Tenant, Reply: OwnedReply>,
     B: Borrow<C>,
 {
     let call: &C = call.borrow();

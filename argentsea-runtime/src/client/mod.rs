@@ -5,6 +5,7 @@ mod database;
 mod endpoint;
 mod fan_out;
 mod health;
+mod receivers;
 mod replies;
 mod shard_set;
 mod surroundings;

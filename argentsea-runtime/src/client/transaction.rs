@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::endpoint::{Discard, Visitor};
+use super::receivers::{Discard, Visitor};
 use super::{Call, Endpoint, RunsOn};
 use crate::driver::{Buffered, Isolation, Load, Receiver, Step};
 use crate::error::{Error, Reach};
 use crate::exec::OpenTransaction;
-use crate::mapping::{Model, Plan, Receive, RowList};
+use crate::mapping::{Model, OwnedReply, Plan, RowList};
 
 /// A transaction on one database, from [`Endpoint::begin`]. It holds a connection until it ends.
 ///
@@ -50,7 +50,7 @@ impl<Scope> Transaction<Scope> {
     /// Runs a call and returns its reply.
     pub async fn query<C>(&mut self, call: &C) -> Result<C::Reply, Error>
     where
-        C: RunsOn<Scope, Reply: Receive>,
+        C: RunsOn<Scope, Reply: OwnedReply>,
     {
         let (plan, mut rows) = (self.plan::<C>()?, Buffered::default());
         self.run(plan, call, &mut rows).await?;

@@ -220,7 +220,23 @@ pub(crate) enum Row {
     SqlServer(sqlserver::Row),
 }
 
+/// tiberius has decoded its rows already, so only PostgreSQL's have shortcuts.
+macro_rules! shortcuts {
+    ($($name:ident -> $value:ty),*) => {$(
+        #[cfg(feature = "postgres")]
+        fn $name(&self, column: usize) -> Option<$value> {
+            match self {
+                Self::Postgres(row) => row.$name(column),
+                #[cfg(feature = "sqlserver")]
+                Self::SqlServer(_) => None,
+            }
+        }
+    )*};
+}
+
 impl mapping::Row for Row {
+    shortcuts!(bool -> bool, int -> i64, double -> f64, text -> &str, uuid -> &[u8; 16]);
+
     #[inline]
     fn value(&self, column: usize) -> Result<Value<'_>, ValueError> {
         match *self {

@@ -46,12 +46,12 @@ impl<'r, T: FromValue<'r>> Field<'r> for T {
 
     #[inline]
     fn read(reader: &mut Reader<'r, '_>) -> Result<T, ValueError> {
-        T::from_value(reader.value()?)
+        T::from_value(reader.value_for(T::KIND)?)
     }
 
     #[inline]
     fn refill(reader: &mut Reader<'r, '_>, field: &mut T) -> Result<(), ValueError> {
-        field.refill(reader.value()?)
+        field.refill(reader.value_for(T::KIND)?)
     }
 
     fn read_key(reader: &mut Reader<'r, '_>) -> Result<T, ValueError> {
@@ -161,6 +161,7 @@ impl<'r, M: Model + Hydrate<'r>> Nested<'r> for M {
         field.bind_row(binder);
     }
 
+    #[inline]
     fn read(reader: &mut Reader<'r, '_>) -> Result<M, ValueError> {
         reader.without_key(M::hydrate)
     }

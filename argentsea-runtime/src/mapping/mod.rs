@@ -31,7 +31,7 @@ pub(crate) use reader::RequestedKey;
 pub use reader::{Reader, Row, RowSets};
 pub use record::{Hydrate, Model, Owned, Record, Single};
 pub(crate) use renamed::routine_name_parts;
-pub use returns::{Part, Receive, Returns, RowList};
+pub use returns::{OwnedReply, Part, Returns, RowList};
 pub use shape::{FieldInfo, KeyRole, Kind, Layout, Name, Other, Refinement, Role, Shape, field};
 pub use signature::{Command, Direction, Form, Reply, ResultSet, Signature, Slot, Source, slot};
 pub use sql_value::{FromValue, SqlValue};

@@ -106,6 +106,12 @@ impl Plan {
         read
     }
 
+    /// Whether the reply is one list, each of whose elements is all in one row.
+    pub(crate) fn is_list_of_rows(&self) -> bool {
+        let first = self.places.first().map(|place| place.column);
+        self.signature.sets.len() == 1 && first == Some(Place::ROWS)
+    }
+
     /// For each parameter, whether a field fills it.
     pub(crate) fn sent_params(&self) -> Vec<bool> {
         let mut sent = vec![self.is_whole; self.signature.params.len()];

@@ -1,6 +1,8 @@
 //! Hands a struct the values of a row in order, from positions fixed at build time.
 
-use super::{Hydrate, Layout, Place, Plan, Source, Value, ValueError};
+use argentsea_catalog::Family;
+
+use super::{Hydrate, Kind, Layout, Place, Plan, Source, Value, ValueError};
 
 /// The most columns that a child read from arrays can have. Each needs a cursor on the stack.
 pub(super) const MAX_ARRAY_COLUMNS: usize = 256;
@@ -9,6 +11,34 @@ pub(super) const MAX_ARRAY_COLUMNS: usize = 256;
 pub trait Row {
     /// Decodes a column.
     fn value(&self, column: usize) -> Result<Value<'_>, ValueError>;
+
+    // A shortcut for the commonest types, which is worth a tenth of a row's instructions. Each may
+    // give nothing, and leave the column to `value`.
+
+    /// The column, if it is a boolean.
+    fn bool(&self, _column: usize) -> Option<bool> {
+        None
+    }
+
+    /// The column, if it is an integer.
+    fn int(&self, _column: usize) -> Option<i64> {
+        None
+    }
+
+    /// The column, if it is a double-precision float.
+    fn double(&self, _column: usize) -> Option<f64> {
+        None
+    }
+
+    /// The column, if it is text.
+    fn text(&self, _column: usize) -> Option<&str> {
+        None
+    }
+
+    /// The column, if it is a UUID.
+    fn uuid(&self, _column: usize) -> Option<&[u8; 16]> {
+        None
+    }
 }
 
 /// The rows of a reply. `set` is an index in [`Signature::sets`](super::Signature::sets).
@@ -52,6 +82,7 @@ pub struct Reader<'r, 'c> {
 }
 
 impl<'r> Reader<'r, '_> {
+    #[inline]
     pub(crate) fn new(plan: &'static Plan, sets: &'r dyn RowSets, shard: Option<i16>) -> Self {
         Self {
             plan,
@@ -71,12 +102,35 @@ impl<'r> Reader<'r, '_> {
     }
 
     /// After an error, where it arose.
+    #[inline]
     pub(crate) fn last_place(&self) -> Place {
         self.place(self.next.wrapping_sub(1))
     }
 
+    /// Reads the next value for a field of this kind, which is a constant.
+    #[inline(always)]
+    pub(super) fn value_for(&mut self, kind: Kind) -> Result<Value<'r>, ValueError> {
+        use Family::*;
+        let (row, column) = (self.row, usize::from(self.place(self.next).column));
+        // Children that are read from arrays get nothing here.
+        let quick = match kind.family {
+            Bool => row.bool(column).map(Value::Bool),
+            I16 | I32 | I64 => row.int(column).map(Value::Int),
+            F64 => row.double(column).map(Value::F64),
+            Text | Label => row.text(column).map(Value::Text),
+            Uuid => row.uuid(column).copied().map(Value::Uuid),
+            _ => None,
+        };
+        match quick {
+            Some(value) => {
+                self.next += 1;
+                Ok(value)
+            }
+            None => self.value(),
+        }
+    }
+
     /// Reads the next value.
-    #[inline]
     pub fn value(&mut self) -> Result<Value<'r>, ValueError> {
         let position = self.next;
         self.next += 1;
@@ -184,12 +238,14 @@ impl<'r> Reader<'r, '_> {
     }
 
     /// Whether the row just entered is how a function or procedure says that it found nothing.
+    #[inline]
     pub(crate) fn found_nothing(&self, width: usize) -> bool {
         let own_set = self.place(self.next - 1).set;
         let source = self.plan.signature.sets.get(usize::from(own_set));
-        if source.is_none_or(|set| set.source == Source::Query) {
-            return false;
-        }
+        source.is_some_and(|set| set.source != Source::Query) && self.is_empty_row(own_set, width)
+    }
+
+    fn is_empty_row(&self, own_set: u16, width: usize) -> bool {
         (self.next..self.next + width).all(|position| match self.place(position).set {
             set if set != own_set && self.place(position).column != Place::ABSENT => {
                 self.sets.count(usize::from(set)) == 0
@@ -205,21 +261,19 @@ impl<'r> Reader<'r, '_> {
         self.next += width;
     }
 
-    /// Reads one row of a reply that is a single `Vec`, unless it stands for no row.
-    pub(crate) fn streamed<T: Hydrate<'r>>(
+    /// Starts one row of a reply that is a single `Vec`, and says whether it is an element.
+    #[inline]
+    pub(crate) fn enter_streamed<T: Hydrate<'r>>(
         &mut self,
         row: &'r dyn Row,
-    ) -> Result<Option<T>, ValueError> {
+    ) -> Result<bool, ValueError> {
         if self.header().column == Place::ARRAYS {
             return Err(ValueError::Other(
                 "is one array and not rows, so it needs `query`",
             ));
         }
         self.row = row;
-        if self.is_no_element::<T>() {
-            return Ok(None);
-        }
-        T::hydrate(self).map(Some)
+        Ok(!self.is_no_element::<T>())
     }
 
     fn is_no_element<T: Hydrate<'r>>(&self) -> bool {
@@ -304,6 +358,7 @@ impl<'r> Reader<'r, '_> {
         Ok(common.unwrap_or(0) as usize)
     }
 
+    #[inline]
     fn header(&mut self) -> Place {
         self.next += 1;
         self.last_place()

@@ -1,7 +1,7 @@
 //! The types that `returns =` and `output =` can name.
 
 use super::check::{Blame, Blameless, Verdict};
-use super::{Hydrate, Layout, Owned, Reader, Record, Single, ValueError};
+use super::{Hydrate, Layout, Owned, Reader, Record, Row, Single, ValueError};
 
 /// A part of a reply. Each takes one position for itself, then those of its row.
 #[derive(Debug)]
@@ -27,7 +27,7 @@ impl Part {
     }
 }
 
-/// The type of a reply.
+/// A type that a [`Call`](macro@crate::Call) can return.
 #[diagnostic::on_unimplemented(
     message = "a call cannot return `{Self}`",
     note = "it can return a `Model` or a `SqlValue`, an `Option` or a `Vec` of one, \
@@ -35,29 +35,46 @@ impl Part {
 )]
 pub trait Returns: Sized {
     /// What it is made of.
+    #[doc(hidden)]
     const PART: &'static Part;
 
     /// What underlines the fields of its models.
+    #[doc(hidden)]
     type Blamer<V: Verdict>: Blame<V>;
 
     /// What a list of the replies of several shards holds.
     type Item;
 
     /// Adds this reply to such a list.
+    #[doc(hidden)]
     fn gather(self, all: &mut Vec<Self::Item>);
 }
 
 /// A reply that owns its values, and so can outlive its rows.
+///
+/// Code that is generic over calls needs it as a bound: `C: RunsOn<Tenant, Reply: OwnedReply>`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be read into an owned value",
     note = "a model that borrows can be read only with `for_each`"
 )]
-pub trait Receive: Returns {
-    /// Reads it.
+pub trait OwnedReply: Returns + Send {
+    #[doc(hidden)]
     fn receive(reader: &mut Reader<'_, '_>) -> Result<Self, ValueError>;
 
     /// Replaces it, reusing its memory.
+    #[doc(hidden)]
     fn receive_into(&mut self, reader: &mut Reader<'_, '_>) -> Result<(), ValueError>;
+
+    /// If it is a list, an empty one, which can take rows as they arrive.
+    #[doc(hidden)]
+    fn empty_list() -> Option<Self> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn push_row<'r>(&mut self, _: &mut Reader<'r, '_>, _: &'r dyn Row) -> Result<(), ValueError> {
+        Err(ValueError::SeveralRows)
+    }
 }
 
 /// A reply whose rows can be visited one at a time.
@@ -80,7 +97,7 @@ impl<T: Record + Single> Returns for T {
     }
 }
 
-impl<T: Owned + for<'r> Hydrate<'r> + Single> Receive for T {
+impl<T: Owned + for<'r> Hydrate<'r> + Single + Send> OwnedReply for T {
     fn receive(reader: &mut Reader<'_, '_>) -> Result<Self, ValueError> {
         reader.enter_only_row()?;
         T::hydrate(reader)
@@ -103,7 +120,7 @@ impl<T: Record> Returns for Option<T> {
     }
 }
 
-impl<T: Owned + for<'r> Hydrate<'r>> Receive for Option<T> {
+impl<T: Owned + for<'r> Hydrate<'r> + Send> OwnedReply for Option<T> {
     fn receive(reader: &mut Reader<'_, '_>) -> Result<Self, ValueError> {
         let mut reply = None;
         reply.receive_into(reader)?;
@@ -141,7 +158,7 @@ impl<T: Record> Returns for Vec<T> {
     }
 }
 
-impl<T: Owned + for<'r> Hydrate<'r>> Receive for Vec<T> {
+impl<T: Owned + for<'r> Hydrate<'r> + Send> OwnedReply for Vec<T> {
     fn receive(reader: &mut Reader<'_, '_>) -> Result<Self, ValueError> {
         let mut reply = Vec::new();
         reply.receive_into(reader)?;
@@ -150,6 +167,22 @@ impl<T: Owned + for<'r> Hydrate<'r>> Receive for Vec<T> {
 
     fn receive_into(&mut self, reader: &mut Reader<'_, '_>) -> Result<(), ValueError> {
         T::rehydrate_rows(self, reader)
+    }
+
+    fn empty_list() -> Option<Self> {
+        Some(Vec::new())
+    }
+
+    #[inline]
+    fn push_row<'r>(
+        &mut self,
+        reader: &mut Reader<'r, '_>,
+        row: &'r dyn Row,
+    ) -> Result<(), ValueError> {
+        if reader.enter_streamed::<T>(row)? {
+            self.push(T::hydrate(reader)?);
+        }
+        Ok(())
     }
 }
 
@@ -173,7 +206,7 @@ macro_rules! tuples {
             }
         }
 
-        impl<$($part: Receive),*> Receive for ($($part,)*) {
+        impl<$($part: OwnedReply),*> OwnedReply for ($($part,)*) {
             fn receive(reader: &mut Reader<'_, '_>) -> Result<Self, ValueError> {
                 Ok(($($part::receive(reader)?,)*))
             }
@@ -211,7 +244,7 @@ impl Returns for () {
     }
 }
 
-impl Receive for () {
+impl OwnedReply for () {
     fn receive(_: &mut Reader<'_, '_>) -> Result<(), ValueError> {
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::driver::{Prelude, Sets, Step, read_error};
 use crate::error::{Error, Kind};
 use crate::exec::{Batchable, Link, Repeat, Reply};
 use crate::mapping::{
-    Bind, Binder, Operation, Plan, Reader, Receive, RequestedKey, RowSets, Subject, ValueError,
+    Bind, Binder, Operation, OwnedReply, Plan, Reader, RequestedKey, RowSets, Subject, ValueError,
 };
 
 /// Where one record is stored.

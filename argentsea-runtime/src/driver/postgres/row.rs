@@ -2,6 +2,7 @@
 
 use std::error::Error as StdError;
 
+use argentsea_catalog::Base;
 use tokio_postgres::types::{FromSql, Type};
 
 use super::decode;
@@ -51,6 +52,56 @@ impl Row {
             (Ok(Some(Raw(bytes))), Some(wire)) => decode::value(wire, bytes, self.money_scale),
             (Ok(None), _) => Ok(Value::Null),
             _ => Err(ValueError::Malformed),
+        }
+    }
+
+    /// A column's type and bytes, unless it is NULL or an array.
+    #[inline(always)]
+    fn scalar(&self, column: usize) -> Option<(Base, &[u8])> {
+        let wire = self.columns.get(column)?.wire.filter(|wire| !wire.array)?;
+        let bytes: Option<Raw<'_>> = self.inner.try_get(self.offset + column).ok()?;
+        Some((wire.base, bytes?.0))
+    }
+
+    #[inline]
+    pub fn bool(&self, column: usize) -> Option<bool> {
+        match self.scalar(column)? {
+            (Base::Bool, &[byte]) => Some(byte != 0),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn int(&self, column: usize) -> Option<i64> {
+        match self.scalar(column)? {
+            (Base::SmallInt, bytes) => Some(i16::from_be_bytes(*bytes.as_array()?).into()),
+            (Base::Int, bytes) => Some(i32::from_be_bytes(*bytes.as_array()?).into()),
+            (Base::BigInt, bytes) => Some(i64::from_be_bytes(*bytes.as_array()?)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn double(&self, column: usize) -> Option<f64> {
+        match self.scalar(column)? {
+            (Base::Double, bytes) => Some(f64::from_be_bytes(*bytes.as_array()?)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn text(&self, column: usize) -> Option<&str> {
+        match self.scalar(column)? {
+            (Base::Text | Base::VarChar, bytes) => str::from_utf8(bytes).ok(),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn uuid(&self, column: usize) -> Option<&[u8; 16]> {
+        match self.scalar(column)? {
+            (Base::Uuid, bytes) => bytes.as_array(),
+            _ => None,
         }
     }
 
