@@ -127,25 +127,24 @@ RETURNS TABLE AS RETURN
         CAST(DATALENGTH(@StateName) AS nvarchar(10)) + N'':'' + @StateName + @GrainKey) AS varbinary(32));');
 GO
 
-IF TYPE_ID(N'orleans.EtagClaimsV1') IS NULL
-CREATE TYPE orleans.EtagClaimsV1 AS TABLE (
+-- Table types are in wtr, so that the grant on that schema covers them.
+IF TYPE_ID(N'wtr.OrleansEtagClaimsV1') IS NULL
+CREATE TYPE wtr.OrleansEtagClaimsV1 AS TABLE (
     Item         int              NOT NULL,
     GrainKey     nvarchar(1500)   NOT NULL,
     ExpectedEtag uniqueidentifier NULL,
     NewEtag      uniqueidentifier NOT NULL
 );
 GO
-GRANT EXECUTE ON TYPE::orleans.EtagClaimsV1 TO orleans_writer;
-GO
 
 -- Claims distinct keys for writes, within the caller's transaction, and returns the items that it
 -- got. It passes over a key that has another etag.
-IF OBJECT_ID(N'orleans.EtagClaimBatchV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE orleans.EtagClaimBatchV1 AS THROW 50000, N''not installed yet'', 1;');
+-- It is made anew, as Babelfish cannot alter a procedure that takes a table. Meanwhile calls go alone.
+DROP PROCEDURE IF EXISTS orleans.EtagClaimBatchV1;
 GO
-ALTER PROCEDURE orleans.EtagClaimBatchV1
+CREATE PROCEDURE orleans.EtagClaimBatchV1
     @StateName nvarchar(128),
-    @Claims orleans.EtagClaimsV1 READONLY
+    @Claims wtr.OrleansEtagClaimsV1 READONLY
 AS
 BEGIN
     SET NOCOUNT ON;

@@ -119,25 +119,24 @@ RETURNS TABLE AS RETURN
         CAST(DATALENGTH(@StateName) AS nvarchar(10)) + N'':'' + @StateName + @GrainKey) AS varbinary(32));');
 GO
 
-IF TYPE_ID(N'orleans.EtagClaimsV1') IS NULL
-CREATE TYPE orleans.EtagClaimsV1 AS TABLE (
+-- Table types are in wtr, so that the grant on that schema covers them.
+IF TYPE_ID(N'wtr.OrleansEtagClaimsV1') IS NULL
+CREATE TYPE wtr.OrleansEtagClaimsV1 AS TABLE (
     Item         int              NOT NULL,
     GrainKey     nvarchar(1500)   NOT NULL,
     ExpectedEtag uniqueidentifier NULL,
     NewEtag      uniqueidentifier NOT NULL
 );
 GO
-GRANT EXECUTE ON TYPE::orleans.EtagClaimsV1 TO orleans_writer;
-GO
 
 -- Claims distinct keys for writes, within the caller's transaction, and returns the items that it
 -- got. It passes over a key that has another etag.
-IF OBJECT_ID(N'orleans.EtagClaimBatchV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE orleans.EtagClaimBatchV1 AS THROW 50000, N''not installed yet'', 1;');
+-- It is made anew, as Babelfish cannot alter a procedure that takes a table. Meanwhile calls go alone.
+DROP PROCEDURE IF EXISTS orleans.EtagClaimBatchV1;
 GO
-ALTER PROCEDURE orleans.EtagClaimBatchV1
+CREATE PROCEDURE orleans.EtagClaimBatchV1
     @StateName nvarchar(128),
-    @Claims orleans.EtagClaimsV1 READONLY
+    @Claims wtr.OrleansEtagClaimsV1 READONLY
 AS
 BEGIN
     SET NOCOUNT ON;
@@ -591,8 +590,8 @@ BEGIN
 END;
 GO
 
-IF TYPE_ID(N'orleans.JournalAppendsV1') IS NULL
-CREATE TYPE orleans.JournalAppendsV1 AS TABLE (
+IF TYPE_ID(N'wtr.OrleansJournalAppendsV1') IS NULL
+CREATE TYPE wtr.OrleansJournalAppendsV1 AS TABLE (
     Item            int              NOT NULL,
     JournalId       nvarchar(2000)   NOT NULL,
     ExpectedVersion uniqueidentifier NULL,
@@ -601,16 +600,14 @@ CREATE TYPE orleans.JournalAppendsV1 AS TABLE (
     Bytes           varbinary(max)   NOT NULL
 );
 GO
-GRANT EXECUTE ON TYPE::orleans.JournalAppendsV1 TO orleans_writer;
-GO
 
 -- Appends to distinct journals, and returns the items that it served. It passes over a journal that
 -- has another version.
-IF OBJECT_ID(N'wtr.OrleansJournalAppendBatchV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE wtr.OrleansJournalAppendBatchV1 AS THROW 50000, N''not installed yet'', 1;');
+-- It is made anew, as Babelfish cannot alter a procedure that takes a table. Meanwhile calls go alone.
+DROP PROCEDURE IF EXISTS wtr.OrleansJournalAppendBatchV1;
 GO
-ALTER PROCEDURE wtr.OrleansJournalAppendBatchV1
-    @Appends orleans.JournalAppendsV1 READONLY
+CREATE PROCEDURE wtr.OrleansJournalAppendBatchV1
+    @Appends wtr.OrleansJournalAppendsV1 READONLY
 AS
 BEGIN
     SET NOCOUNT ON;

@@ -31,7 +31,11 @@ fn main() {
             .to_str()
             .unwrap()
             .replace('-', "_");
-        writeln!(modules, "#[doc = include_str!({page:?})] mod {name} {{}}").unwrap();
+        writeln!(
+            modules,
+            "#[doc = include_str!({page:?})] mod page_{name} {{}}"
+        )
+        .unwrap();
     }
     fs::write(
         Path::new(&env::var("OUT_DIR").unwrap()).join("pages.rs"),

@@ -88,10 +88,14 @@ impl<'a> Request<'a> {
 }
 
 /// How many calls of `plan` can share a transaction. One conflict undoes them all, so they are
-/// few, and SQL Server takes 2,100 parameters.
+/// few, and SQL Server takes 2,100 parameters. Each table-valued one costs a round trip anyway.
 pub(crate) fn most_together(plan: &Plan) -> usize {
     const OF_CLAIM: usize = 5;
-    (2000 / (plan.signature.params.len() + OF_CLAIM)).min(32)
+    let params = plan.signature.params;
+    match params.iter().all(|slot| slot.table.is_empty()) {
+        true => (2000 / (params.len() + OF_CLAIM)).min(32),
+        false => 1,
+    }
 }
 
 /// A set-based form of a hand-written `read` with its `version`, where the dialect can make one.

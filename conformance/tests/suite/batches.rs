@@ -221,15 +221,16 @@ async fn together<T>(proxy: &Proxy, expected: bool, work: impl Future<Output = T
 async fn each_caller_has_its_own_record<P: Person>(backend: Backend) {
     let (proxy, config) = counted(&backend).await;
     let storage = client(config).storage("Tenant").unwrap();
-    let loads_go_together = backend.either(true, P::IS_GENERATED);
-    let mut handles = together(&proxy, loads_go_together, load_all::<P>(&storage)).await;
+    // On SQL Server, the hand-written write takes a table.
+    let goes_together = backend.either(true, P::IS_GENERATED);
+    let mut handles = together(&proxy, goes_together, load_all::<P>(&storage)).await;
     assert!(handles.iter().all(|it| !it.exists() && it.etag().is_none()));
     handles[ODD].write().await.unwrap();
 
     // First writes beside a later one, then later ones only.
     for round in 1..=2 {
         handles.iter_mut().for_each(|it| it.state_mut().fill(round));
-        let outcomes = together(&proxy, true, write_all(&mut handles)).await;
+        let outcomes = together(&proxy, goes_together, write_all(&mut handles)).await;
         assert_eq!(failures(outcomes).len(), 0);
         assert_stored(&storage, &handles).await;
     }
@@ -237,7 +238,7 @@ async fn each_caller_has_its_own_record<P: Person>(backend: Backend) {
     try_join_all(clears).await.unwrap();
     assert_eq!(backend.count(TENANT, P::TABLE).await, 32);
 
-    let loaded = together(&proxy, loads_go_together, load_all::<P>(&storage)).await;
+    let loaded = together(&proxy, goes_together, load_all::<P>(&storage)).await;
     loaded
         .iter()
         .zip(&handles)

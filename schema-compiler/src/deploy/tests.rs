@@ -1,7 +1,7 @@
 use argentsea_catalog::bundle::Runnable;
 use argentsea_catalog::{Dialect, Scope};
 
-use crate::project::Script;
+use crate::project::{Project, Script};
 
 fn cut(dialect: Dialect, text: &str) -> Result<Runnable, String> {
     let script = Script {
@@ -85,6 +85,19 @@ fn what_cannot_be_honoured_is_refused_with_its_line() {
             "{script}: {error}"
         );
     }
+}
+
+#[test]
+fn a_generated_scripts_guarded_grants_are_expected() {
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/subscribers");
+    let project = Project::load(example.as_ref()).unwrap();
+    let mut dialects = project.dialects.iter();
+    let scripts = dialects.find(|it| it.dialect == Dialect::SqlServer);
+    let inventory = super::inventory::of(scripts.unwrap(), Scope::Tenant).unwrap();
+    let mut items = inventory.items.iter();
+    let list = items.find(|it| it.name == "SubscriberPhonesV1").unwrap();
+    assert_eq!(list.grants, [("EXECUTE".into(), "orleans_writer".into())]);
+    assert!(!inventory.unread_grants);
 }
 
 #[test]

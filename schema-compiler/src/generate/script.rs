@@ -118,7 +118,7 @@ impl Step<'_> {
 
     fn grants(&self, ddl: &Ddl, created: &[Routine]) -> Vec<String> {
         let (sql, old, new) = (self.sql, self.old, self.new);
-        let mut statements = Vec::new();
+        let (mut statements, mut on_types) = (Vec::new(), Vec::new());
         if self.has_roles && sql.is_postgres() && old.tables.is_empty() {
             let schema = sql.ident(&new.schema);
             statements.push(format!(
@@ -144,12 +144,19 @@ impl Step<'_> {
             if sql.is_postgres() {
                 statements.push(format!("REVOKE ALL ON {securable} FROM PUBLIC;"));
             }
-            if self.has_roles {
-                statements.push(format!(
-                    "GRANT EXECUTE ON {securable} TO {};",
-                    grantees.join(", ")
-                ));
+            let grant = format!("GRANT EXECUTE ON {securable} TO {};", grantees.join(", "));
+            match (self.has_roles, securable.starts_with("TYPE::")) {
+                (true, true) => on_types.push(format!("    EXEC ({});", sql.text(&grant))),
+                (true, false) => statements.push(grant),
+                (false, _) => {}
             }
+        }
+        if !on_types.is_empty() {
+            statements.push(format!(
+                "-- Babelfish has no permissions on types.\n\
+                 IF SERVERPROPERTY('Babelfish') IS NULL\nBEGIN\n{}\nEND;",
+                on_types.join("\n")
+            ));
         }
         match statements.is_empty() {
             true => Vec::new(),

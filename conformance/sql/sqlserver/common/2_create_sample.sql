@@ -169,7 +169,7 @@ BEGIN
     SET XACT_ABORT ON;
     SET LOCK_TIMEOUT 100;
     DECLARE @Claimed TABLE (Item int NOT NULL PRIMARY KEY);
-    DECLARE @Claims orleans.EtagClaimsV1;
+    DECLARE @Claims wtr.OrleansEtagClaimsV1;
     INSERT INTO @Claims (Item, GrainKey, ExpectedEtag, NewEtag)
     SELECT k.[BatchItem_], k.[BatchKey], k.[BatchExpectedEtag], k.[BatchNewEtag] FROM @Batch AS k;
 
@@ -211,10 +211,14 @@ GRANT SELECT ON [ws].[Sample] TO orleans_reporter;
 GRANT EXECUTE ON [ws].[ReadSampleV1] TO orleans_reader, orleans_writer;
 GRANT EXECUTE ON [ws].[WriteSampleV1] TO orleans_writer;
 GRANT EXECUTE ON [ws].[ClearSampleV1] TO orleans_writer;
-GRANT EXECUTE ON TYPE::[ws].[SampleReadBatchV1] TO orleans_reader, orleans_writer;
 GRANT EXECUTE ON [ws].[BatchReadSampleV1] TO orleans_reader, orleans_writer;
-GRANT EXECUTE ON TYPE::[ws].[SampleWriteBatchV1] TO orleans_writer;
 GRANT EXECUTE ON [ws].[BatchWriteSampleV1] TO orleans_writer;
+-- Babelfish has no permissions on types.
+IF SERVERPROPERTY('Babelfish') IS NULL
+BEGIN
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SampleReadBatchV1] TO orleans_reader, orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SampleWriteBatchV1] TO orleans_writer;');
+END;
 GO
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.

@@ -211,7 +211,7 @@ BEGIN
     SET XACT_ABORT ON;
     SET LOCK_TIMEOUT 100;
     DECLARE @Claimed TABLE (Item int NOT NULL PRIMARY KEY);
-    DECLARE @Claims orleans.EtagClaimsV1;
+    DECLARE @Claims wtr.OrleansEtagClaimsV1;
     INSERT INTO @Claims (Item, GrainKey, ExpectedEtag, NewEtag)
     SELECT k.[BatchItem], k.[BatchKey], k.[BatchExpectedEtag], k.[BatchNewEtag] FROM @Batch AS k;
 
@@ -262,17 +262,21 @@ GO
 GRANT SELECT ON [ws].[Member] TO orleans_reporter;
 GRANT SELECT ON [ws].[MemberPhones] TO orleans_reporter;
 GRANT SELECT ON [ws].[MemberScores] TO orleans_reporter;
-GRANT EXECUTE ON TYPE::[ws].[MemberPhonesV1] TO orleans_writer;
-GRANT EXECUTE ON TYPE::[ws].[MemberScoresV1] TO orleans_writer;
 GRANT EXECUTE ON [ws].[ReadMemberV1] TO orleans_reader, orleans_writer;
 GRANT EXECUTE ON [ws].[WriteMemberV1] TO orleans_writer;
 GRANT EXECUTE ON [ws].[ClearMemberV1] TO orleans_writer;
-GRANT EXECUTE ON TYPE::[ws].[MemberReadBatchV1] TO orleans_reader, orleans_writer;
 GRANT EXECUTE ON [ws].[BatchReadMemberV1] TO orleans_reader, orleans_writer;
-GRANT EXECUTE ON TYPE::[ws].[MemberWriteBatchV1] TO orleans_writer;
-GRANT EXECUTE ON TYPE::[ws].[MemberPhonesWriteBatchV1] TO orleans_writer;
-GRANT EXECUTE ON TYPE::[ws].[MemberScoresWriteBatchV1] TO orleans_writer;
 GRANT EXECUTE ON [ws].[BatchWriteMemberV1] TO orleans_writer;
+-- Babelfish has no permissions on types.
+IF SERVERPROPERTY('Babelfish') IS NULL
+BEGIN
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[MemberPhonesV1] TO orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[MemberScoresV1] TO orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[MemberReadBatchV1] TO orleans_reader, orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[MemberWriteBatchV1] TO orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[MemberPhonesWriteBatchV1] TO orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[MemberScoresWriteBatchV1] TO orleans_writer;');
+END;
 GO
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.

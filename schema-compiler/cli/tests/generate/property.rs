@@ -101,7 +101,7 @@ impl<S: Server> History<S> {
             } else {
                 any
             };
-            let key = author.rng.i16(..2 + self.current.min(3) as i16);
+            let key = author.rng.i16(0..2 + self.current.min(3) as i16);
             let write = self.oracle.write(&node.shape, key, &mut author.rng);
             let call = S::write(node, &write.sent);
             if write.is_refused {
@@ -111,7 +111,6 @@ impl<S: Server> History<S> {
                     refusal.contains("holds values which it does not know"),
                     "{refusal}"
                 );
-                println!("a refused write");
                 seen.insert("a refused write");
             } else {
                 script += &call;

@@ -171,7 +171,7 @@ BEGIN
     SET XACT_ABORT ON;
     SET LOCK_TIMEOUT 100;
     DECLARE @Claimed TABLE (Item int NOT NULL PRIMARY KEY);
-    DECLARE @Claims orleans.EtagClaimsV1;
+    DECLARE @Claims wtr.OrleansEtagClaimsV1;
     INSERT INTO @Claims (Item, GrainKey, ExpectedEtag, NewEtag)
     SELECT k.[BatchItem], k.[BatchKey], k.[BatchExpectedEtag], k.[BatchNewEtag] FROM @Batch AS k;
 
@@ -211,15 +211,19 @@ GO
 
 GRANT SELECT ON [ws].[Subscriber] TO orleans_reporter;
 GRANT SELECT ON [ws].[SubscriberPhones] TO orleans_reporter;
-GRANT EXECUTE ON TYPE::[ws].[SubscriberPhonesV1] TO orleans_writer;
 GRANT EXECUTE ON [ws].[ReadSubscriberV1] TO orleans_reader, orleans_writer;
 GRANT EXECUTE ON [ws].[WriteSubscriberV1] TO orleans_writer;
 GRANT EXECUTE ON [ws].[ClearSubscriberV1] TO orleans_writer;
-GRANT EXECUTE ON TYPE::[ws].[SubscriberReadBatchV1] TO orleans_reader, orleans_writer;
 GRANT EXECUTE ON [ws].[BatchReadSubscriberV1] TO orleans_reader, orleans_writer;
-GRANT EXECUTE ON TYPE::[ws].[SubscriberWriteBatchV1] TO orleans_writer;
-GRANT EXECUTE ON TYPE::[ws].[SubscriberPhonesWriteBatchV1] TO orleans_writer;
 GRANT EXECUTE ON [ws].[BatchWriteSubscriberV1] TO orleans_writer;
+-- Babelfish has no permissions on types.
+IF SERVERPROPERTY('Babelfish') IS NULL
+BEGIN
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SubscriberPhonesV1] TO orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SubscriberReadBatchV1] TO orleans_reader, orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SubscriberWriteBatchV1] TO orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SubscriberPhonesWriteBatchV1] TO orleans_writer;');
+END;
 GO
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.

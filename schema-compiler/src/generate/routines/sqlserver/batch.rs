@@ -129,7 +129,7 @@ fn write(of: &Interface) -> Vec<Routine> {
     let steps = match of.knows_its_lists() {
         false => UNBATCHED.to_owned(),
         true => format!(
-            "    DECLARE @Claims orleans.EtagClaimsV1;
+            "    DECLARE @Claims wtr.OrleansEtagClaimsV1;
     INSERT INTO @Claims (Item, GrainKey, ExpectedEtag, NewEtag)
     SELECT k.{item}, {} FROM @Batch AS k;
 
