@@ -44,7 +44,30 @@ command_demo() {
 command_tenants() {
     need_cargo
     need_postgres
-    cargo run --release -p conformance --example tenants -- "$@"
+    cargo run --release --workspace --all-features --example tenants -- "$@"
+}
+
+## Compare loads and writes with other Rust clients. Try --quick, or --help.
+command_bench() {
+    need_cargo
+    need_postgres
+    cd benches
+    cargo run --release -- "$@"
+}
+
+## Measure how journals share writes, replay and compact.
+command_journal() {
+    need_cargo
+    cargo run --release --workspace --all-features --example journal_speed
+}
+
+## Build the library with the sets of features that users would choose.
+command_features() {
+    need_cargo
+    local features
+    for features in "" postgres sqlserver,migrate,chrono,serde postgres,uuid,rust_decimal,serde_json; do
+        cargo clippy -p argentsea --no-default-features --features "$features" -- -D warnings
+    done
 }
 
 ## Pass the shipped and generated T-SQL, or the files named, through Microsoft's parser.
@@ -84,11 +107,26 @@ command_engine() {
     cargo test --workspace ${ARGENTSEA_TEST_SQLSERVER:+--features conformance-engine/sqlserver} "$@"
 }
 
+## Soak PostgreSQL in faults: [OPERATIONS (100000) [FAULTS (1000) [SEED (any)]]].
+command_faults() {
+    need_cargo
+    need_postgres
+    FAULTS_OPERATIONS=${1:-100000} FAULTS_COUNT=${2:-1000} FAULTS_SEED=${3:-$RANDOM} \
+        cargo test --workspace --all-features --test faults -- --nocapture
+}
+
+## Follow the README in a fresh crate, from a git URL and from packages.
+command_install-check() {
+    need_cargo
+    need_postgres
+    cargo test --workspace --all-features --test install -- --ignored --test-threads 1 "$@"
+}
+
 ## List the commands.
 command_help() {
     echo "Usage: ./x COMMAND [ARGUMENT...]"
     awk '/^## / { help = substr($0, 4) }
-         /^command_/ { gsub(/^command_|\(.*/, ""); printf "  %-8s %s\n", $0, help }' x
+         /^command_/ { gsub(/^command_|\(.*/, ""); printf "  %-14s %s\n", $0, help }' x
 }
 
 case "${1:-help}" in

@@ -1,0 +1,67 @@
+//! The contestants. Each loads a record with its etag, and writes it if the etag still holds.
+
+pub mod argentsea;
+pub mod diesel;
+pub mod sqlx;
+pub mod tokio_postgres;
+
+use uuid::Uuid;
+
+use crate::Result;
+use crate::model::{Key, Phone, Profile};
+
+pub trait Store: Send + Sync + 'static {
+    type Handle: Handle;
+
+    fn load(&self, key: Key) -> impl Future<Output = Result<Self::Handle>> + Send;
+
+    fn write(&self, handle: &mut Self::Handle) -> impl Future<Output = Result<()>> + Send;
+}
+
+pub trait Handle: Send + Sync + 'static {
+    fn profile(&mut self) -> &mut Profile;
+
+    fn children(&self) -> usize;
+}
+
+/// What the peers keep of a record.
+pub struct Record {
+    pub key: Key,
+    pub etag: Uuid,
+    pub profile: Profile,
+    pub phones: Vec<Phone>,
+}
+
+impl Record {
+    fn phone_columns(&self) -> (Vec<&str>, Vec<i16>) {
+        let phones = self.phones.iter();
+        phones.map(|it| (it.number.as_str(), it.kind)).unzip()
+    }
+}
+
+fn phones(numbers: Vec<String>, kinds: Vec<i16>) -> Vec<Phone> {
+    let pairs = numbers.into_iter().zip(kinds);
+    pairs.map(|(number, kind)| Phone { number, kind }).collect()
+}
+
+impl Handle for Record {
+    fn profile(&mut self) -> &mut Profile {
+        &mut self.profile
+    }
+
+    fn children(&self) -> usize {
+        self.phones.len()
+    }
+}
+
+/// The statements that ArgentSea sends for a lone caller. The second of each has children.
+const LOAD: [&str; 2] = [
+    "SELECT v.etag, s.* FROM rdr.orleans_etag_read_v1($1, $2) AS v LEFT JOIN ws.read_plain_v1($3) AS s ON true",
+    "SELECT v.etag, s.* FROM rdr.orleans_etag_read_v1($1, $2) AS v LEFT JOIN ws.read_parent_v1($3) AS s ON true",
+];
+const WRITE: [&str; 2] = [
+    "SELECT ws.write_plain_v1($5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+     FROM wtr.orleans_etag_claim_v1($1, $2, $3, $4, false)",
+    "SELECT ws.write_parent_v1($5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+     FROM wtr.orleans_etag_claim_v1($1, $2, $3, $4, false)",
+];

@@ -1,0 +1,1 @@
+DELETE FROM ws.app_user WHERE realm = @realm AND number = @number;
