@@ -25,7 +25,7 @@ need_cargo() {
     have cargo || fail "Rust is missing: install it from https://rustup.rs"
 }
 
-## Run every test, doctests included. Arguments go to cargo test.
+## Run the main workspace's tests, doctests included. Arguments go to cargo test.
 command_test() {
     need_cargo
     need_postgres

@@ -1,5 +1,5 @@
 //! Checks the runtime's own calls against the shipped scripts.
 
 fn main() {
-    argentsea_schema::build_shipped();
+    argentsea_schema::__private::build_shipped();
 }

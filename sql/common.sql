@@ -1,4 +1,4 @@
--- ArgentSea: the common database, for SQL Server 2016 or later.
+-- ArgentSea: the common database, for SQL Server 2016 or later at compatibility level 130 or above.
 -- It can be run again at any time:  sqlcmd -b -d <database> -i common.sql
 
 SET ANSI_NULLS ON;

@@ -1,4 +1,4 @@
--- ArgentSea: a tenant's database, for SQL Server 2016 or later.
+-- ArgentSea: a tenant's database, for SQL Server 2016 or later at compatibility level 130 or above.
 -- It can be run again at any time:  sqlcmd -b -d <database> -i tenant.sql
 
 SET ANSI_NULLS ON;
@@ -621,7 +621,7 @@ BEGIN
 
     BEGIN TRANSACTION;
     INSERT INTO orleans.Journal (KeyHash, JournalId, IdStart, ContentLength, SnapshotLength, Appends)
-    SELECT k.KeyHash, a.JournalId, LEFT(a.JournalId, 400), 0, 0, 0
+    SELECT k.KeyHash, a.JournalId, LEFT(a.JournalId COLLATE Latin1_General_BIN2, 400), 0, 0, 0
     FROM @Keys AS k
     JOIN @Appends AS a ON a.Item = k.Item
     WHERE a.ExpectedVersion IS NULL

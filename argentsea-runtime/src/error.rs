@@ -111,9 +111,13 @@ impl Error {
         self.0.constraint.as_deref()
     }
 
-    /// Wraps an error or a message of the application's own, for a grain's hook to return.
+    /// Wraps an error or a message of the application's own, for a grain's hook to return. One of
+    /// this type comes back as it is.
     pub fn other(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
-        let error = error.into();
+        let error = match error.into().downcast::<Self>() {
+            Ok(ours) => return *ours,
+            Err(theirs) => theirs,
+        };
         let mut this = Self::new(Kind::Other, &error);
         this.0.own = Some(error.into());
         this
@@ -150,11 +154,6 @@ impl Error {
         &self.0.message
     }
 
-    /// For a failure that several callers share.
-    pub(crate) fn duplicate(&self) -> Self {
-        Self(self.0.clone())
-    }
-
     pub(crate) fn with_reach(mut self, reach: Reach) -> Self {
         self.0.reach = reach;
         self
@@ -182,6 +181,27 @@ impl Error {
             Some(inner) => self.with_context(format_args!("{outer}: {inner}")),
             None => self.with_context(outer),
         }
+    }
+}
+
+/// For your own [`JournalStorage`](crate::JournalStorage) and [`JournalState`](crate::JournalState).
+impl Error {
+    /// A change that was refused, with no effect, because another came first.
+    pub fn conflict(message: impl fmt::Display) -> Self {
+        Self::new(Kind::Conflict, message)
+    }
+
+    /// Storage that failed or did not answer.
+    pub fn unavailable(message: impl fmt::Display, may_have_committed: bool) -> Self {
+        Self::new(Kind::Unavailable, message).with_reach(match may_have_committed {
+            true => Reach::Unknown,
+            false => Reach::Undone,
+        })
+    }
+
+    /// Stored data that makes no sense.
+    pub fn corrupt(message: impl fmt::Display) -> Self {
+        Self::new(Kind::Drift, message)
     }
 }
 
@@ -223,4 +243,10 @@ impl From<ConfigError> for Error {
     fn from(error: ConfigError) -> Self {
         Self::new(Kind::Config, error)
     }
+}
+
+#[test]
+fn wrapping_our_own_error_keeps_what_it_says() {
+    assert!(Error::other(Error::unavailable("lost", true)).may_have_committed());
+    assert!(Error::other(Error::conflict("stale")).is_conflict());
 }

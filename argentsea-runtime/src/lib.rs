@@ -46,14 +46,14 @@ pub use argentsea_derive::Model;
 #[cfg_attr(not(doctest), doc = include_str!("../docs/derive_sql_value.md"))]
 pub use argentsea_derive::SqlValue;
 pub use client::{
-    Call, Client, Common, Database, Endpoint, EndpointHealth, Health, PerShard, Replies, RunsOn,
-    Shard, ShardErrors, ShardSet, Tenant, Transaction,
+    Call, Client, Common, Database, Endpoint, Health, PerShard, Replies, RunsOn, Shard,
+    ShardErrors, ShardSet, Tenant, Transaction,
 };
 pub use clock::Clock;
 pub use config::{Config, ConfigBuilder, ConfigError, Login};
 pub use driver::Isolation;
 pub use error::Error;
-pub use exec::BreakerState;
+pub use exec::{BreakerState, EndpointHealth};
 #[doc(no_inline)]
 pub use grain::{Activation, Context, Grain, Setup};
 #[doc(no_inline)]

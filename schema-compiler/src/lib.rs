@@ -20,11 +20,12 @@ mod replay;
 mod schema;
 mod syntax;
 
-pub use build::{build, build_shipped, bundle_scripts};
+pub use build::{build, bundle_scripts};
 
-/// For the `argentsea` command, which pins this crate's version. It may change in any release.
+/// For ArgentSea's own crates, which pin this one's version. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::build::build_shipped;
     pub use crate::diagnostic::Diagnostic;
     pub use crate::generate::{Description, Flag, Loss, Plan, Request};
     pub use crate::project::{DialectScripts, Project, Script};

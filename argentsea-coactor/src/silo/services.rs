@@ -26,7 +26,7 @@ impl Services {
         let courier = || Courier(host.clone());
         let start = || {
             let reminders = settings.reminders.clone();
-            let reminders = ReminderService::start(client, &membership, reminders, courier())?;
+            let reminders = ReminderService::start(client, &membership, courier(), reminders)?;
             let jobs = JobService::start(client, &membership, courier(), settings.jobs.clone())?;
             Ok((Arc::new(reminders), Some(jobs)))
         };

@@ -6,7 +6,7 @@ use futures_util::{FutureExt, StreamExt, stream};
 
 use super::Client;
 use super::database::Links;
-use crate::exec::BreakerState;
+use crate::exec::EndpointHealth;
 
 const CONCURRENT_PROBES: usize = 64;
 
@@ -22,24 +22,6 @@ pub struct Health {
     pub read: EndpointHealth,
     /// The write endpoint.
     pub write: EndpointHealth,
-}
-
-/// The state of one endpoint.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct EndpointHealth {
-    /// Its circuit breaker.
-    pub breaker: BreakerState,
-    /// How many calls in a row have found it unavailable.
-    pub failures: u32,
-    /// Why the last of those failed, or why the probe of [`Client::check_health`] did.
-    pub last_failure: Option<String>,
-    /// Its connections, with those being opened or closed.
-    pub connections: usize,
-    /// How many of those are idle.
-    pub idle_connections: usize,
-    /// The calls that wait for a connection.
-    pub waiting_calls: usize,
 }
 
 impl Health {

@@ -23,7 +23,7 @@ pub use call::{Call, Common, RunsOn, Tenant};
 pub use database::{Database, Shard};
 pub use endpoint::Endpoint;
 pub use fan_out::PerShard;
-pub use health::{EndpointHealth, Health};
+pub use health::Health;
 pub use replies::{Replies, ShardErrors};
 pub use shard_set::ShardSet;
 pub(crate) use surroundings::Surroundings;

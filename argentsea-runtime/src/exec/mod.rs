@@ -7,6 +7,7 @@
 
 mod batch;
 mod breaker;
+mod health;
 mod job;
 mod lease;
 mod link;
@@ -21,6 +22,7 @@ use std::time::Duration;
 
 pub(crate) use batch::{Batchable, Method, Share};
 pub use breaker::BreakerState;
+pub use health::EndpointHealth;
 pub(crate) use link::{Link, Reply};
 pub(crate) use route::Route;
 pub(crate) use server::Servers;

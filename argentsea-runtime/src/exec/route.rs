@@ -5,12 +5,12 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 use super::Destination;
+use super::EndpointHealth;
 use super::batch::Queues;
 use super::breaker::{Breaker, BreakerState, Pass};
 use super::job::Target;
 use super::schedule::PoolId;
 use super::server::{Server, Servers};
-use crate::client::EndpointHealth;
 use crate::config::EndpointSettings;
 use crate::error::{Error, Kind, Reach};
 

@@ -33,7 +33,7 @@ impl JobShardId {
     }
 
     /// The last segment of its journal's id, under `jobs/shards/<ServiceId>`.
-    pub fn journal_name(&self) -> String {
+    pub(super) fn journal_name(&self) -> String {
         format!("{:012}-{}", self.start_seconds, self.token.simple())
     }
 

@@ -24,7 +24,7 @@ pub struct JobOptions {
     first_claims: u32,
     last_claims: u32,
     ramp: Duration,
-    pub(super) max_concurrent: u32,
+    pub(super) max_concurrent: usize,
     pub(super) stop_grace: Duration,
     pub(super) retry: Arc<RetryPolicy>,
 }
@@ -110,7 +110,7 @@ impl JobOptions {
     }
 
     /// How many attempts this silo runs at once. The default is 256.
-    pub fn max_concurrent(mut self, count: u32) -> Self {
+    pub fn max_concurrent(mut self, count: usize) -> Self {
         self.max_concurrent = count;
         self
     }

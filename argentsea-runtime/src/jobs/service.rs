@@ -90,7 +90,7 @@ impl JobService {
             started_at: client.clock().now(),
             registry: Mutex::default(),
             permits: Arc::new(Semaphore::new(
-                (options.max_concurrent as usize).min(Semaphore::MAX_PERMITS),
+                options.max_concurrent.min(Semaphore::MAX_PERMITS),
             )),
             options,
             runtime,

@@ -11,14 +11,18 @@ use crate::error::{Error, Kind};
 /// SQL Server's is two deep, so that a stray `COMMIT` in a script commits nothing.
 pub(super) const BEGIN: PerDialect = ["BEGIN", "BEGIN TRANSACTION; BEGIN TRANSACTION;"];
 pub(super) const COMMIT: PerDialect = ["COMMIT", "COMMIT TRANSACTION; COMMIT TRANSACTION;"];
-const ROLLBACK: PerDialect = ["ROLLBACK", "IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION"];
+const ROLLBACK: PerDialect = [
+    "ROLLBACK",
+    "SET NOEXEC OFF; IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION",
+];
 
 /// What a script sets must not reach the next, which a resumed run would start afresh.
 const RESET: PerDialect = [
     "RESET SESSION AUTHORIZATION; RESET ROLE; RESET ALL; DISCARD TEMP",
     "SET ANSI_NULLS ON; SET ANSI_PADDING ON; SET ANSI_WARNINGS ON; SET ARITHABORT ON;
     SET CONCAT_NULL_YIELDS_NULL ON; SET NUMERIC_ROUNDABORT OFF; SET QUOTED_IDENTIFIER ON;
-    SET IMPLICIT_TRANSACTIONS OFF; SET XACT_ABORT OFF; SET ROWCOUNT 0;",
+    SET IMPLICIT_TRANSACTIONS OFF; SET XACT_ABORT OFF; SET ROWCOUNT 0;
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;",
 ];
 
 /// A lock timeout, a deadlock or a serialization failure.
@@ -182,6 +186,7 @@ pub(super) fn lost_a_race(error: &Error, retries: u32) -> bool {
 /// What to do about a script that failed.
 pub(super) fn advice(error: &Error, script: &Runnable, is_first: bool) -> Option<&'static str> {
     let code = error.code().unwrap_or_default();
+    let creates_type = |step: &Step| step.sql.to_uppercase().contains("CREATE TYPE");
     if script.no_transaction {
         Some(
             "the script has no transaction: what it did stays, and it will run again from its start",
@@ -189,6 +194,10 @@ pub(super) fn advice(error: &Error, script: &Runnable, is_first: bool) -> Option
     } else if NOT_IN_A_TRANSACTION.contains(&code) {
         Some(
             "to run a script outside a transaction, give it the line `-- argentsea: no-transaction`",
+        )
+    } else if code == "1205" && script.steps.iter().any(creates_type) {
+        Some(
+            "a type that is created and used in one transaction deadlocks; create it in an earlier script",
         )
     } else if CONTENDED.contains(&code) {
         Some("another session holds a lock that the script needs; run again when it has finished")

@@ -1,5 +1,6 @@
 //! Brings one database up to the scripts.
 
+use argentsea_catalog::Scope;
 use argentsea_catalog::bundle::Deployment;
 
 use super::apply::{self, Applier, BEGIN, COMMIT};
@@ -27,6 +28,11 @@ const IS_POPULATED: PerDialect = [
     "SELECT TOP (1) N'true' FROM sys.objects AS o JOIN sys.schemas AS s ON s.schema_id = o.schema_id
     WHERE o.is_ms_shipped = 0 AND o.type IN ('U', 'V', 'P', 'FN', 'IF', 'TF')
       AND s.name NOT IN (N'argentsea_meta', N'orleans', N'sys') AND o.name NOT LIKE N'Orleans%'",
+];
+
+const HAS_DOTNET_MEMBERS: PerDialect = [
+    "SELECT 'true' FROM pg_catalog.pg_class WHERE relname = 'orleans_cluster_member' LIMIT 1",
+    "SELECT TOP (1) N'true' FROM sys.tables WHERE LOWER(name) = N'orleansclustermember'",
 ];
 
 struct Run<'a> {
@@ -140,6 +146,16 @@ impl Run<'_> {
         let may_be_new = migrator.create && !ledger.exists;
         let is_populated = (adopts || may_be_new) && session.is_true(IS_POPULATED, &[]).await?;
         let plan = self.plan(&ledger, is_populated)?;
+        // The shipped script would refuse it too, but only after the ledger and the logins were made.
+        if self.target.scope() == Scope::Common
+            && plan.pending.iter().any(|script| script.release.is_some())
+            && session.is_true(HAS_DOTNET_MEMBERS, &[]).await?
+        {
+            return Err(refusal(
+                "it holds the membership table of ArgentSea for .NET, and the two cannot share a \
+                 cluster; give this one a common database of its own",
+            ));
+        }
         if migrator.dry_run {
             list(&plan, outcome);
             return Ok(());
@@ -159,7 +175,14 @@ impl Run<'_> {
         }
         let applied = self.apply(session, &mut ledger, &plan, outcome).await;
         // Even after a failed script, so that other tenants' logins are shut out.
-        let provided = logins::provide(migrator, session, &self.settings, self.target, outcome);
+        let provided = logins::provide(
+            migrator,
+            session,
+            &self.settings,
+            self.fleet,
+            self.target,
+            outcome,
+        );
         applied.and(provided.await)
     }
 

@@ -28,11 +28,23 @@ const OPEN_TO_ALL: &str = "SELECT datname::text FROM pg_catalog.pg_database
 
 const IS_OPEN_TO_ALL: &str = "SELECT pg_catalog.has_database_privilege('public', pg_catalog.current_database(), 'CONNECT')::text";
 
+/// Those whom `admit` or the like has let in.
+const ADMITTED: PerDialect = [
+    "SELECT DISTINCT r.rolname::text
+    FROM pg_catalog.pg_database AS d, pg_catalog.aclexplode(d.datacl) AS a, pg_catalog.pg_roles AS r
+    WHERE d.datname = pg_catalog.current_database() AND r.oid = a.grantee AND r.oid <> d.datdba",
+    "SELECT DISTINCT u.name FROM sys.database_role_members AS m
+    JOIN sys.database_principals AS r ON r.principal_id = m.role_principal_id
+    JOIN sys.database_principals AS u ON u.principal_id = m.member_principal_id
+    WHERE r.name IN (N'orleans_reader', N'orleans_writer')",
+];
+
 /// Makes the logins that the migrator was asked for.
 pub(super) async fn provide(
     migrator: &Migrator,
     session: &mut Session,
     admin: &EndpointSettings,
+    fleet: &Fleet<'_>,
     target: &Target<'_>,
     outcome: &mut Outcome,
 ) -> Result<(), Error> {
@@ -76,6 +88,31 @@ pub(super) async fn provide(
     }
     if migrator.logins {
         close(session).await?;
+        expel_neighbours(session, fleet, target, outcome).await?;
+    }
+    Ok(())
+}
+
+/// A database that was copied or reassigned still admits the logins of the tenant that it was.
+async fn expel_neighbours(
+    session: &mut Session,
+    fleet: &Fleet<'_>,
+    target: &Target<'_>,
+    outcome: &mut Outcome,
+) -> Result<(), Error> {
+    let is_here = |other: &&Target<'_>| other.write.database == target.write.database;
+    for [user] in session.rows(session.pick(ADMITTED)).await? {
+        let homes = fleet.with_login(target, &user);
+        if homes.is_empty() || homes.iter().any(is_here) {
+            continue;
+        }
+        let [name, database] = [&user, &session.database].map(|it| session.dialect.quote(it));
+        let sql = match session.dialect {
+            Dialect::Postgres => format!("REVOKE ALL ON DATABASE {database} FROM {name}"),
+            Dialect::SqlServer => format!("DROP USER {name}"),
+        };
+        session.execute(&sql).await?;
+        (outcome.notes).push(format!("shut out `{user}`, the login of another database"));
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::error::{Error, Kind};
 pub struct ReminderOptions {
     pub(super) reload_interval: Duration,
     pub(super) window: Duration,
-    pub(super) max_running: usize,
+    pub(super) max_concurrent: usize,
 }
 
 impl Default for ReminderOptions {
@@ -18,12 +18,17 @@ impl Default for ReminderOptions {
         Self {
             reload_interval: Duration::from_mins(5),
             window: Duration::from_mins(10),
-            max_running: 1000,
+            max_concurrent: 1000,
         }
     }
 }
 
 impl ReminderOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// How often each tenant's table is read. The default is 5 minutes.
     pub fn reload_interval(mut self, interval: Duration) -> Self {
         self.reload_interval = interval;
@@ -38,14 +43,14 @@ impl ReminderOptions {
     }
 
     /// How many of one tenant's ticks may run at once; the rest wait. The default is 1,000.
-    pub fn max_running(mut self, ticks: usize) -> Self {
-        self.max_running = ticks;
+    pub fn max_concurrent(mut self, ticks: usize) -> Self {
+        self.max_concurrent = ticks;
         self
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
-        let problem = if self.reload_interval.is_zero() || self.max_running == 0 {
-            "the reload interval and `max_running` must not be zero"
+        let problem = if self.reload_interval.is_zero() || self.max_concurrent == 0 {
+            "the reload interval and `max_concurrent` must not be zero"
         } else if self.window < self.reload_interval {
             "the window must be at least the reload interval, or ticks would fall between reloads"
         } else {

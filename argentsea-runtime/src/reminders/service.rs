@@ -14,7 +14,7 @@ use super::tenant::{Context, Delivery, Notice, Tenant};
 use super::{ReminderOptions, Ring, TenantStatus, TickHandler};
 use crate::GrainId;
 use crate::client::Client;
-use crate::error::Error;
+use crate::error::{Error, Kind};
 use crate::membership::{Membership, SiloAddress};
 
 /// How often, in real time, the client's list of shards is looked at. It costs no request.
@@ -33,12 +33,13 @@ const SHARD_CHECK: Duration = Duration::from_secs(1);
 ///     println!("{} is reminded of {}", tick.grain, tick.name);
 ///     Ok(())
 /// };
-/// let service = ReminderService::start(&client, &membership, ReminderOptions::default(), handler)?;
+/// let service = ReminderService::start(&client, &membership, handler, ReminderOptions::new())?;
 /// membership.departed().await;
 /// service.stop().await;
 /// # Ok(())
 /// # }
 /// ```
+#[must_use = "the service ends when it is dropped"]
 pub struct ReminderService {
     shared: Arc<Shared>,
     follower: AbortHandle,
@@ -62,17 +63,14 @@ struct Mailbox {
 
 impl ReminderService {
     /// Starts to load every tenant's reminders, without waiting for any.
-    ///
-    /// # Panics
-    ///
-    /// Outside a Tokio runtime.
     pub fn start(
         client: &Client,
         membership: &Membership,
-        options: ReminderOptions,
         handler: impl TickHandler,
+        options: ReminderOptions,
     ) -> Result<Self, Error> {
         options.check()?;
+        let runtime = Handle::try_current().map_err(|cause| Error::new(Kind::Usage, cause))?;
         let handler = Arc::new(handler);
         let listener = handler.clone();
         let deliver = move |tick| -> Delivery {
@@ -88,7 +86,7 @@ impl ReminderService {
             }),
             membership: membership.clone(),
             on_change: Box::new(move |grain| listener.on_change(grain)),
-            runtime: Handle::current(),
+            runtime,
             owned: watch::Sender::default(),
             tenants: Mutex::new(Some(BTreeMap::new())),
         });

@@ -105,7 +105,7 @@ impl Tenant {
     ) {
         owned.mark_changed();
         while !notices.is_closed() {
-            let has_room = self.schedule.running() < self.context.options.max_running;
+            let has_room = self.schedule.running() < self.context.options.max_concurrent;
             let tick = self.schedule.next_due().filter(|_| has_room);
             let load = self.loading.is_none().then_some(self.next_load);
             let wake = tick.into_iter().chain(load).min();
@@ -169,7 +169,7 @@ impl Tenant {
     }
 
     fn fire(&mut self, now: SystemTime) {
-        let room = self.context.options.max_running - self.schedule.running();
+        let room = self.context.options.max_concurrent - self.schedule.running();
         let due = Vec::from_iter(std::iter::from_fn(|| self.schedule.fire(now)).take(room));
         // First, so that whoever hears of a tick finds it counted.
         self.status.send_modify(|status| {

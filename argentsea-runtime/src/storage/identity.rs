@@ -4,6 +4,7 @@
 //! writers could each hold a current etag of the same record.
 
 use argentsea_catalog::{Base, Dialect};
+use compact_str::CompactString;
 
 use super::GrainState;
 use crate::error::{Error, Kind};
@@ -69,6 +70,9 @@ impl<'a> ParamSink<'a> for KeyValues<'a> {
 pub(super) struct Equality {
     ignores_case: bool,
     ignores_trailing_spaces: bool,
+    /// Beyond printable ASCII, such a collation equates more than letter case: `ß` with `ss`, and
+    /// some characters with nothing.
+    is_unknown_collation: bool,
 }
 
 impl Equality {
@@ -95,28 +99,25 @@ impl Equality {
                 .filter(|slot| slot.base == base)
                 .any(|slot| is_key(&slot))
         };
+        let stated = S::info().ignore_case[signature.dialect as usize];
         Self {
             // SQL Server's usual collations do, and the scripts do not show which one a database has.
-            ignores_case: S::info().ignore_case[signature.dialect as usize]
-                .unwrap_or_else(|| is_sql_server || key_is(Base::CiText)),
+            ignores_case: stated.unwrap_or_else(|| is_sql_server || key_is(Base::CiText)),
+            is_unknown_collation: is_sql_server && stated.is_none(),
             ignores_trailing_spaces: is_sql_server || key_is(Base::Char),
         }
     }
 
     /// The text that the key's etag is stored under.
-    pub fn etag_key<S: GrainState>(self, key: &S::Key) -> Result<String, Error> {
-        let ends_in_space =
-            |value: &Value<'_>| matches!(value, Value::Text(text) if text.ends_with(' '));
-        if self.ignores_trailing_spaces
-            && KeyValues::of(&KeyParams::<S>(key))
-                .as_slice()
-                .iter()
-                .any(ends_in_space)
-        {
-            let message = "the key ends in a space, which its column ignores, so it would name another key's record";
-            return Err(Error::new(Kind::Key, message));
+    pub fn etag_key<S: GrainState>(self, key: &S::Key) -> Result<CompactString, Error> {
+        if self.ignores_trailing_spaces || self.is_unknown_collation {
+            let params = KeyParams::<S>(key);
+            let values = KeyValues::of(&params);
+            if let Some(message) = values.as_slice().iter().find_map(|it| self.ambiguity(it)) {
+                return Err(Error::new(Kind::Key, message));
+            }
         }
-        let mut text = String::new();
+        let mut text = CompactString::default();
         key.write_identity(self.ignores_case, &mut text)?;
         if text.len() > MAX_KEY_BYTES {
             let length = text.len();
@@ -128,6 +129,29 @@ impl Equality {
             ));
         }
         Ok(text)
+    }
+
+    /// Why a part of a key might name the record of another key.
+    fn ambiguity(self, value: &Value<'_>) -> Option<&'static str> {
+        let mut buffer = [0; 4];
+        let text = match *value {
+            Value::Text(text) => text,
+            Value::Char(letter) => letter.encode_utf8(&mut buffer),
+            _ => return None,
+        };
+        if self.ignores_trailing_spaces && text.ends_with(' ') {
+            Some(
+                "the key ends in a space, which its column ignores, so it would name another key's record",
+            )
+        } else if self.is_unknown_collation && !text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+        {
+            Some(
+                "the key is not printable ASCII, so its column's collation may take it for another key; \
+                 give the column a binary collation, and the field `ignore_case = false`",
+            )
+        } else {
+            None
+        }
     }
 
     /// Whether the value that a read returned for a key has the etag of the one it was asked for.

@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use compact_str::CompactString;
+
 use super::batching::{self, Batching};
 use super::etag::{ClaimEtag, EtagRow, ReadEtag, Stored};
 use super::identity::{Equality, KeyParams, KeyValues};
@@ -21,7 +23,7 @@ pub(super) struct Store<'k, S: GrainState> {
     key: &'k S::Key,
     equality: Equality,
     /// The key in the etag table, if the state has etags.
-    etag_key: Option<String>,
+    etag_key: Option<CompactString>,
     state: PhantomData<fn() -> S>,
 }
 

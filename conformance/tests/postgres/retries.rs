@@ -2,7 +2,7 @@
 
 use argentsea::testing::Postgres;
 use argentsea::{BreakerState, Call, Client, ConfigBuilder};
-use conformance::{Backend, Pooler, assert_fails, eventually, kill_and_restart};
+use conformance::{Backend, Db, Pooler, assert_fails, eventually, kill_and_restart};
 
 #[derive(Call)]
 #[argentsea(postgres(routine = "t.raise"), idempotent)]
@@ -51,6 +51,26 @@ async fn transient_errors_are_retried_and_only_unavailability_counts() {
             assert_eq!(client.health()[0].write.failures, failures, "{name}");
         }
     }
+}
+
+#[tokio::test]
+async fn a_connection_to_a_server_that_became_read_only_is_not_kept() {
+    let backend = Backend::postgres();
+    let database = backend.database(Db::Common);
+    let set = |value| {
+        format!(
+            "SET default_transaction_read_only = off;
+        ALTER DATABASE {database} SET default_transaction_read_only = {value}"
+        )
+    };
+    backend.execute(Db::Common, &set("on")).await;
+    let writer = client(backend.config())
+        .database("Common")
+        .unwrap()
+        .writer();
+    assert_fails!(writer.execute(&raise("P0001")).await, "25006");
+    backend.execute(Db::Common, &set("off")).await;
+    assert_fails!(writer.execute(&raise("P0001")).await, "attempt 1.");
 }
 
 #[tokio::test]

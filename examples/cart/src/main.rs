@@ -99,8 +99,8 @@ impl Silo {
             reminders: ReminderService::start(
                 client,
                 &membership,
-                ReminderOptions::default(),
                 shop.clone(),
+                ReminderOptions::new(),
             )?,
             jobs: JobService::start(client, &membership, shop.clone(), JobOptions::new())?,
             shop,

@@ -9,6 +9,7 @@ mod ddl;
 mod default;
 mod description;
 mod evolve;
+mod index_size;
 mod layout;
 mod model;
 mod names;
@@ -217,6 +218,12 @@ impl Plan {
 }
 
 fn check_limits(sql: Sql, model: &Model) -> Result<(), String> {
+    if !sql.is_postgres() {
+        model
+            .tables
+            .iter()
+            .try_for_each(|table| index_size::check(sql, table))?;
+    }
     let current = model.version(model.current);
     let Some(interface) = current.and_then(|version| Interface::new(sql, model, version)) else {
         return Ok(());

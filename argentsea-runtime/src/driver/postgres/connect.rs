@@ -55,6 +55,7 @@ impl Connection {
             peer,
             tls,
             busy: false,
+            is_read_only: false,
             transaction: Default::default(),
             params: Default::default(),
             money_scale: None,

@@ -43,6 +43,9 @@ const NO_SUCH_STATEMENT: &str = "26000";
 /// Among other things, a named statement's result has changed its shape.
 const NOT_SUPPORTED: &str = "0A000";
 
+/// The server may have been demoted in a failover, which only a new connection would follow.
+const READ_ONLY: &str = "25006";
+
 /// A column, constraint or table that a routine's body names is missing or of another type.
 const OUTDATED: [&str; 4] = ["42703", "42704", "42804", "42P01"];
 
@@ -55,6 +58,7 @@ pub(crate) struct Connection {
     tls: Tls,
     /// Set while a request runs, and left set if it did not run to its end.
     busy: bool,
+    is_read_only: bool,
     transaction: Transaction,
     /// The parameters of each prelude and step in turn. The memory of the first two is reused.
     params: Vec<Vec<Param>>,
@@ -76,6 +80,7 @@ enum Transaction {
 impl Connection {
     pub fn is_reusable(&self) -> bool {
         !self.busy
+            && !self.is_read_only
             && self.transaction == Transaction::None
             && !self.types.is_interrupted()
             && !self.client.is_closed()
@@ -136,6 +141,7 @@ impl Connection {
                 break Err(error);
             }
         };
+        self.is_read_only |= matches!(&result, Err(error) if error.code() == Some(READ_ONLY));
         self.params.truncate(2);
         self.params
             .iter_mut()

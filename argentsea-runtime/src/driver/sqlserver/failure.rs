@@ -12,13 +12,13 @@ const CONFLICT: u32 = 51000;
 /// The number alone would not do: any procedure may throw it, and this error means success.
 const ALREADY_APPLIED: (u32, &str) = (51001, "this write has already committed");
 
-/// The server is there, but the transaction lost to another.
-const CONTENDED: &[u32] = &[1205, 41301, 41302, 41305, 41325, 41839];
+/// The server is there, but the transaction lost to another, or its procedure was altered under it.
+const CONTENDED: &[u32] = &[1205, 2801, 41301, 41302, 41305, 41325, 41839];
 
 /// The connection, the database or the server is failing, overloaded or moving.
 const UNAVAILABLE: &[u32] = &[
-    20, 64, 233, 4060, 4221, 10053, 10054, 10060, 10928, 10929, 40197, 40501, 40613, 41823, 41840,
-    49918, 49919, 49920,
+    20, 64, 233, 922, 976, 978, 983, 4060, 4221, 6005, 10053, 10054, 10060, 10928, 10929, 18401,
+    40143, 40197, 40501, 40613, 41823, 41840, 42108, 42109, 49918, 49919, 49920,
 ];
 
 /// From this severity, the server ends the session.

@@ -40,6 +40,9 @@ use socket::Socket;
 /// How often a load starts again at once, before it leaves that to the caller's retry delays.
 const LOAD_ATTEMPTS: usize = 8;
 
+/// The database may have been demoted in a failover, which only a new connection would follow.
+const READ_ONLY: &str = "3906";
+
 pub(crate) struct Connection {
     client: Box<tiberius::Client<Socket>>,
     socket: Socket,
@@ -118,7 +121,7 @@ impl Connection {
 
         let error = failure::of_request(&error, request);
         // An error does not end a transaction that the routine began.
-        if error.code().is_some() && !error.is_unavailable() {
+        if error.code().is_some_and(|code| code != READ_ONLY) && !error.is_unavailable() {
             let tidied = self.batch("IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION").await;
             self.busy = tidied.is_err();
         }

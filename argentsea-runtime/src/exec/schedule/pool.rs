@@ -131,7 +131,7 @@ impl<C: Reusable> Pool<C> {
 
     pub fn refuse_all(&mut self, error: &Error) {
         while let Some((_, call)) = self.queue.pop_first() {
-            let _ = call.send(Err(error.duplicate()));
+            let _ = call.send(Err(error.clone()));
         }
     }
 }

@@ -181,7 +181,7 @@ impl Streams {
         match self.targets.iter().find(is_retired) {
             Some((&stream, _)) if from != to => Err(misuse(format_args!(
                 "it cannot change from {from} to {to} while the retired state `{}` has entries; \
-                 declare that state again, or keep the format {from}",
+                 declare that state again, `discard` it, or keep the format {from}",
                 self.directory.name(stream)?
             ))),
             _ => Ok(()),

@@ -8,7 +8,6 @@ mod metadata;
 mod sql;
 mod tables;
 
-use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -17,7 +16,7 @@ pub use journals::Journals;
 pub use metadata::{Metadata, MetadataUpdate, Properties};
 
 use super::JournalId;
-use crate::error::{Error, Kind, Reach};
+use crate::error::Error;
 
 /// What a provider's methods return: `Box::pin(async move { ... })`.
 pub type StorageFuture<'a, T> = Pin<Box<dyn Future<Output = Result<T, Error>> + Send + 'a>>;
@@ -110,26 +109,5 @@ impl<S: JournalStorage + ?Sized> JournalStorage for Arc<S> {
 
     fn list<'a>(&'a self, prefix: Option<&'a JournalId>) -> StorageFuture<'a, Vec<JournalId>> {
         S::list(self, prefix)
-    }
-}
-
-/// For your own [`JournalStorage`] and [`JournalState`](super::JournalState).
-impl Error {
-    /// A change that was refused, with no effect, because another came first.
-    pub fn conflict(message: impl fmt::Display) -> Self {
-        Self::new(Kind::Conflict, message)
-    }
-
-    /// Storage that failed or did not answer.
-    pub fn unavailable(message: impl fmt::Display, may_have_committed: bool) -> Self {
-        Self::new(Kind::Unavailable, message).with_reach(match may_have_committed {
-            true => Reach::Unknown,
-            false => Reach::Undone,
-        })
-    }
-
-    /// Stored data that makes no sense.
-    pub fn corrupt(message: impl fmt::Display) -> Self {
-        Self::new(Kind::Drift, message)
     }
 }

@@ -159,7 +159,9 @@ impl InMemory {
             plan::<S>(&info.read, dialect)?,
             plan::<S>(&info.write, dialect)?,
         );
-        let text = Equality::of::<S>(read, write).etag_key::<S>(key)?;
+        let text = Equality::of::<S>(read, write)
+            .etag_key::<S>(key)?
+            .into_string();
         let address = |name| (place.to_owned(), name, text.clone());
         Ok(Site {
             dialect,

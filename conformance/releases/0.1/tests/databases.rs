@@ -27,21 +27,5 @@ async fn the_same_program_works_on_new_databases() {
     let migrator = Migrator::new(&config, scripts!()).create(true);
     migrator.run().await.unwrap().into_result().unwrap();
     story::tell(config.clone()).await.unwrap();
-    if std::env::var_os("ARGENTSEA_DUMP").is_some() {
-        for d in ["common", "tenant"] {
-            assert!(
-                std::process::Command::new("pg_dump")
-                    .args([
-                        "--no-owner",
-                        "-f",
-                        &format!("databases/{d}.sql"),
-                        &server.url(d)
-                    ])
-                    .status()
-                    .unwrap()
-                    .success()
-            );
-        }
-    } // TMP
     story::check(config).await.unwrap();
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use argentsea::GrainState;
 use tds_mock::{Reply, Server};
 
 use crate::calls::*;
@@ -60,15 +61,57 @@ async fn a_retry_knows_its_own_commit_and_no_other_error_passes_for_it() {
 }
 
 #[tokio::test]
-async fn a_deadlocked_write_is_retried() {
-    let server = replying([loaded(1, "", 1), failed(1205, "victim"), written()]);
-    note(&client(config(&server)), 7)
-        .await
-        .unwrap()
-        .write()
-        .await
-        .unwrap();
-    assert_eq!(connections(&server), [0, 0, 0]);
+async fn transient_errors_are_retried_and_only_unavailability_counts() {
+    const CONTENDED: &str = "1205 2801 41301 41302 41305 41325 41839";
+    const UNAVAILABLE: &str = "20 64 233 922 976 978 983 4060 4221 6005 10053 10054 10060 10928 \
+        10929 18401 40143 40197 40501 40613 41823 41840 42108 42109 49918 49919 49920";
+    for (numbers, tries) in [(CONTENDED, 2), (UNAVAILABLE, 2), ("547 2627 50000", 1)] {
+        for number in numbers.split(' ') {
+            let failure = || failed(number.parse().unwrap(), "no");
+            let server = replying([loaded(1, "", 1), failure(), failure()]);
+            let client = client(config(&server).set(global("RetryCount"), 1));
+            let error = refused(note(&client, 7).await.unwrap().write().await, number);
+            let is_unavailable = numbers == UNAVAILABLE;
+            assert_eq!(error.is_unavailable(), is_unavailable, "{number}");
+            assert_eq!(client.health()[0].write.failures, u32::from(is_unavailable));
+            assert_eq!(calls(&server).len(), 1 + tries, "{number}");
+            assert!(is_unavailable || !connections(&server).contains(&1));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_connection_to_a_database_that_became_read_only_is_not_kept() {
+    let server = replying([loaded(1, "", 1), failed(3906, "read-only"), written()]);
+    let mut note = note(&client(config(&server)), 7).await.unwrap();
+    refused(note.write().await, "3906");
+    note.write().await.unwrap();
+    assert_eq!(connections(&server), [0, 0, 1]);
+}
+
+#[derive(GrainState)]
+#[argentsea(
+    read = "dbo.ReadWord",
+    write = "dbo.WriteWord",
+    clear = "dbo.WriteWord"
+)]
+struct Word {
+    #[argentsea(key)]
+    word: String,
+}
+
+#[tokio::test]
+async fn a_key_that_a_collation_may_take_for_another_is_refused() {
+    let server = replying([failed(50000, "sent")]);
+    let storage = client(config(&server)).storage("Common").unwrap();
+    for (key, message) in [
+        ("straße", "binary collation"),
+        ("a\0", "binary collation"),
+        ("a ", "ends in a space"),
+        ("A b~", "sent"),
+    ] {
+        refused(storage.load::<Word>(key.into()).await, message);
+    }
 }
 
 #[tokio::test]

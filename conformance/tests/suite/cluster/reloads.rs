@@ -81,7 +81,7 @@ async fn only_reminders_that_are_due_soon_are_held(backend: Backend) {
 
     let silo = client.join(SiloOptions::new(endpoint(2))).await.unwrap();
     let narrow = ReminderOptions::default().window(seconds(299));
-    let started = ReminderService::start(&client, &silo, narrow, |_| async { Ok(()) });
+    let started = ReminderService::start(&client, &silo, |_| async { Ok(()) }, narrow);
     assert_fails!(started, "at least the reload interval");
 }
 

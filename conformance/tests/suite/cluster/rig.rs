@@ -54,7 +54,7 @@ impl Rig {
         };
         Self {
             client: client.clone(),
-            service: ReminderService::start(client, &membership, options, handler).unwrap(),
+            service: ReminderService::start(client, &membership, handler, options).unwrap(),
             membership,
             gate,
             ticks,

@@ -65,7 +65,7 @@ async fn a_slow_handler_is_not_overlapped_and_is_awaited(backend: Backend) {
     let rig = Rig::with(
         &client(&backend),
         1,
-        ReminderOptions::default().max_running(2),
+        ReminderOptions::default().max_concurrent(2),
     )
     .await;
     let skipping = rig.client.reminders(grain(1, 1));
@@ -192,8 +192,7 @@ async fn a_tick_activates_its_grain(backend: Backend) {
     let client = client(&backend);
     let silo = client.join(SiloOptions::new(endpoint(1))).await.unwrap();
     let engine = Engine(client.clone());
-    let _service =
-        ReminderService::start(&client, &silo, ReminderOptions::default(), engine).unwrap();
+    let _service = ReminderService::start(&client, &silo, engine, ReminderOptions::new()).unwrap();
     let alarm = Activation::<Alarm>::start(&client, ShardKey::new(2, 7)).await;
     alarm.unwrap().stop().await.unwrap();
     let reminders = client.reminders(grain(2, 7));

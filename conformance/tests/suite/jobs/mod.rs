@@ -29,7 +29,9 @@ fn grain(tenant: i16) -> GrainId {
 }
 
 fn journal_id(shard: JobShardId) -> JournalId {
-    JournalId::from_segments(["jobs", "shards", "default", &shard.journal_name()]).unwrap()
+    let text = shard.to_string();
+    JournalId::from_segments(["jobs", "shards", "default", text.split_once('/').unwrap().1])
+        .unwrap()
 }
 
 /// Lets every task of a one-threaded runtime go as far as it can.

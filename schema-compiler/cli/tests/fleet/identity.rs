@@ -35,3 +35,16 @@ fn one_database_can_be_the_common_one_and_a_shard() {
     app.succeeds("migrate --create").says("2 migrated");
     app.succeeds("verify").says("2 up to date");
 }
+
+#[test]
+fn the_common_database_of_a_dotnet_cluster_is_left_untouched() {
+    let app = App::new(&[]);
+    let common = app.name("common");
+    app.server.create_database(&common).unwrap();
+    (app.server
+        .execute(&common, "CREATE TABLE orleans_cluster_member ()"))
+    .unwrap();
+    app.fails("migrate").says("for .NET").says("1 refused");
+    let ours = "SELECT nspname FROM pg_namespace WHERE nspname IN ('argentsea_meta', 'orleans')";
+    assert!(app.server.query(&common, ours).unwrap().is_empty());
+}

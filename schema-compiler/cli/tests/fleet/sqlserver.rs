@@ -173,11 +173,15 @@ needs_server! {
         });
         app.configure([shard(1, 1), shard(2, 2)]);
         let admin = app.given(&["user id", "uid", "user"]);
-        for _ in 0..2 {
+        let provide = || {
             let mut command = app.folder.command(&format!("migrate --create --logins --user {admin}"));
             command.env("ARGENTSEA_PASSWORD", app.given(&["password", "pwd"]));
-            Printed::of(command.output().unwrap(), 0);
-        }
+            Printed::of(command.output().unwrap(), 0)
+        };
+        provide();
+        // As in a copy of the other tenant's database.
+        app.sql(1, &format!("CREATE USER {0} FOR LOGIN {0}\nGO\nALTER ROLE orleans_writer ADD MEMBER {0}", app.name(2)));
+        provide().says("shut out");
         let is_writer = format!("SELECT IS_ROLEMEMBER(N'orleans_writer', N'{}')", app.name(1));
         assert_eq!(app.sql(1, &is_writer), "1");
 

@@ -229,6 +229,20 @@ fn changes_that_cannot_be_made_say_what_to_do() {
 }
 
 #[test]
+fn an_index_that_sql_server_would_fail_at_a_write_is_refused() {
+    for (len, is_refused) in [(850, false), (851, true)] {
+        let app = App::new();
+        std::fs::create_dir_all(app.0.path().join("sql/sqlserver")).unwrap();
+        let new =
+            changed(|fields| (fields[1].ty, fields[1].indexed) = (Type::Text(Some(len)), true));
+        match app.generate(&new.describe(), "") {
+            outcome if is_refused => assert_refused(outcome, "can take 1702 bytes"),
+            outcome => assert_eq!(outcome.unwrap().scripts.len(), 1),
+        }
+    }
+}
+
+#[test]
 fn output_depends_on_nothing_but_the_struct() {
     let app = started();
     assert_eq!(app.get(FIRST), started().get(FIRST));

@@ -59,3 +59,9 @@ GO
 CREATE FUNCTION dbo.Around(@Middle int, @Width int = 1) RETURNS TABLE
 AS RETURN SELECT @Middle - @Width AS Low, @Middle + @Width AS High;
 GO
+
+CREATE PROCEDURE dbo.ReadWord @Word nvarchar(20) AS SELECT @Word AS Word;
+GO
+
+CREATE PROCEDURE dbo.WriteWord @Word nvarchar(20) AS UPDATE dbo.Note SET Body = @Word;
+GO
