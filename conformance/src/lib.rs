@@ -28,12 +28,19 @@ macro_rules! on_every_backend {
     };
 }
 
-/// The same without memory, for tests of calls, connections or plain SQL.
+/// The same without memory, for tests of calls, connections or plain SQL. After `one_thread:`, no
+/// other task runs until the test awaits.
 #[macro_export]
 macro_rules! on_every_database {
     ($($test:ident),* $(,)?) => {
+        $crate::on_every_database![(flavor = "multi_thread", worker_threads = 2) $($test),*];
+    };
+    (one_thread: $($test:ident),* $(,)?) => {
+        $crate::on_every_database![() $($test),*];
+    };
+    ($runtime:tt $($test:ident),*) => {
         mod postgres {
-            $(#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            $(#[tokio::test $runtime]
             async fn $test() {
                 super::$test($crate::Backend::postgres()).await;
             })*
@@ -41,7 +48,7 @@ macro_rules! on_every_database {
 
         mod sqlserver {
             $crate::needs_server! {
-                $(#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+                $(#[tokio::test $runtime]
                 async fn $test() {
                     super::$test($crate::Backend::sqlserver()).await;
                 })*

@@ -17,6 +17,7 @@ use rust_decimal::Decimal;
 use uuid::Uuid;
 
 on_every_database![
+    one_thread:
     values_of_every_sort_survive_a_batch,
     procedures_share_a_transaction,
     batches_can_be_turned_off,
@@ -31,14 +32,14 @@ macro_rules! on_both_kinds_of_routine {
             $(async fn $test(backend: super::Backend) {
                 super::$test::<super::Member>(backend).await;
             })*
-            conformance::on_every_database![$($test),*];
+            conformance::on_every_database![one_thread: $($test),*];
         }
 
         mod hand_written {
             $(async fn $test(backend: super::Backend) {
                 super::$test::<super::Subscriber>(backend).await;
             })*
-            conformance::on_every_database![$($test),*];
+            conformance::on_every_database![one_thread: $($test),*];
         }
     };
 }

@@ -14,6 +14,7 @@ use super::{at, entry, table_of};
 
 on_every_backend![a_concurrent_history_matches_a_sequential_model];
 
+#[expect(clippy::large_enum_variant, reason = "there are few")]
 enum Operation {
     Read(Snapshot),
     Beat(SiloAddress, u64),
