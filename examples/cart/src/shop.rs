@@ -10,7 +10,7 @@ use tokio::sync::{OwnedMappedMutexGuard, OwnedMutexGuard};
 
 use crate::cart::Cart;
 
-type Slot = Option<Activation<Cart>>;
+type Slot = tokio::sync::Mutex<Option<Activation<Cart>>>;
 
 /// A cart's turn, which lasts until it is dropped.
 pub type Turn = OwnedMappedMutexGuard<Slot, Activation<Cart>>;
@@ -18,7 +18,7 @@ pub type Turn = OwnedMappedMutexGuard<Slot, Activation<Cart>>;
 #[derive(Clone)]
 pub struct Shop {
     client: Client,
-    carts: Arc<Mutex<HashMap<ShardKey<i64>, Arc<tokio::sync::Mutex<Slot>>>>>,
+    carts: Arc<Mutex<HashMap<ShardKey<i64>, Arc<Slot>>>>,
 }
 
 impl Shop {
