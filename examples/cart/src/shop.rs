@@ -10,7 +10,8 @@ use tokio::sync::{OwnedMappedMutexGuard, OwnedMutexGuard};
 
 use crate::cart::Cart;
 
-type Slot = tokio::sync::Mutex<Option<Activation<Cart>>>;
+type Slot = Option<Activation<Cart>>;
+type SharedSlot = Arc<tokio::sync::Mutex<Slot>>;
 
 /// A cart's turn, which lasts until it is dropped.
 pub type Turn = OwnedMappedMutexGuard<Slot, Activation<Cart>>;
@@ -18,7 +19,7 @@ pub type Turn = OwnedMappedMutexGuard<Slot, Activation<Cart>>;
 #[derive(Clone)]
 pub struct Shop {
     client: Client,
-    carts: Arc<Mutex<HashMap<ShardKey<i64>, Arc<Slot>>>>,
+    carts: Arc<Mutex<HashMap<ShardKey<i64>, SharedSlot>>>,
 }
 
 impl Shop {
