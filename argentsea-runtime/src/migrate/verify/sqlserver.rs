@@ -25,12 +25,12 @@ const OBJECTS: &str = "
     LEFT JOIN sys.tables AS t ON t.object_id = o.object_id
     WHERE o.is_ms_shipped = 0 AND o.type IN ('U', 'V', 'P', 'PC', 'FN', 'FS', 'IF', 'TF', 'FT')";
 
-/// A scalar function's result is its parameter 0.
+/// A scalar function's result is its parameter 0. Babelfish lacks `sys.parameters`.
 const MEMBERS: &str = "
     SELECT N'o' + CAST(object_id AS nvarchar(12)),
         CASE WHEN parameter_id = 0 THEN N'' WHEN is_output = 1 THEN N'b' ELSE N'i' END,
         name, TYPE_NAME(user_type_id), max_length, [precision], scale, N''
-    FROM sys.parameters
+    FROM sys.all_parameters
     ORDER BY CASE WHEN parameter_id = 0 THEN 32767 ELSE parameter_id END;
     SELECT N'o' + CAST(object_id AS nvarchar(12)), N'',
         name, TYPE_NAME(user_type_id), max_length, [precision], scale, is_nullable

@@ -132,7 +132,7 @@ needs_server! {
             assert_eq!(app.sql(1, NOTES), "1 1");
         }
         app.script("2.sql", insert);
-        let outside = "-- argentsea: no-transaction\nINSERT ws.Note (N) SELECT 3 WHERE @@TRANCOUNT = 0";
+        let outside = "-- argentsea: no-transaction\nIF @@TRANCOUNT = 0 INSERT ws.Note (N) VALUES (3)";
         app.script("3.sql", outside);
         folder.succeeds("migrate").says("2 migrated");
         assert_eq!(app.sql(1, NOTES), "1 1 2 3");
