@@ -14,6 +14,9 @@ use crate::error::Error;
 
 const FORMAT: &str = "1";
 
+pub(super) const UNREADABLE: &str =
+    "cannot read the ledger, which takes the login that migrates (--user)";
+
 const EXISTS: PerDialect = [
     "SELECT 'true' FROM pg_catalog.pg_tables WHERE schemaname = 'argentsea_meta' AND tablename = 'ledger'",
     "SELECT N'true' WHERE OBJECT_ID(N'argentsea_meta.ledger', N'U') IS NOT NULL",
@@ -111,8 +114,7 @@ impl Ledger {
             return Ok(ledger);
         }
         let format = session.rows(NEWEST_FORMAT).await;
-        let who = "cannot read the ledger, which takes the login that migrates (--user)";
-        if format.map_err(|error| error.within(who))? != [[FORMAT]] {
+        if format.map_err(|error| error.within(UNREADABLE))? != [[FORMAT]] {
             return Err(refusal(
                 "its ledger was written by a newer release of ArgentSea; use that release",
             ));

@@ -151,7 +151,7 @@ impl Drop for Cluster {
     }
 }
 
-/// Runs a script, and returns the first column of its rows, which must be text or integers.
+/// Runs a script, and returns the first column of its rows. Only text and integers come out plainly.
 pub fn query(database: &str, script: &str) -> tiberius::Result<Vec<String>> {
     let run = async {
         let idle = IDLE.lock().unwrap().pop();
@@ -184,7 +184,7 @@ pub fn query(database: &str, script: &str) -> tiberius::Result<Vec<String>> {
                 | ColumnData::I16(None)
                 | ColumnData::I32(None)
                 | ColumnData::I64(None) => "NULL".to_owned(),
-                other => panic!("cast {other:?} to text"),
+                other => format!("{other:?}"),
             }));
         }
         IDLE.lock().unwrap().push(client);

@@ -10,7 +10,7 @@ use argentsea_catalog::Dialect;
 use argentsea_catalog::bundle::{Deployment, Item, ItemKind, Member};
 
 use super::fleet::{Fleet, Target};
-use super::ledger::Ledger;
+use super::ledger::{Ledger, UNREADABLE};
 use super::plan::{Exceptions, State, plan};
 use super::session::{self, Session};
 use super::{Migrator, Outcome, refusal};
@@ -98,6 +98,10 @@ pub(super) async fn run(
     let identity = Identity::read(&mut session.connection, dialect).await?;
     (outcome.drift).extend(identity.objection(&session.database, target.shard()));
     let ledger = Ledger::read(&mut session, target.scope()).await?;
+    // SQL Server hides what a login may not use, and an identity is only ever made with a ledger.
+    if dialect == Dialect::SqlServer && !ledger.exists && !identity.0.is_empty() {
+        return Err(refusal(UNREADABLE));
+    }
     compare_ledger(deployment, &ledger, outcome);
 
     let listing = match dialect {

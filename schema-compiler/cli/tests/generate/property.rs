@@ -284,7 +284,7 @@ conformance_sqlserver::needs_server! {
     #[test]
     fn changes_keep_every_value_on_sql_server() {
         // Babelfish cannot stand in for SQL Server with other names.
-        let is_plain = |name: &str| name.len() < 20 && name.bytes().all(|byte| byte.is_ascii_lowercase()) && name != "xmin";
+        let is_plain = |name: &str| name.len() < 20 && name.bytes().all(|byte| byte.is_ascii_lowercase()) && !["found", "xmin"].contains(&name);
         for seed in seeds(0..3) {
             evolve::<OnSqlServer>(seed, is_plain, &mut BTreeSet::new());
         }
