@@ -268,8 +268,12 @@ async fn of_two_writes_of_a_key_one_wins<P: Person>(backend: Backend) {
         handles[ODD + 1] = storage.load(*handles[ODD].key()).await.unwrap();
         handles.iter_mut().for_each(|it| it.state_mut().fill(round));
         *handles[ODD + 1].state_mut().name() = "the second".into();
-        assert!(only_failure(write_all(&mut handles).await, ODD + 1).is_conflict());
-        handles.remove(ODD + 1);
+        let outcomes = write_all(&mut handles).await;
+        // Writes that go alone race.
+        let goes_together = backend.either(true, P::IS_GENERATED);
+        let loser = ODD + usize::from(goes_together || outcomes[ODD].is_ok());
+        assert!(only_failure(outcomes, loser).is_conflict());
+        handles.remove(loser);
         assert_stored(&storage, &handles).await;
     }
 }
