@@ -51,7 +51,6 @@ impl Who {
     fn sizes(self, tenants: usize) -> &'static [usize] {
         match (self, tenants) {
             (Self::Ours | Self::OursNamed, 1) => &[16],
-            (Self::Ours | Self::OursNamed, _) => &[4],
             (Self::Pipelined, 1) => &[1, 2, 4, 16, 64],
             (_, 1) => &[4, 8, 16, 32, 64],
             _ => &[1, 2, 4],

@@ -70,9 +70,10 @@ impl<S: Store> Contestant for Arc<S> {
         let mut outcome = Ok(Vec::new());
         let allocated = allocation_counter::measure(|| {
             let callers = keys.iter().zip(handles).map(|(key, handle)| {
-                runtime.spawn(call(self.clone(), *key, handle, work, start + length))
+                tokio::spawn(call(self.clone(), *key, handle, work, start + length))
             });
-            outcome = runtime.block_on(try_join_all(callers));
+            // Spawned from outside, they would get their first turns slowly.
+            outcome = runtime.block_on(async { try_join_all(callers).await });
         });
         let (elapsed, cpu) = (start.elapsed(), cpu.elapsed());
 
