@@ -44,7 +44,7 @@ command_demo() {
 command_tenants() {
     need_cargo
     need_postgres
-    cargo run --release --workspace --all-features --example tenants -- "$@"
+    cargo run --release -p conformance --example tenants -- "$@"
 }
 
 ## Compare loads and writes with other Rust clients. Try --quick, or --help.
@@ -58,7 +58,8 @@ command_bench() {
 ## Measure how journals share writes, replay and compact.
 command_journal() {
     need_cargo
-    cargo run --release --workspace --all-features --example journal_speed
+    need_postgres
+    cargo run --release -p argentsea --features testing --example journal_speed
 }
 
 ## Build the library with the sets of features that users would choose.

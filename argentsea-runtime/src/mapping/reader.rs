@@ -12,7 +12,7 @@ pub trait Row {
     /// Decodes a column.
     fn value(&self, column: usize) -> Result<Value<'_>, ValueError>;
 
-    // A shortcut for the commonest types, which is worth a tenth of a row's instructions. Each may
+    // A shortcut for the commonest types, which skips building a `Value` to match on. Each may
     // give nothing, and leave the column to `value`.
 
     /// The column, if it is a boolean.

@@ -14,6 +14,7 @@ const CRATE_DIR: &str = env!("CARGO_MANIFEST_DIR");
 /// Only for what never happens.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+#[allow(clippy::large_enum_variant, reason = "a test has one")]
 pub enum Rig {
     Postgres(testing::Cluster),
     #[cfg(feature = "sqlserver")]
