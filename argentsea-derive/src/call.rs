@@ -10,6 +10,7 @@ use crate::ast::Struct;
 use crate::attr::{Attr, Attrs, Target};
 use crate::catalog::{Index, Scripts};
 use crate::record::{self, Usage};
+use crate::shape;
 use crate::site::{self, Purpose, Site};
 
 pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
@@ -31,7 +32,7 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
     let name = &input.ident;
     let (impl_generics, type_generics, where_clause) = input.generics.split_for_impl();
     let fields = record::mapped(&call, Usage::Sent);
-    let shape = record::shape(&call, &fields);
+    let shape = shape::emit(&call, &fields);
     let binder = record::binder(&fields);
     let blame = record::blame(&call, &fields, quote!(::argentsea::Call));
 

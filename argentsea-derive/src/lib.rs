@@ -5,18 +5,22 @@ mod attr;
 mod call;
 mod catalog;
 mod fallback;
+mod hydrator;
 mod naming;
 mod notes;
 mod other;
 mod record;
 mod refinement;
+mod shape;
 mod signature;
 mod site;
+mod slots;
 #[cfg(test)]
 mod snapshots;
 mod sql_value;
 mod state;
 mod table;
+mod templates;
 
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};

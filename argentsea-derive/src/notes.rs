@@ -58,7 +58,7 @@ impl Notes {
         })
     }
 
-    /// The call that adds them to the `FieldInfo` of one of the field's columns.
+    /// The runtime's `Notes` for one of the field's columns, if there is anything to say.
     pub fn tokens(&self, column: usize) -> Option<TokenStream> {
         let was = self.was.each_ref().map(|names| names.get(column));
         let default = self.default.each_ref().map(Option::as_ref);
@@ -72,7 +72,7 @@ impl Notes {
         let (was, default, doc) = (was.map(option), default.map(option), &self.doc);
         let doc_hash = if doc.is_empty() { 0 } else { text_hash(doc) };
         Some(quote! {
-            .noted(&__a::Notes { doc: #doc, doc_hash: #doc_hash, default: [#(#default),*], was: [#(#was),*] })
+            __a::Notes { doc: #doc, doc_hash: #doc_hash, default: [#(#default),*], was: [#(#was),*] }
         })
     }
 }

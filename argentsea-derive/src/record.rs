@@ -1,13 +1,12 @@
-//! What every struct gets: its shape, its binder and its underlining, and for a model its hydrator.
+//! What every struct gets: its binder and its underlining, and for a model its impls.
 
-use argentsea_catalog::name_hash;
 use proc_macro2::{Delimiter, Group, Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::ext::IdentExt;
 use syn::{DeriveInput, Ident, Lifetime, Result, parse_quote};
 
 use crate::ast::{Field, Role, Struct};
 use crate::attr::Target;
+use crate::{hydrator, shape};
 
 /// Whether fields are only sent, which allows more types than are read.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,7 +66,7 @@ pub struct Mapped<'a> {
     pub via: TokenStream,
     /// What a `ShardKey`'s functions take last.
     pub key_use: TokenStream,
-    label: String,
+    pub written_type: String,
     extent: (Span, Span),
 }
 
@@ -93,7 +92,7 @@ pub fn mapped<'a>(model: &'a Struct<'a>, usage: Usage) -> Vec<Mapped<'a>> {
             field,
             via: quote!(<#ty as #role_trait>),
             key_use,
-            label: format!("{}: {}", field.ident.unraw(), as_written(&ty.to_string())),
+            written_type: as_written(&ty.to_string()),
             extent: (field.ident.span(), extent(&ty).1),
         }
     };
@@ -113,57 +112,6 @@ fn as_written(ty: &str) -> String {
         written.push_str(piece);
     }
     written
-}
-
-pub fn shape(model: &Struct, fields: &[Mapped]) -> TokenStream {
-    let name = model.input.ident.unraw().to_string();
-    let infos = fields.iter().flat_map(|mapped| {
-        let columns = 0..mapped.field.names.len();
-        columns.map(move |column| field_info(mapped, column))
-    });
-    quote!(&__a::Shape::new(::core::module_path!(), #name, &[#(#infos),*]))
-}
-
-fn field_info(mapped: &Mapped, column: usize) -> TokenStream {
-    let Mapped {
-        field, via, label, ..
-    } = mapped;
-    let is_shard = column == 0 && matches!(field.role, Role::ShardKey { shard_column: true });
-    let role = match &field.role {
-        Role::ShardKey { .. } if is_shard => quote!(#via::PARTS.shard()),
-        Role::ShardKey { shard_column } => {
-            let shards = usize::from(*shard_column);
-            let (part, parts) = (column - shards, field.names.len() - shards);
-            quote!(#via::PARTS.part(#part, #parts))
-        }
-        Role::Children { prefixes } => {
-            let hashes = prefixes.iter().map(|prefix| name_hash(prefix));
-            quote!(__a::Role::Children { row: #via::ROW, prefixes: [#(__a::Name(#prefixes, #hashes)),*] })
-        }
-        _ => quote!(#via::ROLE),
-    };
-    let [postgres, sqlserver] = &field.names[column];
-    let (postgres_hash, sqlserver_hash) = (name_hash(postgres), name_hash(sqlserver));
-    let mut info =
-        quote!(__field(#label, #postgres, #postgres_hash, #sqlserver, #sqlserver_hash, #role));
-    match (field.own_key, &field.role) {
-        (true, _) if is_shard => info.extend(quote!(.key(__a::KeyRole::OwnShard))),
-        (true, _) => info.extend(quote!(.key(__a::KeyRole::Own))),
-        (
-            false,
-            Role::ShardKey {
-                shard_column: false,
-            },
-        ) => {
-            info.extend(quote!(.key(__a::KeyRole::Local)));
-        }
-        _ => {}
-    }
-    if let Some([postgres, sqlserver]) = field.refinements.as_ref().filter(|_| !is_shard) {
-        info.extend(quote!(.refined(&[#postgres, #sqlserver])));
-    }
-    info.extend(field.notes.tokens(column));
-    info
 }
 
 /// The body of a function that binds `self` to `binder`.
@@ -228,7 +176,7 @@ pub fn model(model: &Struct) -> TokenStream {
     let generics = &model.input.generics;
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let fields = mapped(model, Usage::Stored);
-    let shape = shape(model, &fields);
+    let shape = shape::emit(model, &fields);
     let binder = binder(&fields);
     let blame = blame(model, &fields, quote!(::argentsea::Model));
 
@@ -236,12 +184,7 @@ pub fn model(model: &Struct) -> TokenStream {
     let borrowed = with_lifetime(model.input, &row);
     let lifetimes = generics.lifetimes().map(|param| &param.lifetime);
     let params = generics.lifetimes();
-    let (reads, refills): (Vec<_>, Vec<_>) = fields.iter().map(hydrator).unzip();
-    let skipped = model
-        .fields
-        .iter()
-        .filter(|field| matches!(field.role, Role::Skipped));
-    let defaults = skipped.map(default_field);
+    let (read, refill) = (hydrator::read(model, &fields), hydrator::refill(&fields));
     let owned = (generics.params.is_empty()).then(|| quote!(impl __a::Owned for #name {}));
     quote! {
         #[automatically_derived]
@@ -263,12 +206,11 @@ pub fn model(model: &Struct) -> TokenStream {
         #[automatically_derived]
         impl<#row: #(#lifetimes)+*, #(#params),*> __a::Hydrate<#row> for #name #type_generics #where_clause {
             fn hydrate(reader: &mut __a::Reader<#row, '_>) -> __a::Decoded<Self> {
-                __a::Ok(Self { #(#reads)* #(#defaults)* })
+                #read
             }
 
             fn rehydrate(&mut self, reader: &mut __a::Reader<#row, '_>) -> __a::Decoded<()> {
-                #(#refills)*
-                __a::Ok(())
+                #refill
             }
         }
 
@@ -278,34 +220,4 @@ pub fn model(model: &Struct) -> TokenStream {
         #owned
         #blame
     }
-}
-
-pub fn default_field(field: &Field) -> TokenStream {
-    let (ident, ty) = (field.ident, field.ty);
-    quote!(#ident: <#ty as __Default>::default(),)
-}
-
-/// A field's initializer, and the statement that refills it.
-fn hydrator(
-    Mapped {
-        field,
-        via,
-        key_use,
-        ..
-    }: &Mapped,
-) -> (TokenStream, TokenStream) {
-    let (ident, ty) = (field.ident, field.ty);
-    let read = match field.role {
-        Role::Value if field.own_key => quote!(#via::read_key(reader)?),
-        _ => quote!(#via::read(reader #key_use)?),
-    };
-    let refill = quote!(#via::refill(reader, &mut self.#ident #key_use)?;);
-    if field.has("skip") {
-        let read = quote!(if reader.skips() { <#ty as __Default>::default() } else { #read });
-        return (
-            quote!(#ident: #read,),
-            quote!(if !reader.skips() { #refill }),
-        );
-    }
-    (quote!(#ident: #read,), refill)
 }

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use argentsea_catalog::{
-    Base, Column, Dialect, Mode, Nullability, Param, QualifiedName, ResultSet, Results, Routine,
-    RoutineKind, Size, SqlType, name_hash,
+    Base, Column, Dialect, Mode, Nullability, Param, ResultSet, Results, Routine, RoutineKind,
+    Size, SqlType, name_hash,
 };
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
-use crate::refinement::{base_tokens, size_tokens};
 use crate::site::Purpose;
+use crate::slots::{self, Slot, Table, Template, quoted};
 
 const MAX_SLOTS: usize = 4096;
 
@@ -85,6 +85,7 @@ pub fn emit(
         quoted(&routine.name, request.dialect),
     );
     let (file, line) = (&routine.at.file, routine.at.line);
+    let params = slots::emit(&params, request.dialect);
     let form = form(&routine.kind);
     let reply = match (request.rows, request.outputs) {
         (_, false) => quote!(Rows),
@@ -105,7 +106,7 @@ pub fn emit(
             file: #file,
             line: #line,
             form: #form,
-            params: &[#(#params),*],
+            params: #params,
             sets: &[#(#sets),*],
             reply: __a::Reply::#reply,
             stable: #stable,
@@ -194,21 +195,6 @@ fn is_output(param: &Param) -> bool {
     matches!(param.mode, Mode::Out | Mode::InOut)
 }
 
-fn quoted(name: &QualifiedName, dialect: Dialect) -> String {
-    format!(
-        "{}{}",
-        quoted_schema(name, dialect),
-        dialect.quote(&name.name)
-    )
-}
-
-fn quoted_schema(name: &QualifiedName, dialect: Dialect) -> String {
-    let schema = name.schema.as_ref();
-    schema
-        .map(|schema| dialect.quote(schema) + ".")
-        .unwrap_or_default()
-}
-
 fn form(kind: &RoutineKind) -> TokenStream {
     match kind {
         RoutineKind::Function => quote!(__a::Form::Function),
@@ -223,18 +209,8 @@ fn form(kind: &RoutineKind) -> TokenStream {
     }
 }
 
-fn direction(mode: Mode) -> Option<TokenStream> {
-    let variant = match mode {
-        Mode::In => return None,
-        Mode::Out => quote!(Out),
-        Mode::InOut => quote!(InOut),
-        Mode::Variadic => quote!(Variadic),
-    };
-    Some(quote!(.going(__a::Direction::#variant)))
-}
-
-impl Emitter<'_> {
-    fn params(&mut self) -> Vec<TokenStream> {
+impl<'a> Emitter<'a> {
+    fn params(&mut self) -> Vec<Slot<'a>> {
         let mut positional = self.request.field_names.iter();
         let mut slots = Vec::new();
         for param in &self.routine.params {
@@ -252,20 +228,24 @@ impl Emitter<'_> {
                 (None, Some(field_name)) => field_name,
                 _ => self.unprefixed(name),
             };
-            let mut slot = self.slot(name, name_hash(field_name), param.line, &param.ty);
-            slot.extend(direction(param.mode));
-            if param.has_default {
-                slot.extend(quote!(.defaulted()));
-            } else if param.mode == Mode::InOut && (self.is_ignored(name) || self.request.outputs) {
-                slot.extend(quote!(.optional()));
-            }
-            slots.push(slot);
+            slots.push(Slot {
+                name,
+                hash: name_hash(field_name),
+                line: param.line,
+                template: Template {
+                    has_default: param.has_default,
+                    optional: param.has_default
+                        || (param.mode == Mode::InOut
+                            && (self.is_ignored(name) || self.request.outputs)),
+                    ..Template::of(&param.ty, param.mode)
+                },
+            });
         }
         slots
     }
 
     /// Each column answers to the parameter's name followed by its own, as an array would.
-    fn table_columns(&self, param: &Param, name: &str) -> Vec<TokenStream> {
+    fn table_columns(&self, param: &'a Param, name: &'a str) -> Vec<Slot<'a>> {
         let is_ordinal = |column: &Column| {
             let name = column.name.as_deref().unwrap_or_default().to_lowercase();
             param.ty.columns.len() > 1
@@ -276,103 +256,100 @@ impl Emitter<'_> {
         // Defaults do not count: tiberius must send every column.
         let to_fill = columns.filter(|column| !is_ordinal(column)).count();
         let field_name = self.unprefixed(name);
-        let table_type = self.custom_type(&param.ty);
-        let slot = |column: &Column| {
+        let slot = |column: &'a Column| {
             let own_name = column.name.as_deref().unwrap_or_default();
-            let hash = name_hash(&format!("{field_name}{}", self.aliased(own_name)));
-            let mut slot = self.slot(own_name, hash, param.line, &column.ty);
-            let is_only = param.ty.columns.len() == 1 || (to_fill == 1 && !is_ordinal(column));
-            let table_hash = name_hash(field_name);
-            let table_hash = if is_only {
-                quote!(__a::Some(#table_hash))
-            } else {
-                quote!(__a::None)
-            };
-            slot.extend(quote!(#table_type.in_table(#name, #table_hash)));
-            slot.extend(is_ordinal(column).then(|| quote!(.ordinal())));
-            slot
+            let ordinal = is_ordinal(column);
+            let is_only = param.ty.columns.len() == 1 || (to_fill == 1 && !ordinal);
+            Slot {
+                name: own_name,
+                hash: name_hash(&format!("{field_name}{}", self.aliased(own_name))),
+                line: param.line,
+                template: Template {
+                    ordinal,
+                    optional: ordinal,
+                    table: Some(Table {
+                        name,
+                        ty: &param.ty,
+                        hash: is_only.then(|| name_hash(field_name)),
+                    }),
+                    ..Template::of(&column.ty, Mode::In)
+                },
+            }
         };
         param.ty.columns.iter().map(slot).collect()
     }
 
     fn result_set(&mut self, set: &ResultSet) -> TokenStream {
         let routine = self.routine;
+        let is_function = routine.kind == RoutineKind::Function;
+        let outputs = routine.params.iter();
+        let outputs = Vec::from_iter(outputs.filter(|param| is_function && is_output(param)));
         let mut columns = Vec::new();
         for column in &set.columns {
             let name = column.name.as_deref().unwrap_or_default();
-            let is_its_param = |param: &&Param| {
-                routine.kind == RoutineKind::Function
-                    && is_output(param)
-                    && param.name == column.name
-            };
-            let param = routine.params.iter().find(is_its_param);
+            let param = outputs.iter().find(|param| param.name == column.name);
             let field_name = if param.is_some() {
                 self.unprefixed(name)
             } else {
                 self.aliased(name)
             };
-            let mut slot = self.slot(name, name_hash(field_name), column.line, &column.ty);
-            slot.extend(param.and_then(|param| direction(param.mode)));
-            slot.extend((column.nullability == Nullability::Nullable).then(|| quote!(.nullable())));
-            slot.extend(self.is_ignored(name).then(|| quote!(.optional())));
-            columns.push(slot);
+            columns.push(Slot {
+                name,
+                hash: name_hash(field_name),
+                line: column.line,
+                template: Template {
+                    nullable: column.nullability == Nullability::Nullable,
+                    optional: self.is_ignored(name),
+                    ..Template::of(&column.ty, param.map_or(Mode::In, |param| param.mode))
+                },
+            });
         }
         let source = match set.single {
-            true if self.request.outputs && routine.kind == RoutineKind::Function => {
-                quote!(Outputs)
-            }
+            true if self.request.outputs && is_function => quote!(Outputs),
             true => quote!(Single),
             false => quote!(Query),
         };
-        quote!(__a::ResultSet { source: __a::Source::#source, columns: &[#(#columns),*] })
+        let columns = slots::emit(&columns, self.request.dialect);
+        quote!(__a::ResultSet { source: __a::Source::#source, columns: #columns })
     }
 
     fn outputs(&mut self) -> TokenStream {
+        let int = SqlType {
+            spelling: "int".to_owned(),
+            base: Base::Int,
+            array: false,
+            size: Size::Any,
+            base_name: None,
+            domain: None,
+            labels: Vec::new(),
+            columns: Vec::new(),
+        };
         let mut columns = Vec::new();
         for param in self.routine.params.iter().filter(|param| is_output(param)) {
             let name = param.name.as_deref().unwrap_or_default();
-            let mut slot = self.slot(
+            columns.push(Slot {
                 name,
-                name_hash(self.unprefixed(name)),
-                param.line,
-                &param.ty,
-            );
-            slot.extend(direction(param.mode));
-            slot.extend(self.is_ignored(name).then(|| quote!(.optional())));
-            columns.push(slot);
+                hash: name_hash(self.unprefixed(name)),
+                line: param.line,
+                template: Template {
+                    optional: self.is_ignored(name),
+                    ..Template::of(&param.ty, param.mode)
+                },
+            });
         }
         if self.request.dialect == Dialect::SqlServer {
-            let (hash, line) = (name_hash("ReturnCode"), self.routine.at.line);
-            columns
-                .push(quote!(__slot("ReturnCode", #hash, #line, __a::Base::Int, "int").optional()));
+            columns.push(Slot {
+                name: "ReturnCode",
+                hash: name_hash("ReturnCode"),
+                line: self.routine.at.line,
+                template: Template {
+                    optional: true,
+                    ..Template::of(&int, Mode::In)
+                },
+            });
         }
-        quote!(__a::ResultSet { source: __a::Source::Outputs, columns: &[#(#columns),*] })
-    }
-
-    fn slot(&self, name: &str, hash: u64, line: u32, ty: &SqlType) -> TokenStream {
-        let (base, spelling, line) = (
-            base_tokens(ty.base),
-            &ty.spelling,
-            Literal::u32_unsuffixed(line),
-        );
-        let mut slot = quote!(__slot(#name, #hash, #line, #base, #spelling));
-        slot.extend(ty.array.then(|| quote!(.array())));
-        if ty.size != Size::Any {
-            let size = size_tokens(ty.size);
-            slot.extend(quote!(.sized(#size)));
-        }
-        slot.extend(self.custom_type(ty));
-        if let Some(domain) = &ty.domain {
-            let domain = quoted(domain, self.request.dialect);
-            slot.extend(quote!(.in_domain(#domain)));
-        }
-        slot
-    }
-
-    fn custom_type(&self, ty: &SqlType) -> Option<TokenStream> {
-        let (name, labels, dialect) = (ty.base_name.as_ref()?, &ty.labels, self.request.dialect);
-        let (schema, name) = (quoted_schema(name, dialect), quoted(name, dialect));
-        Some(quote!(.custom(#schema, #name, &[#(#labels),*])))
+        let columns = slots::emit(&columns, self.request.dialect);
+        quote!(__a::ResultSet { source: __a::Source::Outputs, columns: #columns })
     }
 
     /// A parameter that lacks the prefix answers to its whole name.

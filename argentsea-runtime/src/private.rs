@@ -22,8 +22,7 @@ pub mod short {
 
     pub use crate::mapping::check::{blame_field as __blame, blame_site as __blame_site};
     pub use crate::mapping::{
-        Field as __Field, Param as __Param, field as __field, require_fresh as __require_fresh,
-        slot as __slot,
+        Field as __Field, Param as __Param, require_fresh as __require_fresh,
     };
     pub use crate::storage::Missing as __Missing;
 }

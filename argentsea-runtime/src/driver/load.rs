@@ -134,8 +134,11 @@ impl<'c, C: Column> Layout<'c, C> {
                     let base = base.ok_or_else(|| {
                         format!("`{label}` does not fit its column, which is `{spelling}`")
                     })?;
-                    let mut slot = mapping::slot("", 0, 0, *base, "").sized(column.size());
-                    slot.array = kind.array;
+                    let slot = Slot {
+                        size: column.size(),
+                        array: kind.array,
+                        ..Slot::unnamed(*base, "")
+                    };
                     self.0.push(Some(Filled {
                         column,
                         slot,

@@ -7,6 +7,7 @@
 pub(crate) mod check;
 
 mod binder;
+mod chunks;
 mod fields;
 mod key_field;
 pub(crate) mod limits;
@@ -32,8 +33,8 @@ pub use reader::{Reader, Row, RowSets};
 pub use record::{Hydrate, Model, Owned, Record, Single};
 pub(crate) use renamed::routine_name_parts;
 pub use returns::{OwnedReply, Part, Returns, RowList};
-pub use shape::{FieldInfo, KeyRole, Kind, Layout, Name, Other, Refinement, Role, Shape, field};
-pub use signature::{Command, Direction, Form, Reply, ResultSet, Signature, Slot, Source, slot};
+pub use shape::{FieldInfo, KeyRole, Kind, Layout, Name, Other, Refinement, Role, Shape};
+pub use signature::{Command, Direction, Form, Reply, ResultSet, Signature, Slot, Source};
 pub use sql_value::{FromValue, SqlValue};
 pub use table::{Notes, Table, require_fresh};
 pub use types::Interval;

@@ -204,45 +204,39 @@ pub struct FieldInfo {
     pub notes: Option<&'static Notes>,
 }
 
-/// Describes a field. The names come apart because that is the least code to compile.
-pub const fn field(
-    label: &'static str,
-    postgres: &'static str,
-    postgres_hash: u64,
-    sqlserver: &'static str,
-    sqlserver_hash: u64,
-    role: Role,
-) -> FieldInfo {
-    FieldInfo {
-        label,
-        names: [
-            Name(postgres, postgres_hash),
-            Name(sqlserver, sqlserver_hash),
-        ],
-        role,
+impl FieldInfo {
+    /// The base of others.
+    pub const BLANK: Self = Self {
+        label: "",
+        names: [Name("", 0); 2],
+        role: Role::Value(Kind::BROKEN),
         key: KeyRole::None,
         refinements: None,
         notes: None,
-    }
-}
+    };
 
-impl FieldInfo {
-    /// Says what it is to a key.
-    pub const fn key(mut self, key: KeyRole) -> Self {
-        self.key = key;
-        self
-    }
-
-    /// Adds what it says for generated tables.
-    pub const fn noted(mut self, notes: &'static Notes) -> Self {
-        self.notes = Some(notes);
-        self
-    }
-
-    /// Adds its attributes.
-    pub const fn refined(mut self, refinements: &'static [Refinement; 2]) -> Self {
-        self.refinements = Some(refinements);
-        self
+    /// Makes fields from literals, which are quick to compile. Each has three texts, its label and
+    /// its names; the names' hashes, PostgreSQL's in the high half; and the index of the template
+    /// that gives the rest.
+    pub const fn list<const N: usize>(
+        mut texts: &[&'static str],
+        hashes: &[u128; N],
+        indexes: &[usize; N],
+        templates: &[Self],
+    ) -> [Self; N] {
+        let (mut fields, mut index) = ([Self::BLANK; N], 0);
+        while let [label, postgres, sqlserver, rest @ ..] = texts {
+            let (field, hash) = (&mut fields[index], hashes[index]);
+            *field = templates[indexes[index]];
+            field.label = label;
+            field.names = [
+                Name(postgres, (hash >> 64) as u64),
+                Name(sqlserver, hash as u64),
+            ];
+            texts = rest;
+            index += 1;
+        }
+        fields
     }
 }
 

@@ -140,20 +140,14 @@ pub struct Slot {
     pub ordinal: bool,
 }
 
-/// Describes a column, or a parameter that is passed in. Its methods add to that.
-pub const fn slot(
-    name: &'static str,
-    hash: u64,
-    line: u32,
-    base: Base,
-    spelling: &'static str,
-) -> Slot {
-    Slot {
-        name,
-        hash,
-        line,
-        base,
-        spelling,
+impl Slot {
+    /// The base of others.
+    pub const BLANK: Self = Self {
+        name: "",
+        hash: 0,
+        line: 0,
+        base: Base::Other,
+        spelling: "",
         array: false,
         size: Size::Any,
         direction: Direction::In,
@@ -167,75 +161,32 @@ pub const fn slot(
         table: "",
         table_hash: None,
         ordinal: false,
-    }
-}
+    };
 
-impl Slot {
-    /// Sets [`Self::array`].
-    pub const fn array(mut self) -> Self {
-        self.array = true;
-        self
-    }
-
-    /// Sets [`Self::size`].
-    pub const fn sized(mut self, size: Size) -> Self {
-        self.size = size;
-        self
+    pub(crate) const fn unnamed(base: Base, spelling: &'static str) -> Self {
+        Self {
+            base,
+            spelling,
+            ..Self::BLANK
+        }
     }
 
-    /// Sets [`Self::direction`].
-    pub const fn going(mut self, direction: Direction) -> Self {
-        self.direction = direction;
-        self
-    }
-
-    /// Sets [`Self::optional`].
-    pub const fn optional(mut self) -> Self {
-        self.optional = true;
-        self
-    }
-
-    /// Sets [`Self::has_default`], and so [`Self::optional`].
-    pub const fn defaulted(mut self) -> Self {
-        self.has_default = true;
-        self.optional()
-    }
-
-    /// Sets [`Self::nullable`].
-    pub const fn nullable(mut self) -> Self {
-        self.nullable = true;
-        self
-    }
-
-    /// Sets [`Self::type_schema`], [`Self::type_name`] and [`Self::labels`].
-    pub const fn custom(
-        mut self,
-        schema: &'static str,
-        name: &'static str,
-        labels: &'static [&'static str],
-    ) -> Self {
-        self.type_schema = schema;
-        self.type_name = name;
-        self.labels = labels;
-        self
-    }
-
-    /// Sets [`Self::domain`].
-    pub const fn in_domain(mut self, domain: &'static str) -> Self {
-        self.domain = domain;
-        self
-    }
-
-    /// Sets [`Self::table`] and [`Self::table_hash`].
-    pub const fn in_table(mut self, param: &'static str, hash: Option<u64>) -> Self {
-        self.table = param;
-        self.table_hash = hash;
-        self
-    }
-
-    /// Sets [`Self::ordinal`], and so [`Self::optional`].
-    pub const fn ordinal(mut self) -> Self {
-        self.ordinal = true;
-        self.optional()
+    /// Makes slots from literals, which are quick to compile. From the top, each number holds the
+    /// hash, the line, and the index of the template that gives the rest.
+    pub const fn list<const N: usize>(
+        names: &[&'static str; N],
+        numbers: &[u128; N],
+        templates: &[Self],
+    ) -> [Self; N] {
+        let (mut slots, mut index) = ([Self::BLANK; N], 0);
+        while index < N {
+            let (slot, number) = (&mut slots[index], numbers[index]);
+            *slot = templates[number as u32 as usize];
+            slot.name = names[index];
+            slot.hash = (number >> 64) as u64;
+            slot.line = (number >> 32) as u32;
+            index += 1;
+        }
+        slots
     }
 }

@@ -3,7 +3,7 @@
 use argentsea_catalog::{Base, Dialect, Fill};
 
 use super::prepare::{call_with, is_built_in};
-use crate::mapping::{Command, Form, Plan, ResultSet, SetPlan, Signature, Slot, Source, slot};
+use crate::mapping::{Command, Form, Plan, ResultSet, SetPlan, Signature, Slot, Source};
 
 /// Nothing, if the function is volatile or its key cannot be an element of an array. What this
 /// makes is never freed, so it is called once for each `read`.
@@ -19,7 +19,7 @@ pub(super) fn lift(version: &Plan, read: &Plan) -> Option<SetPlan> {
     let sent = read.sent_params();
     let read_call = inputs.call(read, Fill::Step, |index| sent[index])?;
 
-    let unnamed = |base, spelling| slot("", 0, 0, base, spelling);
+    let unnamed = Slot::unnamed;
     let (mut inner, mut outer, mut columns) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (column, is_read)) in set.columns.iter().zip(read.read_columns(0)).enumerate() {
         let (value, column) = match column.name {
@@ -88,8 +88,10 @@ impl Inputs {
         let (call, _) = call_with(plan, |_, index| {
             let (slot, number) = (plan.signature.params[index], self.slots.len() + 1);
             self.fills.push(fill(index as u16));
-            self.slots
-                .push(if varies(index) { slot.array() } else { slot });
+            self.slots.push(Slot {
+                array: slot.array || varies(index),
+                ..slot
+            });
             if !varies(index) {
                 return format!("${number}");
             }

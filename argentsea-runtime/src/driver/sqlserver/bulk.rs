@@ -13,7 +13,7 @@ use super::{CodePage, Connection, failure, unlogged};
 use crate::driver::Load;
 use crate::driver::load::{self, Filled, Layout};
 use crate::error::Error;
-use crate::mapping;
+use crate::mapping::Slot;
 
 /// The columns that can be written, each with the built-in type behind any alias.
 const COLUMNS: &str = "\
@@ -222,7 +222,7 @@ impl Connection {
     ) -> tiberius::Result<()> {
         // A `varchar` variable would have the database's code page, which may not be the column's.
         let slots = Vec::from_iter(filled.iter().map(|it| match has_code_page(it.slot.base) {
-            true => mapping::slot("", 0, 0, Base::NVarChar, ""),
+            true => Slot::unnamed(Base::NVarChar, ""),
             false => it.slot,
         }));
         let mut wrapper = Wrapper::default();

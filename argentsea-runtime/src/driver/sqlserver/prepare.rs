@@ -77,7 +77,10 @@ impl Prepared {
                     _ if is_table => format!("{} READONLY", slot.type_name),
                     // Had the parameter been widened, a variable of the old size would cut its value.
                     (Base::VarChar | Base::NVarChar | Base::VarBinary, Some(_)) => {
-                        declared(&slot.sized(Size::Any))
+                        declared(&Slot {
+                            size: Size::Any,
+                            ..*slot
+                        })
                     }
                     _ => declared(slot),
                 },

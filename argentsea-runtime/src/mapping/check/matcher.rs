@@ -281,9 +281,19 @@ impl<'m> Matcher<'m> {
             path.depth == 0 && !path.child && !matches!(self.site.purpose, Purpose::Call);
         let keys_only =
             slots.set.is_none() && matches!(self.site.purpose, Purpose::Read | Purpose::Clear);
-        let mut index = 0;
-        while index < shape.fields.len() {
+        let (mut index, count) = (0, shape.fields.len());
+        while index < count {
             let field = &shape.fields[index];
+            let own_key = is_state && matches!(field.key, KeyRole::Own | KeyRole::OwnShard);
+            if keys_only && !own_key {
+                index += 1;
+                continue;
+            }
+            let end = self.take_run(slots, shape.fields, index, path);
+            if end > index {
+                index = end;
+                continue;
+            }
             let subject = Subject {
                 culprit: Culprit::Field(shape, index),
                 label: field.label,
@@ -291,9 +301,7 @@ impl<'m> Matcher<'m> {
                 path,
             };
             index += 1;
-            let own_key = is_state && matches!(field.key, KeyRole::Own | KeyRole::OwnShard);
             match &field.role {
-                _ if keys_only && !own_key => {}
                 Role::Value(kind) => self.value(slots, field, kind, &subject, own_key),
                 _ if path.depth == MAX_DEPTH => {
                     wording::refuse(self.fault(subject.culprit), &subject, wording::TOO_DEEP);
@@ -308,6 +316,56 @@ impl<'m> Matcher<'m> {
                 }
             }
         }
+    }
+
+    /// A shortcut for the commonest case, since calls are slow in `const` evaluation: it takes the
+    /// fields from `index` on that have no attributes, and plainly fit the next slots in order.
+    /// It returns the index of the first field that it has left to [`Self::value`].
+    const fn take_run(
+        &mut self,
+        slots: &mut Slots,
+        fields: &[FieldInfo],
+        mut index: usize,
+        path: &Path,
+    ) -> usize {
+        if path.prefix_hash != 0 || path.listed {
+            return index;
+        }
+        let (dialect, truncate) = (self.signature.dialect as usize, self.is_query());
+        let (field_count, slot_count) = (fields.len(), slots.all.len());
+        while index < field_count && slots.cursor < slot_count {
+            let (field, at) = (&fields[index], slots.cursor);
+            let slot = &slots.all[at];
+            let (Role::Value(kind), KeyRole::None, None) =
+                (&field.role, &field.key, &field.refinements)
+            else {
+                break;
+            };
+            if slot.hash != field.names[dialect].1
+                || slots.taken[at]
+                || matches!((&slot.direction, &slots.set), (Direction::Out, None))
+                || !types::plainly_fits(kind, slot)
+            {
+                break;
+            }
+            slots.taken[at] = true;
+            slots.cursor = at + 1;
+            index += 1;
+            match slots.set {
+                Some(_) => self.head(slots, at as u16),
+                None => self.send(Input {
+                    slot: at as u16,
+                    size: slot.size,
+                    truncate,
+                }),
+            }
+        }
+        index
+    }
+
+    /// What only filters a query is not stored, so `Utc::now()` need not be rounded for it.
+    const fn is_query(&self) -> bool {
+        self.signature.read_only && matches!(self.site.purpose, Purpose::Call)
     }
 
     const fn value(
@@ -477,12 +535,10 @@ impl<'m> Matcher<'m> {
         if slots.set.is_some() {
             return self.head(slots, index as u16);
         }
-        // What only filters a query is not stored, so `Utc::now()` need not be rounded for it.
-        let is_query = signature.read_only && matches!(self.site.purpose, Purpose::Call);
         self.send(Input {
             slot: index as u16,
             size,
-            truncate: refinement.truncate || is_query,
+            truncate: refinement.truncate || self.is_query(),
         });
     }
 
@@ -514,8 +570,8 @@ impl<'m> Matcher<'m> {
         if let Some(name) = slots.unmatched {
             wording::suggest(&mut self.message, slots, name);
         }
-        let mut index = 0;
-        while index < slots.all.len() {
+        let (mut index, count) = (0, slots.all.len());
+        while index < count {
             if !slots.taken[index] && slots.is_free(index) && !slots.all[index].optional {
                 let culprit = if slots.set.is_some() {
                     Culprit::Reply
