@@ -16,7 +16,8 @@ pub enum Usage {
 }
 
 pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
-    Ok(scoped(model(&Struct::parse(input, Target::Model)?)))
+    let parsed = Struct::parse(input, Target::Model)?;
+    Ok(scoped(model(&parsed, &mapped(&parsed, Usage::Stored))))
 }
 
 /// Wraps generated items with the short names that they use. Large crates build faster for them.
@@ -171,20 +172,19 @@ fn blamer(mapped: &Mapped) -> TokenStream {
 }
 
 /// The impls that make a struct a `Model`.
-pub fn model(model: &Struct) -> TokenStream {
+pub fn model(model: &Struct, fields: &[Mapped]) -> TokenStream {
     let name = &model.input.ident;
     let generics = &model.input.generics;
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    let fields = mapped(model, Usage::Stored);
-    let shape = shape::emit(model, &fields);
-    let binder = binder(&fields);
-    let blame = blame(model, &fields, quote!(::argentsea::Model));
+    let shape = shape::emit(model, fields);
+    let binder = binder(fields);
+    let blame = blame(model, fields, quote!(::argentsea::Model));
 
     let row: Lifetime = parse_quote!('__row);
     let borrowed = with_lifetime(model.input, &row);
     let lifetimes = generics.lifetimes().map(|param| &param.lifetime);
     let params = generics.lifetimes();
-    let (read, refill) = (hydrator::read(model, &fields), hydrator::refill(&fields));
+    let (read, refill) = (hydrator::read(model, fields), hydrator::refill(fields));
     let owned = (generics.params.is_empty()).then(|| quote!(impl __a::Owned for #name {}));
     quote! {
         #[automatically_derived]

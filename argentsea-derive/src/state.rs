@@ -40,8 +40,9 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
     let tables = table::items(&state, index, scope, &stored_name)?;
 
     let name = &input.ident;
-    let model = record::model(&state);
-    let key_methods = key_methods(&state);
+    let fields = record::mapped(&state, Usage::Stored);
+    let model = record::model(&state, &fields);
+    let key_methods = key_methods(&state, &fields);
     let shape = quote!(<#name as ::argentsea::Model>::SHAPE);
     let replies = [quote!(__a::Option<#name>), quote!(()), quote!(())];
     let fits = sites
@@ -179,8 +180,7 @@ fn look_up(state: &Struct, index: &Index, scope: Scope) -> Result<[Site; 3]> {
 }
 
 /// The key's type, and the functions that relate a key to the state.
-fn key_methods(state: &Struct) -> TokenStream {
-    let fields = record::mapped(state, Usage::Stored);
+fn key_methods(state: &Struct, fields: &[Mapped]) -> TokenStream {
     let keys: Vec<_> = fields
         .iter()
         .filter(|mapped| mapped.field.own_key)
