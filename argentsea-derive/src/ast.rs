@@ -1,6 +1,7 @@
 //! A struct with its attributes read, checked against each other and turned into SQL names.
 
 use argentsea_catalog::Dialect;
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Error, Fields, GenericParam, Ident, Result, Type};
 
@@ -8,6 +9,7 @@ use crate::attr::{Attr, Attrs, Target};
 use crate::naming::Casing;
 use crate::notes::Notes;
 use crate::refinement::Refinement;
+use crate::underline::{Extent, extent};
 
 /// Something for each dialect, in the order of [`Dialect::ALL`].
 pub type ByDialect<T> = [T; 2];
@@ -24,7 +26,11 @@ pub struct Struct<'a> {
 
 pub struct Field<'a> {
     pub ident: &'a Ident,
+    /// The identifier without any `r#`.
+    pub rust_name: String,
     pub ty: &'a Type,
+    pub written_type: String,
+    pub type_extent: Extent,
     pub attrs: Attrs,
     pub role: Role,
     /// Its columns, or for `flatten` its prefix. A `ShardKey` has several, the shard's first.
@@ -224,9 +230,13 @@ impl<'a> Field<'a> {
             };
             return Err(attr.error(format!("`{}` does not go with {noun}; {advice}", attr.name)));
         }
+        let ty = field.ty.to_token_stream();
         Ok(Self {
             ident,
+            rust_name,
             ty: &field.ty,
+            written_type: as_written(&ty.to_string()),
+            type_extent: extent(&ty),
             refinements: Refinement::parse(&attrs)?,
             notes: Notes::parse(field, &attrs, &role, names.len(), casings)?,
             attrs,
@@ -239,6 +249,21 @@ impl<'a> Field<'a> {
     pub fn has(&self, attribute: &str) -> bool {
         self.attrs.any(attribute).is_some()
     }
+}
+
+/// Undoes the spaces that tokens are printed with.
+fn as_written(ty: &str) -> String {
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut written = String::new();
+    for piece in ty.split_whitespace() {
+        let after_lifetime = written.ends_with(is_word) && piece.starts_with(['[', '(']);
+        let between_words = written.ends_with(is_word) && piece.starts_with(is_word);
+        if between_words || after_lifetime || written.ends_with([',', ';']) {
+            written.push(' ');
+        }
+        written.push_str(piece);
+    }
+    written
 }
 
 /// Only a bare `key` goes by the type's spelling. With column names, any alias works.

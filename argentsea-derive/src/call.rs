@@ -10,8 +10,9 @@ use crate::ast::Struct;
 use crate::attr::{Attr, Attrs, Target};
 use crate::catalog::{Index, Scripts};
 use crate::record::{self, Usage};
-use crate::shape;
 use crate::site::{self, Purpose, Site};
+use crate::slots::Templates;
+use crate::{access, shape, underline, verdict};
 
 pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
     let call = Struct::parse(input, Target::Call)?;
@@ -26,23 +27,23 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
         true => any_reply(&call.attrs),
         false => reply_type(&call.attrs, &dialects)?,
     };
-    let sites = [look_up(&call, index, &dialects, scope)?];
+    let mut templates = Templates::default();
+    let sites = [look_up(&call, index, &dialects, scope, &mut templates)?];
     site::check_ignored(&call, &dialects, &sites)?;
 
     let name = &input.ident;
     let (impl_generics, type_generics, where_clause) = input.generics.split_for_impl();
     let fields = record::mapped(&call, Usage::Sent);
-    let shape = shape::emit(&call, &fields);
-    let binder = record::binder(&fields);
+    let shape = shape::emit(&call, &fields)?;
+    let binder = access::bind(&fields);
+    let plain = record::plain(input, &quote!(::argentsea::Call));
     let blame = record::blame(&call, &fields, quote!(::argentsea::Call));
 
     let this = record::with_lifetime(input, &parse_quote!('static));
-    let fit = sites[0].fit(&call, &quote!(<#this as ::argentsea::Call>::SHAPE), &reply);
-    let blamers = [this, quote!(<#reply as __a::Returns>::Blamer<__Verdict>)];
     let declared = call.attrs.any("returns").or(call.attrs.any("output"));
-    let reply_extent = declared.and_then(Attr::ty).map(record::extent);
-    let verdict = site::verdict(&sites, &blamers, reply_extent);
-    let operation = sites[0].operation();
+    let reply_extent = declared.and_then(Attr::ty).map(underline::extent);
+    let verdict = verdict::of_call(&this, scope, &sites[0], (&reply, reply_extent))?;
+    let templates = templates.item()?;
     let idempotent = Dialect::ALL.map(|dialect| call.attrs.get("idempotent", dialect).is_some());
     let scope = match scope {
         Scope::Common => quote!(::argentsea::Common),
@@ -56,7 +57,7 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
             const IDEMPOTENT: [bool; 2] = [#(#idempotent),*];
 
             fn operation() -> &'static __a::Operation {
-                static OPERATION: __a::Operation = #operation;
+                static OPERATION: __a::Operation = __FIT.operation(0);
                 &OPERATION
             }
         }
@@ -71,8 +72,9 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
             }
         }
 
+        #plain
         #blame
-        #fit
+        #templates
         #verdict
     }))
 }
@@ -87,7 +89,13 @@ fn scope(attrs: &Attrs) -> Result<Scope> {
     }
 }
 
-fn look_up(call: &Struct, index: &Index, dialects: &[Dialect], scope: Scope) -> Result<Site> {
+fn look_up(
+    call: &Struct,
+    index: &Index,
+    dialects: &[Dialect],
+    scope: Scope,
+    templates: &mut Templates,
+) -> Result<Site> {
     let mut site = Site::unchecked(Purpose::Call, scope);
     for &dialect in dialects {
         let attr = match (
@@ -106,7 +114,7 @@ fn look_up(call: &Struct, index: &Index, dialects: &[Dialect], scope: Scope) -> 
             },
             (None, None) => continue,
         };
-        site.look_up(call, index, dialect, attr)?;
+        site.look_up(call, index, dialect, attr, templates)?;
     }
     Ok(site)
 }

@@ -1,14 +1,15 @@
 //! The derive macros of ArgentSea. Use them through the `argentsea` crate, which documents them.
 
+mod access;
 mod ast;
 mod attr;
 mod call;
 mod catalog;
 mod fallback;
-mod hydrator;
 mod naming;
 mod notes;
 mod other;
+mod packed;
 mod record;
 mod refinement;
 mod shape;
@@ -20,7 +21,8 @@ mod snapshots;
 mod sql_value;
 mod state;
 mod table;
-mod templates;
+mod underline;
+mod verdict;
 
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};

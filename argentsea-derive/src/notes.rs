@@ -1,6 +1,6 @@
 //! What a field says for generated tables: its doc comment, `default` and `was`.
 
-use argentsea_catalog::{Dialect, text_hash};
+use argentsea_catalog::Dialect;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Attribute, Expr, ExprLit, Lit, Result};
@@ -10,7 +10,7 @@ use crate::attr::Attrs;
 use crate::naming::Casing;
 
 pub struct Notes {
-    doc: String,
+    pub doc: String,
     default: ByDialect<Option<String>>,
     /// A former name for each of the field's names, or none.
     was: ByDialect<Vec<String>>,
@@ -58,22 +58,24 @@ impl Notes {
         })
     }
 
+    /// Whether the runtime has no `Notes` for the field. Doc comments travel apart, being many.
+    pub fn is_empty(&self) -> bool {
+        self.default == [None, None] && self.was.iter().all(Vec::is_empty)
+    }
+
     /// The runtime's `Notes` for one of the field's columns, if there is anything to say.
     pub fn tokens(&self, column: usize) -> Option<TokenStream> {
-        let was = self.was.each_ref().map(|names| names.get(column));
-        let default = self.default.each_ref().map(Option::as_ref);
-        if self.doc.is_empty() && was == [None; 2] && default == [None; 2] {
+        if self.is_empty() {
             return None;
         }
+        let was = self.was.each_ref().map(|names| names.get(column));
+        let default = self.default.each_ref().map(Option::as_ref);
         let option = |text: Option<&String>| match text {
             Some(text) => quote!(__a::Some(#text)),
             None => quote!(__a::None),
         };
-        let (was, default, doc) = (was.map(option), default.map(option), &self.doc);
-        let doc_hash = if doc.is_empty() { 0 } else { text_hash(doc) };
-        Some(quote! {
-            __a::Notes { doc: #doc, doc_hash: #doc_hash, default: [#(#default),*], was: [#(#was),*] }
-        })
+        let (was, default) = (was.map(option), default.map(option));
+        Some(quote!(__a::Notes { default: [#(#default),*], was: [#(#was),*] }))
     }
 }
 

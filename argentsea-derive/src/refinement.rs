@@ -135,12 +135,12 @@ fn number<N: FromStr>(attrs: &Attrs, name: &str, dialect: Dialect) -> Result<Opt
     number.map(Some).map_err(too_large)
 }
 
-pub fn base_tokens(base: Base) -> TokenStream {
+fn base_tokens(base: Base) -> TokenStream {
     let variant = format_ident!("{}", format!("{base:?}"));
     quote!(__a::Base::#variant)
 }
 
-pub fn size_tokens(size: Size) -> TokenStream {
+fn size_tokens(size: Size) -> TokenStream {
     match size {
         Size::Any => quote!(__a::Size::Any),
         Size::Len(len) => quote!(__a::Size::Len(#len)),

@@ -1,74 +1,92 @@
 //! A struct's fields, described for the check.
 
-use argentsea_catalog::name_hash;
-use proc_macro2::{Literal, TokenStream};
+use argentsea_catalog::{name_hash, text_hash};
+use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
+use syn::{Error, Result};
 
-use crate::ast::{Role, Struct};
+use crate::ast::{ByDialect, Role, Struct};
+use crate::packed::{self, Members, index_among};
 use crate::record::Mapped;
-use crate::templates::Templates;
+use crate::refinement::Refinement;
 
+/// Which fields have the same template.
 #[derive(PartialEq)]
 enum Sharing<'a> {
-    /// Among the fields that have this type and no attribute but their name.
-    ByType(&'a str),
-    /// Not at all, so this is the column's index.
+    /// The plain ones with this type and these attributes.
+    Like(&'a str, &'a Option<ByDialect<Refinement>>),
+    /// Only the one that adds the template with this index.
     Never(usize),
 }
 
 /// An expression for a reference to the runtime's `Shape`.
-pub fn emit(model: &Struct, fields: &[Mapped]) -> TokenStream {
-    let mut templates = Templates::default();
-    let (mut texts, mut hashes, mut indexes) = (Vec::new(), Vec::new(), Vec::new());
+pub fn emit(model: &Struct, fields: &[Mapped]) -> Result<TokenStream> {
+    let (mut known, mut templates) = (Vec::new(), Vec::new());
+    let (mut labels, mut by_dialect) = (String::new(), ByDialect::<Members>::default());
+    let has_docs = fields
+        .iter()
+        .any(|mapped| !mapped.field.notes.doc.is_empty());
+    let mut docs = Members::default();
     for mapped in fields {
-        let label = format!("{}: {}", mapped.field.ident.unraw(), mapped.written_type);
-        for (column, [postgres, sqlserver]) in mapped.field.names.iter().enumerate() {
+        for (column, names) in mapped.field.names.iter().enumerate() {
             let sharing = match is_plain(mapped) {
-                true => Sharing::ByType(&mapped.written_type),
-                false => Sharing::Never(indexes.len()),
+                true => Sharing::Like(&mapped.field.written_type, &mapped.field.refinements),
+                false => Sharing::Never(known.len()),
             };
-            let index = templates.index(sharing, || template(mapped, column));
-            indexes.push(Literal::usize_unsuffixed(index));
-            texts.extend([&label, postgres, sqlserver].map(|text| Literal::string(text)));
-            let [high, low] = [postgres, sqlserver].map(|name| u128::from(name_hash(name)));
-            hashes.push(Literal::u128_unsuffixed(high << 64 | low));
+            let index = index_among(&mut known, sharing);
+            if index == templates.len() {
+                templates.push(template(mapped, column));
+            }
+            labels.extend([&mapped.field.rust_name, ": ", &mapped.field.written_type]);
+            for (members, name) in by_dialect.iter_mut().zip(names) {
+                members.push(name, name_hash(name), labels.len(), index);
+            }
+            match mapped.field.notes.doc.as_str() {
+                _ if !has_docs => {}
+                "" => docs.push("", 0, 0, 0),
+                doc => docs.push(doc, text_hash(doc), 0, 0),
+            }
         }
     }
-    let name = model.input.ident.unraw().to_string();
-    quote! {
-        &__a::Shape::new(
-            ::core::module_path!(),
-            #name,
-            &__a::FieldInfo::list(&[#(#texts),*], &[#(#hashes),*], &[#(#indexes),*], #templates),
-        )
-    }
+    let ident = &model.input.ident;
+    let ([Some(postgres), Some(sqlserver)], Some(docs)) =
+        (by_dialect.map(|members| members.source()), docs.source())
+    else {
+        let message = "a struct can have at most 8,192 different fields, and 4 MiB each of names and doc comments";
+        return Err(Error::new(ident.span(), message));
+    };
+    let name = ident.unraw().to_string();
+    let fields = format!("{name:?}, {labels:?}, [({postgres}), ({sqlserver})], ({docs})");
+    let fields = packed::tokens(&fields)?;
+    Ok(quote!(&__a::Shape::new(::core::module_path!(), #fields, &[#(#templates),*])))
 }
 
 fn is_plain(mapped: &Mapped) -> bool {
     let field = mapped.field;
     // Two types that are spelled with `$crate` can be of different crates.
     matches!(field.role, Role::Value)
-        && !mapped.written_type.contains('$')
+        && !field.written_type.contains('$')
         && !field.own_key
-        && field.refinements.is_none()
-        && field.notes.tokens(0).is_none()
+        && field.notes.is_empty()
 }
 
-fn template(Mapped { field, via, .. }: &Mapped, column: usize) -> TokenStream {
+fn template(mapped: &Mapped, column: usize) -> TokenStream {
+    let (field, via) = (mapped.field, mapped.via());
     let is_shard = column == 0 && matches!(field.role, Role::ShardKey { shard_column: true });
-    let role = match &field.role {
-        Role::ShardKey { .. } if is_shard => quote!(#via::PARTS.shard()),
+    let base = match &field.role {
+        Role::ShardKey { .. } if is_shard => quote!(__a::FieldInfo::of(#via::PARTS.shard())),
         Role::ShardKey { shard_column } => {
             let shards = usize::from(*shard_column);
             let (part, parts) = (column - shards, field.names.len() - shards);
-            quote!(#via::PARTS.part(#part, #parts))
+            quote!(__a::FieldInfo::of(#via::PARTS.part(#part, #parts)))
         }
         Role::Children { prefixes } => {
             let hashes = prefixes.iter().map(|prefix| name_hash(prefix));
-            quote!(__a::Role::Children { row: #via::ROW, prefixes: [#(__a::Name(#prefixes, #hashes)),*] })
+            let prefixes = quote!([#(__a::Name(#prefixes, #hashes)),*]);
+            quote!(__a::FieldInfo::of(__a::Role::Children { row: #via::ROW, prefixes: #prefixes }))
         }
-        _ => quote!(#via::ROLE),
+        _ => quote!(#via::INFO),
     };
     let key = match field.role {
         _ if field.own_key && is_shard => Some(quote!(OwnShard)),
@@ -76,7 +94,7 @@ fn template(Mapped { field, via, .. }: &Mapped, column: usize) -> TokenStream {
         Role::ShardKey { shard_column } if !shard_column => Some(quote!(Local)),
         _ => None,
     };
-    let mut fields = quote!(role: #role,);
+    let mut fields = TokenStream::new();
     fields.extend(key.map(|key| quote!(key: __a::KeyRole::#key,)));
     if let Some([postgres, sqlserver]) = field.refinements.as_ref().filter(|_| !is_shard) {
         fields.extend(quote!(refinements: __a::Some(&[#postgres, #sqlserver]),));
@@ -84,5 +102,8 @@ fn template(Mapped { field, via, .. }: &Mapped, column: usize) -> TokenStream {
     if let Some(notes) = field.notes.tokens(column) {
         fields.extend(quote!(notes: __a::Some(&#notes),));
     }
-    quote!(__a::FieldInfo { #fields ..__a::FieldInfo::BLANK })
+    match fields.is_empty() {
+        true => base,
+        false => quote!(__a::FieldInfo { #fields ..#base }),
+    }
 }

@@ -3,14 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use argentsea_catalog::{
-    Base, Column, Dialect, Mode, Nullability, Param, ResultSet, Results, Routine, RoutineKind,
-    Size, SqlType, name_hash,
+    Base, Column, Command, Dialect, Location, Mode, Nullability, Param, ResultSet, Results,
+    Routine, RoutineKind, Size, SqlType, name_hash,
 };
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
 
 use crate::site::Purpose;
-use crate::slots::{self, Slot, Table, Template, quoted};
+use crate::slots::{Slot, Table, Template, Templates, quoted};
 
 const MAX_SLOTS: usize = 4096;
 
@@ -52,20 +50,23 @@ struct Emitter<'a> {
     routine: &'a Routine,
     request: &'a Request<'a>,
     ignored: &'a mut BTreeSet<(Dialect, String)>,
+    templates: &'a mut Templates,
 }
 
-/// The `Signature` expression. Names in `ignore` that the routine has are added to `ignored`.
+/// The source of a `PackedSignature`. Names in `ignore` that the routine has are added to `ignored`.
 pub fn emit(
     routine: &Routine,
     request: &Request,
     ignored: &mut BTreeSet<(Dialect, String)>,
-) -> Result<TokenStream, String> {
+    templates: &mut Templates,
+) -> Result<String, String> {
     let describe = |problem| format!("`{}` ({}) {problem}", routine.name, routine.at);
     let sets = wanted_sets(routine, request).map_err(describe)?;
     let mut emitter = Emitter {
         routine,
         request,
         ignored,
+        templates,
     };
     let params = emitter.params();
     let widths = sets.iter().map(|set| set.columns.len());
@@ -79,41 +80,44 @@ pub fn emit(
         sets.push(emitter.outputs());
     }
 
-    let dialect = format_ident!("{}", format!("{:?}", request.dialect));
-    let (name, quoted) = (
-        routine.name.to_string(),
-        quoted(&routine.name, request.dialect),
-    );
-    let (file, line) = (&routine.at.file, routine.at.line);
-    let params = slots::emit(&params, request.dialect);
-    let form = form(&routine.kind);
+    let sets: Option<String> = sets.into_iter().collect();
+    let (Some(params), Some(sets)) = (emitter.templates.pack(&params, request.dialect), sets)
+    else {
+        return Err(describe(
+            "has more types, or longer names, than can be checked".into(),
+        ));
+    };
+
+    let (dialect, form) = (request.dialect, form(&routine.kind));
+    let (name, quoted) = (routine.name.to_string(), quoted(&routine.name, dialect));
     let reply = match (request.rows, request.outputs) {
-        (_, false) => quote!(Rows),
-        (false, true) => quote!(Outputs),
-        (true, true) => quote!(Both),
+        (_, false) => "Rows",
+        (false, true) => "Outputs",
+        (true, true) => "Both",
     };
     let Routine {
         stable,
         read_only,
         ends_transaction,
+        at: Location { file, line },
         ..
     } = routine;
-    Ok(quote! {
-        __a::Signature {
-            dialect: __a::Dialect::#dialect,
-            name: #name,
-            quoted: #quoted,
-            file: #file,
-            line: #line,
-            form: #form,
-            params: #params,
-            sets: &[#(#sets),*],
-            reply: __a::Reply::#reply,
-            stable: #stable,
-            read_only: #read_only,
-            ends_transaction: #ends_transaction,
-        }
-    })
+    Ok(format!(
+        "__a::Signature {{
+            dialect: __a::Dialect::{dialect:?},
+            name: {name:?},
+            quoted: {quoted:?},
+            file: {file:?},
+            line: {line},
+            form: __a::Form::{form},
+            params: {params},
+            sets: &[{sets}],
+            reply: __a::Reply::{reply},
+            stable: {stable},
+            read_only: {read_only},
+            ends_transaction: {ends_transaction},
+        }}"
+    ))
 }
 
 /// The result sets to read, or what is wrong with the request, worded to follow the routine's name.
@@ -195,16 +199,24 @@ fn is_output(param: &Param) -> bool {
     matches!(param.mode, Mode::Out | Mode::InOut)
 }
 
-fn form(kind: &RoutineKind) -> TokenStream {
+fn form(kind: &RoutineKind) -> String {
+    let command = |Command {
+                       sql,
+                       params,
+                       returns_rows,
+                   }: &Command| {
+        format!(
+            "__a::Command {{ sql: {sql:?}, params: &{params:?}, returns_rows: {returns_rows} }},"
+        )
+    };
     match kind {
-        RoutineKind::Function => quote!(__a::Form::Function),
-        RoutineKind::Procedure => quote!(__a::Form::Procedure),
+        RoutineKind::Function => "Function".to_owned(),
+        RoutineKind::Procedure => "Procedure".to_owned(),
         RoutineKind::Statements(commands) => {
-            let commands = commands.iter().map(|command| {
-                let (sql, params, returns_rows) = (&command.sql, &command.params, command.returns_rows);
-                quote!(__a::Command { sql: #sql, params: &[#(#params),*], returns_rows: #returns_rows })
-            });
-            quote!(__a::Form::Statements(&[#(#commands),*]))
+            format!(
+                "Statements(&[{}])",
+                String::from_iter(commands.iter().map(command))
+            )
         }
     }
 }
@@ -279,7 +291,7 @@ impl<'a> Emitter<'a> {
         param.ty.columns.iter().map(slot).collect()
     }
 
-    fn result_set(&mut self, set: &ResultSet) -> TokenStream {
+    fn result_set(&mut self, set: &ResultSet) -> Option<String> {
         let routine = self.routine;
         let is_function = routine.kind == RoutineKind::Function;
         let outputs = routine.params.iter();
@@ -305,15 +317,21 @@ impl<'a> Emitter<'a> {
             });
         }
         let source = match set.single {
-            true if self.request.outputs && is_function => quote!(Outputs),
-            true => quote!(Single),
-            false => quote!(Query),
+            true if self.request.outputs && is_function => "Outputs",
+            true => "Single",
+            false => "Query",
         };
-        let columns = slots::emit(&columns, self.request.dialect);
-        quote!(__a::ResultSet { source: __a::Source::#source, columns: #columns })
+        self.set_of(source, &columns)
     }
 
-    fn outputs(&mut self) -> TokenStream {
+    fn set_of(&mut self, source: &str, columns: &[Slot]) -> Option<String> {
+        let columns = self.templates.pack(columns, self.request.dialect)?;
+        Some(format!(
+            "__a::ResultSet {{ source: __a::Source::{source}, columns: {columns} }},"
+        ))
+    }
+
+    fn outputs(&mut self) -> Option<String> {
         let int = SqlType {
             spelling: "int".to_owned(),
             base: Base::Int,
@@ -348,8 +366,7 @@ impl<'a> Emitter<'a> {
                 },
             });
         }
-        let columns = slots::emit(&columns, self.request.dialect);
-        quote!(__a::ResultSet { source: __a::Source::Outputs, columns: #columns })
+        self.set_of("Outputs", &columns)
     }
 
     /// A parameter that lacks the prefix answers to its whole name.

@@ -1,17 +1,17 @@
-//! One use of a routine by a struct: its lookup, and the constant that checks the two.
+//! One use of a routine by a struct: its lookup, and the signatures that it finds.
 
 use std::collections::BTreeSet;
 
 use argentsea_catalog::{Dialect, Scope};
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
-use syn::{Error, Ident, Result};
+use syn::{Error, Result};
 
 use crate::ast::{Role, Struct};
 use crate::attr::Attr;
 use crate::catalog::{Index, Wanted};
-use crate::record::call_underlining;
+use crate::packed;
 use crate::signature::{self, Request};
+use crate::slots::Templates;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
@@ -30,15 +30,13 @@ impl Purpose {
 pub struct Site {
     purpose: Purpose,
     scope: Scope,
-    signatures: Vec<TokenStream>,
+    signatures: Vec<String>,
     /// The routine's name in the attribute.
     pub span: Span,
     /// The names in `ignore` that were found.
     ignored: BTreeSet<(Dialect, String)>,
     /// Names in a generated routine that differ from their fields', each with the field's.
     pub aliases: Vec<(String, String)>,
-    /// Constants that must hold for the routines to be checked at all.
-    pub only_if: Vec<Ident>,
 }
 
 impl Site {
@@ -51,7 +49,6 @@ impl Site {
             span: Span::call_site(),
             ignored: BTreeSet::new(),
             aliases: Vec::new(),
-            only_if: Vec::new(),
         }
     }
 
@@ -62,6 +59,7 @@ impl Site {
         index: &Index,
         dialect: Dialect,
         attr: &Attr,
+        templates: &mut Templates,
     ) -> Result<()> {
         let Some(name) = attr.text() else {
             return Ok(());
@@ -90,7 +88,7 @@ impl Site {
         let request = self.request(model, dialect);
         let (before, mut first_problem) = (self.signatures.len(), None);
         for routine in &overloads {
-            match signature::emit(routine, &request, &mut self.ignored) {
+            match signature::emit(routine, &request, &mut self.ignored, templates) {
                 Ok(signature) => self.signatures.push(signature),
                 Err(problem) => _ = first_problem.get_or_insert(problem),
             }
@@ -138,48 +136,9 @@ impl Site {
         }
     }
 
-    fn constant(&self) -> Ident {
-        format_ident!("__{}", format!("{:?}", self.purpose).to_uppercase())
-    }
-
-    fn purpose(&self) -> TokenStream {
-        let variant = format_ident!("{}", format!("{:?}", self.purpose));
-        quote!(__a::Purpose::#variant)
-    }
-
-    /// The constant that holds the outcome. `shape` gives the parameters, and `reply` is a type.
-    pub fn fit(&self, model: &Struct, shape: &TokenStream, reply: &TokenStream) -> TokenStream {
-        let (constant, purpose, signatures) = (self.constant(), self.purpose(), &self.signatures);
-        let scope = format_ident!("{}", format!("{:?}", self.scope));
-        let sent = if self.purpose.sends_only_the_key() {
-            let columns: usize = model.own_key().map(|field| field.names.len()).sum();
-            quote!(#columns)
-        } else {
-            quote!({ #shape.width })
-        };
-        let (mut signatures, only_if) = (quote!(&[#(#signatures),*]), &self.only_if);
-        if !only_if.is_empty() {
-            // Inside a branch, rustc would not promote the signatures to statics.
-            signatures = quote!({
-                const SIGNATURES: &[__a::Signature] = #signatures;
-                if #(#only_if)&&* { SIGNATURES } else { &[] }
-            });
-        }
-        let part = quote!(<#reply as __a::Returns>::PART);
-        quote! {
-            const #constant: &__a::Fit<#sent, { #part.width() }> = &__a::Fit::of(&__a::Site {
-                purpose: #purpose,
-                scope: __a::Scope::#scope,
-                params: #shape,
-                reply: #part,
-                signatures: #signatures,
-            });
-        }
-    }
-
-    pub fn operation(&self) -> TokenStream {
-        let constant = self.constant();
-        quote!(__a::Operation::new(#constant.matched()))
+    /// An expression for the signatures of the routine's overloads in every dialect.
+    pub fn overloads(&self) -> Result<TokenStream> {
+        packed::tokens(&format!("&[{}]", self.signatures.join(",")))
     }
 }
 
@@ -203,40 +162,6 @@ pub fn dialects(
         return Err(Error::new(model.input.ident.span(), message));
     }
     Ok(dialects)
-}
-
-/// Fails the build at the first mismatch of the sites. `blamers` underline fields, and what none of
-/// them takes is shown at the routine's name or, if it is about the reply, at `reply`.
-pub fn verdict(
-    sites: &[Site],
-    blamers: &[TokenStream],
-    reply: Option<(Span, Span)>,
-) -> TokenStream {
-    let constants = sites.iter().map(Site::constant);
-    let underlines = sites.iter().flat_map(|site| {
-        let (purpose, routine) = (site.purpose(), (site.span, site.span));
-        [(routine, false), (reply.unwrap_or(routine), true)].map(|(extent, is_reply)| {
-            call_underlining(
-                "__blame_site",
-                extent,
-                quote!(mismatch, #purpose, #is_reply),
-            )
-        })
-    });
-    quote! {
-        struct __Verdict;
-
-        impl __a::Verdict for __Verdict {
-            const MISMATCH: __a::Option<&'static __a::Mismatch> =
-                __a::Mismatch::first(&[#(&#constants.mismatch),*]);
-        }
-
-        const _: () = {
-            #(let () = <#blamers as __a::Blame<__Verdict>>::CHECK;)*
-            let mismatch = <__Verdict as __a::Verdict>::MISMATCH;
-            #(#underlines)*
-        };
-    }
 }
 
 /// Refuses a name in `ignore` that no routine has, so that a stale one does not linger.

@@ -1,11 +1,9 @@
 //! A routine's parameters or columns in the expansion.
 
 use argentsea_catalog::{Dialect, Mode, QualifiedName, Size, SqlType};
-use proc_macro2::{Literal, TokenStream};
-use quote::{format_ident, quote};
+use proc_macro2::TokenStream;
 
-use crate::refinement::{base_tokens, size_tokens};
-use crate::templates::Templates;
+use crate::packed::{self, Members, index_among};
 
 pub struct Slot<'a> {
     pub name: &'a str,
@@ -49,10 +47,9 @@ impl<'a> Template<'a> {
         }
     }
 
-    fn tokens(&self, dialect: Dialect) -> TokenStream {
-        let (ty, spelling) = (self.ty, &self.ty.spelling);
-        let base = base_tokens(ty.base);
-        let mut fields = quote!(base: #base, spelling: #spelling,);
+    fn source(&self, dialect: Dialect) -> String {
+        let ty = self.ty;
+        let mut fields = String::new();
         let flags = [
             ("array", ty.array),
             ("has_default", self.has_default),
@@ -61,45 +58,61 @@ impl<'a> Template<'a> {
             ("ordinal", self.ordinal),
         ];
         for (flag, _) in flags.iter().filter(|(_, is_set)| *is_set) {
-            let flag = format_ident!("{flag}");
-            fields.extend(quote!(#flag: true,));
+            fields += &format!("{flag}: true,");
         }
         if ty.size != Size::Any {
-            let size = size_tokens(ty.size);
-            fields.extend(quote!(size: #size,));
+            fields += &format!("size: __a::Size::{:?},", ty.size);
         }
         if self.mode != Mode::In {
-            let direction = format_ident!("{}", format!("{:?}", self.mode));
-            fields.extend(quote!(direction: __a::Direction::#direction,));
+            fields += &format!("direction: __a::Direction::{:?},", self.mode);
         }
         let custom = self.table.as_ref().map_or(ty, |table| table.ty);
         if let Some(name) = &custom.base_name {
             let (schema, labels) = (quoted_schema(name, dialect), &custom.labels);
             let name = quoted(name, dialect);
-            fields.extend(quote!(type_schema: #schema, type_name: #name, labels: &[#(#labels),*],));
+            fields +=
+                &format!("type_schema: {schema:?}, type_name: {name:?}, labels: &{labels:?},");
         }
         if let Some(domain) = &ty.domain {
-            let domain = quoted(domain, dialect);
-            fields.extend(quote!(domain: #domain,));
+            fields += &format!("domain: {:?},", quoted(domain, dialect));
         }
         if let Some(Table { name, hash, .. }) = &self.table {
-            fields.extend(quote!(table: #name,));
-            fields.extend(hash.map(|hash| quote!(table_hash: __a::Some(#hash),)));
+            fields += &format!("table: {name:?}, table_hash: __a::{hash:?},");
         }
-        quote!(__a::Slot { #fields ..__a::Slot::BLANK })
+        let plain = format!(
+            "__a::Slot::unnamed(__a::Base::{:?}, {:?})",
+            ty.base, ty.spelling
+        );
+        match fields.is_empty() {
+            true => plain,
+            false => format!("__a::Slot {{ {fields} ..{plain} }}"),
+        }
     }
 }
 
-/// An expression for a slice of the runtime's `Slot`.
-pub fn emit(slots: &[Slot], dialect: Dialect) -> TokenStream {
-    let mut templates = Templates::default();
-    let names = slots.iter().map(|slot| slot.name);
-    let numbers = Vec::from_iter(slots.iter().map(|slot| {
-        let template = templates.index(&slot.template, || slot.template.tokens(dialect));
-        let (hash, line) = (u128::from(slot.hash), u128::from(slot.line));
-        Literal::u128_unsuffixed(hash << 64 | line << 32 | template as u128)
-    }));
-    quote!(&__a::Slot::list(&[#(#names),*], &[#(#numbers),*], #templates))
+/// The templates of the slots of all the routines that one struct uses.
+#[derive(Default)]
+pub struct Templates(Vec<String>);
+
+impl Templates {
+    /// The source of a `PackedSlots`, unless there are too many slots for one.
+    pub fn pack(&mut self, slots: &[Slot], dialect: Dialect) -> Option<String> {
+        let (mut own, mut shared, mut members) = (Vec::new(), Vec::new(), Members::default());
+        for slot in slots {
+            let index = index_among(&mut own, &slot.template);
+            if index == shared.len() {
+                shared.push(index_among(&mut self.0, slot.template.source(dialect)));
+            }
+            members.push(slot.name, slot.hash, slot.line as usize, shared[index]);
+        }
+        Some(format!("__a::PackedSlots(__SLOTS, {})", members.source()?))
+    }
+
+    /// The constant that the packed slots refer to.
+    pub fn item(&self) -> syn::Result<TokenStream> {
+        let templates = self.0.join(",");
+        packed::tokens(&format!("const __SLOTS: &[__a::Slot] = &[{templates}];"))
+    }
 }
 
 pub fn quoted(name: &QualifiedName, dialect: Dialect) -> String {

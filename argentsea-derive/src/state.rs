@@ -4,14 +4,15 @@ use argentsea_catalog::{Dialect, Scope};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::{DeriveInput, Error, Index as TupleIndex, Result, Type};
+use syn::{DeriveInput, Error, Ident, Index as TupleIndex, Result, Type};
 
-use crate::ast::{Role, Struct};
+use crate::ast::{Field, Role, Struct};
 use crate::attr::{Attr, Target};
 use crate::catalog::{Index, Scripts, Wanted};
 use crate::record::{self, Mapped, Usage};
 use crate::site::{self, Purpose, Site};
-use crate::table;
+use crate::slots::Templates;
+use crate::{access, table, underline, verdict};
 
 /// The etag table's limit, in bytes.
 const MAX_NAME: usize = 128;
@@ -36,21 +37,15 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
     let index = scripts
         .as_ref()
         .map_err(|reason| Error::new(Span::call_site(), reason))?;
-    let sites = look_up(&state, index, scope)?;
+    let mut templates = Templates::default();
+    let sites = look_up(&state, index, scope, &mut templates)?;
     let tables = table::items(&state, index, scope, &stored_name)?;
 
     let name = &input.ident;
     let fields = record::mapped(&state, Usage::Stored);
-    let model = record::model(&state, &fields);
+    let model = record::model(&state, &fields)?;
     let key_methods = key_methods(&state, &fields);
-    let shape = quote!(<#name as ::argentsea::Model>::SHAPE);
-    let replies = [quote!(__a::Option<#name>), quote!(()), quote!(())];
-    let fits = sites
-        .iter()
-        .zip(&replies)
-        .map(|(site, reply)| site.fit(&state, &shape, reply));
-    let verdict = site::verdict(&sites, &[quote!(#name)], None);
-    let [read, write, clear] = sites.each_ref().map(Site::operation);
+    let verdict = verdict::of_state(name, scope, &sites, &table::freshness(&state, index))?;
     let etag = Dialect::ALL.map(|dialect| state.attrs.switch("etag", dialect) != Some(false));
     let ignore_case = Dialect::ALL.map(|dialect| {
         match state
@@ -63,8 +58,10 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
             None => quote!(__a::None),
         }
     });
-    let [postgres, sqlserver] = Dialect::ALL.map(|it| batching(&state, index, (it, scope)));
+    let [postgres, sqlserver] =
+        Dialect::ALL.map(|it| batching(&state, index, (it, scope), &mut templates));
     let batching = [postgres?, sqlserver?];
+    let templates = templates.item()?;
     Ok(record::scoped(quote! {
         #model
 
@@ -77,9 +74,9 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
                     name: #stored_name,
                     etag: [#(#etag),*],
                     ignore_case: [#(#ignore_case),*],
-                    read: #read,
-                    write: #write,
-                    clear: #clear,
+                    read: __FIT.operation(0),
+                    write: __FIT.operation(1),
+                    clear: __FIT.operation(2),
                     batching: [#(#batching),*],
                 };
                 &INFO
@@ -87,14 +84,19 @@ pub fn expand(input: &DeriveInput, scripts: &Scripts) -> Result<TokenStream> {
         }
 
         #tables
-        #(#fits)*
+        #templates
         #verdict
     }))
 }
 
-fn batching(state: &Struct, index: &Index, space: (Dialect, Scope)) -> Result<TokenStream> {
+fn batching(
+    state: &Struct,
+    index: &Index,
+    space: (Dialect, Scope),
+    templates: &mut Templates,
+) -> Result<TokenStream> {
     let is_on = state.attrs.switch("batch", space.0) != Some(false);
-    let [read, write] = table::set_plans(state, index, space)?;
+    let [read, write] = table::set_plans(state, index, space, templates)?;
     Ok(quote!(__a::Batching { is_on: #is_on, read: #read, write: #write }))
 }
 
@@ -141,7 +143,12 @@ fn is_named(ty: &Type, name: &str) -> bool {
     }
 }
 
-fn look_up(state: &Struct, index: &Index, scope: Scope) -> Result<[Site; 3]> {
+fn look_up(
+    state: &Struct,
+    index: &Index,
+    scope: Scope,
+    templates: &mut Templates,
+) -> Result<[Site; 3]> {
     let at_struct = |message| Error::new(state.input.ident.span(), message);
     let mut sites = QUERIES.map(|(_, purpose)| Site::unchecked(purpose, scope));
     let advice = "`#[argentsea(table = \"...\")]` or `#[argentsea(read = \"...\", write = \"...\", clear = \"...\")]`";
@@ -149,7 +156,7 @@ fn look_up(state: &Struct, index: &Index, scope: Scope) -> Result<[Site; 3]> {
     for &dialect in &dialects {
         let table = state.attrs.get("table", dialect);
         if let Some(table) = table {
-            table::look_up(state, table, index, (dialect, scope), &mut sites)?;
+            table::look_up(state, table, index, (dialect, scope), &mut sites, templates)?;
         }
         for ((query, _), site) in QUERIES.iter().zip(&mut sites).filter(|_| table.is_none()) {
             let attr = state.attrs.get(query, dialect).ok_or_else(|| {
@@ -157,7 +164,7 @@ fn look_up(state: &Struct, index: &Index, scope: Scope) -> Result<[Site; 3]> {
                     "the state has no `{query}` on {dialect}; add `#[argentsea({query} = \"schema.routine\")]`"
                 ))
             })?;
-            site.look_up(state, index, dialect, attr)?;
+            site.look_up(state, index, dialect, attr, templates)?;
         }
         let claim = match dialect {
             Dialect::Postgres => "wtr.orleans_etag_claim_v1",
@@ -200,7 +207,7 @@ fn key_methods(state: &Struct, fields: &[Mapped]) -> TokenStream {
     let binds = keys
         .iter()
         .zip(&parts)
-        .map(|(Mapped { via, key_use, .. }, part)| quote!(#via::bind(binder, &#part #key_use);));
+        .map(|(mapped, part)| access::bind_one(mapped, part.clone()));
     let missing = match state.attrs.any("init").and_then(Attr::path) {
         Some(init) => quote! {
             let mut state: Self = __a::Init::init(#init, key);
@@ -208,12 +215,19 @@ fn key_methods(state: &Struct, fields: &[Mapped]) -> TokenStream {
             state
         },
         None => {
-            let others = state.fields.iter().filter(|field| !field.own_key);
-            let defaults = others.map(|field| {
-                let (ident, ty) = (field.ident, field.ty);
-                quote!(#ident: <#ty as __Missing>::missing(),)
-            });
-            quote!(Self { #(#idents: __a::Clone::clone(&#parts),)* #(#defaults)* })
+            let others = || state.fields.iter().filter(|field| !field.own_key);
+            let names = others().map(|field| field.ident);
+            // A type with no default is underlined, without the cost of naming each.
+            let traits = others().map(|field| Ident::new("__Missing", field.type_extent.0));
+            let calls = others().map(
+                |Field {
+                     type_extent: (_, last),
+                     ..
+                 }| {
+                    underline::Call::new("missing", (*last, *last), TokenStream::new())
+                },
+            );
+            quote!(Self { #(#idents: __a::Clone::clone(&#parts),)* #(#names: #traits::#calls,)* })
         }
     };
     quote! {

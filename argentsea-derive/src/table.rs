@@ -6,7 +6,6 @@ use argentsea_catalog::{Dialect, Fill, Generated, QualifiedName, Scope};
 use heck::ToUpperCamelCase;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::ext::IdentExt;
 use syn::{Ident, LitStr, Result};
 
 use crate::ast::{Role, Struct};
@@ -14,9 +13,11 @@ use crate::attr::Attr;
 use crate::catalog::{Index, Wanted, identifier};
 use crate::naming::nearest;
 use crate::notes::doc;
-use crate::record::call_underlining;
+use crate::packed;
 use crate::signature::{self, Request};
 use crate::site::Site;
+use crate::slots::Templates;
+use crate::underline;
 
 /// Attributes that describe hand-written routines.
 const HAND_WRITTEN: [&str; 6] = ["read", "write", "clear", "output", "ignore", "param_prefix"];
@@ -66,7 +67,7 @@ pub fn validate(state: &Struct) -> Result<()> {
 fn check_indexed(state: &Struct, path: &LitStr) -> Result<()> {
     let text = path.value();
     let first = text.split('.').next().unwrap_or_default();
-    let names = Vec::from_iter(state.mapped().map(|field| field.ident.unraw().to_string()));
+    let names = Vec::from_iter(state.mapped().map(|field| field.rust_name.clone()));
     let is_flattened_column = state.mapped().any(|field| {
         matches!(field.role, Role::Flatten)
             && field.names.iter().any(|name| text.starts_with(&name[0]))
@@ -164,13 +165,13 @@ pub fn look_up(
     index: &Index,
     (dialect, scope): (Dialect, Scope),
     sites: &mut [Site; 3],
+    templates: &mut Templates,
 ) -> Result<()> {
     let generated = generated(state, attr, index, (dialect, scope))?;
     for (site, routine) in sites.iter_mut().zip(&generated.routines) {
         site.aliases.clone_from(&generated.aliases);
-        site.only_if.push(constant("FRESH", dialect));
         let named = attr.with_text(LitStr::new(routine, span(attr)));
-        site.look_up(state, index, dialect, &named)?;
+        site.look_up(state, index, dialect, &named, templates)?;
         site.aliases.clear();
     }
     Ok(())
@@ -181,6 +182,7 @@ pub fn set_plans(
     state: &Struct,
     index: &Index,
     (dialect, scope): (Dialect, Scope),
+    templates: &mut Templates,
 ) -> Result<[TokenStream; 2]> {
     let mut plans = [quote!(__a::None), quote!(__a::None)];
     let is_checked = index.dialects().any(|own| own == dialect);
@@ -198,8 +200,13 @@ pub fn set_plans(
         let [routine] = &routines[..] else {
             return Err(fail(format!("another script overloads `{name}`")));
         };
-        let signature = signature::emit(routine, &Request::whole(dialect), &mut BTreeSet::new());
-        let signature = signature.map_err(fail)?;
+        let signature = signature::emit(
+            routine,
+            &Request::whole(dialect),
+            &mut BTreeSet::new(),
+            templates,
+        );
+        let signature = packed::tokens(&signature.map_err(fail)?)?;
         let fills = fills.iter().map(|fill| match *fill {
             Fill::Item => quote!(Item),
             Fill::Prelude(slot) => quote!(Prelude(#slot)),
@@ -210,6 +217,15 @@ pub fn set_plans(
         *plan = quote!(__a::Some(__a::SetPlan::new(&#signature, &[#(__a::Fill::#fills),*])));
     }
     Ok(plans)
+}
+
+/// The constants that say whether each dialect's script is that of the struct as it is now.
+pub fn freshness(state: &Struct, index: &Index) -> Vec<Ident> {
+    let with_table =
+        (index.dialects()).filter(|dialect| state.attrs.get("table", *dialect).is_some());
+    with_table
+        .map(|dialect| constant("FRESH", dialect))
+        .collect()
 }
 
 /// The check of each script's fingerprint or, for `argentsea generate`, the struct's descriptions.
@@ -266,10 +282,10 @@ pub fn items(state: &Struct, index: &Index, scope: Scope, state_name: &str) -> R
             .filter(|other| state.attrs.get("table", *other).is_some())
             .map(|other| constant("FRESH", other));
         let arguments = quote!(#table, #fresh #(|| !#earlier)*, #message);
-        let check = call_underlining("__require_fresh", (span(attr), span(attr)), arguments);
+        let check = underline::Call::new("__require_fresh", (span(attr), span(attr)), arguments);
         items.extend(quote! {
             const #fresh: bool = #table.has_fingerprint(#fingerprint);
-            const _: () = { #check };
+            const _: () = { #check; };
         });
     }
     Ok(items)

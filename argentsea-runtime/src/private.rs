@@ -8,7 +8,7 @@ pub use core::result::Result::{Err, Ok};
 pub use argentsea_catalog::{Base, Dialect, Fill, Scope, Size};
 
 pub use crate::key::{KeyEnumRepr, KeyReader, KeySpelling, KeyWriter, unknown_key_variant};
-pub use crate::mapping::check::{Blame, Blameless, Fit, Mismatch, Purpose, Site, Verdict};
+pub use crate::mapping::check::{Blame, Blameless, Fit, Mismatch, Verdict, room};
 pub use crate::mapping::*;
 pub use crate::storage::{Batching, Init, StateInfo};
 pub use crate::{__key_part_enum as key_part_enum, __key_part_newtype as key_part_newtype};
@@ -20,7 +20,9 @@ pub type Decoded<T> = Result<T, ValueError>;
 pub mod short {
     pub use core::default::Default as __Default;
 
-    pub use crate::mapping::check::{blame_field as __blame, blame_site as __blame_site};
+    pub use crate::mapping::check::{
+        blame_call as __blame_call, blame_field as __blame, blame_state as __blame_state,
+    };
     pub use crate::mapping::{
         Field as __Field, Param as __Param, require_fresh as __require_fresh,
     };

@@ -103,11 +103,10 @@ impl<'c, C: Column> Layout<'c, C> {
         dialect: Dialect,
         columns: &'c [C],
     ) -> Result<(), String> {
-        for field in shape.fields {
-            let name = format!("{prefix}{}", field.names[dialect as usize].0);
-            let refinement =
-                (field.refinements).map_or(Refinement::NONE, |by| by[dialect as usize]);
-            let label = field.label;
+        for index in 0..shape.field_count() {
+            let (field, label) = (shape.field(index), shape.label(index));
+            let name = format!("{prefix}{}", shape.sql_name(index, dialect).0);
+            let refinement = *field.refinement(dialect);
             match field.role {
                 Role::Children { .. } => {
                     return Err(format!(

@@ -36,7 +36,9 @@ pub use session::Isolation;
 
 use crate::config::EndpointSettings;
 use crate::error::{Error, Kind};
-use crate::mapping::{self, Bind, Binder, ParamSink, Plan, SetPlan, Signature, Value, ValueError};
+use crate::mapping::{
+    self, Bind, Binder, ParamSink, Plan, SetRoutine, Signature, Value, ValueError,
+};
 
 /// A routine with its parameters.
 #[derive(Clone, Copy)]
@@ -100,7 +102,7 @@ pub(crate) fn most_together(plan: &Plan) -> usize {
 
 /// A set-based form of a hand-written `read` with its `version`, where the dialect can make one.
 #[cfg_attr(not(feature = "postgres"), allow(unused_variables))]
-pub(crate) fn lifted(version: &Plan, read: &'static Plan) -> Option<&'static SetPlan> {
+pub(crate) fn lifted(version: &Plan, read: &'static Plan) -> Option<SetRoutine> {
     match read.signature.dialect {
         #[cfg(feature = "postgres")]
         Dialect::Postgres => postgres::lifted(version, read),

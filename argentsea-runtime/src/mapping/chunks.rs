@@ -1,44 +1,86 @@
-//! Reads up to eight fields in one call.
+//! Binds and reads a run of plain fields in one call, as a tuple.
 //!
-//! A `?` for each field is slow for rustc to check in every struct of a user's crate. Here they
-//! are checked once. The functions are constants where these are inlined, so none is called
-//! through its pointer.
+//! A call or a `?` for each field is slow for rustc to check in every struct of a user's crate.
+//! Here they are checked once.
 
-use super::{Reader, ValueError};
+use super::{Binder, Field, FromValue, Reader, SqlValue, ValueError};
 
-macro_rules! chunks {
-    ($($read:ident $refill:ident ($($ty:ident $function:ident $field:ident),*))*) => {
-        #[allow(clippy::too_many_arguments, clippy::type_complexity)]
-        impl<'r, 'c> Reader<'r, 'c> {$(
-            /// Reads the next fields.
+/// The way in for a struct whose `Shape` has this width.
+///
+/// The width is there for its errors. A field whose type cannot be stored is reported in the
+/// shape, which makes the width an error too. rustc is silent about any bound that mentions an
+/// error, so the field is not reported again for each of these calls.
+pub struct Plain<const WIDTH: usize>;
+
+impl<const WIDTH: usize> Plain<WIDTH> {
+    /// Binds the next fields.
+    #[inline(always)]
+    pub fn bind<'a>(self, binder: &mut Binder<'a, '_>, fields: impl Bound<'a, Self>) {
+        fields.bind(binder);
+    }
+
+    /// Reads the next fields.
+    #[inline(always)]
+    pub fn read<'r, T: Read<'r, Self>>(self, reader: &mut Reader<'r, '_>) -> Result<T, ValueError> {
+        T::read(reader)
+    }
+
+    /// Reads the next fields in place.
+    #[inline(always)]
+    pub fn refill<'r>(
+        self,
+        reader: &mut Reader<'r, '_>,
+        fields: impl Refilled<'r, Self>,
+    ) -> Result<(), ValueError> {
+        fields.refill(reader)
+    }
+}
+
+/// References to plain fields.
+pub trait Bound<'a, P> {
+    fn bind(self, binder: &mut Binder<'a, '_>);
+}
+
+/// The values of plain fields.
+pub trait Read<'r, P>: Sized {
+    fn read(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError>;
+}
+
+/// Mutable references to plain fields.
+pub trait Refilled<'r, P> {
+    fn refill(self, reader: &mut Reader<'r, '_>) -> Result<(), ValueError>;
+}
+
+macro_rules! tuples {
+    ($($part:ident $index:tt)*) => { tuples!([] $($part $index)*); };
+    ([$($done:tt)*]) => {};
+    ([$($done:tt)*] $part:ident $index:tt $($rest:tt)*) => {
+        tuples!(@one $($done)* $part $index);
+        tuples!([$($done)* $part $index] $($rest)*);
+    };
+    (@one $($part:ident $index:tt)*) => {
+        impl<'a, P, $($part: SqlValue),*> Bound<'a, P> for ($(&'a $part,)*) {
             #[inline(always)]
-            pub fn $read<$($ty),*>(
-                &mut self,
-                $($function: fn(&mut Self) -> Result<$ty, ValueError>),*
-            ) -> Result<($($ty,)*), ValueError> {
-                Ok(($($function(self)?,)*))
+            fn bind(self, binder: &mut Binder<'a, '_>) {
+                $(binder.value(self.$index.to_value());)*
             }
+        }
 
-            /// Reads the next fields in place.
+        impl<'r, P, $($part: FromValue<'r>),*> Read<'r, P> for ($($part,)*) {
             #[inline(always)]
-            pub fn $refill<$($ty),*>(
-                &mut self,
-                $($function: fn(&mut Self, &mut $ty) -> Result<(), ValueError>, $field: &mut $ty),*
-            ) -> Result<(), ValueError> {
-                $($function(self, $field)?;)*
+            fn read(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError> {
+                Ok(($(<$part as Field>::read(reader)?,)*))
+            }
+        }
+
+        impl<'r, P, $($part: FromValue<'r>),*> Refilled<'r, P> for ($(&mut $part,)*) {
+            #[inline(always)]
+            fn refill(self, reader: &mut Reader<'r, '_>) -> Result<(), ValueError> {
+                $(<$part as Field>::refill(reader, self.$index)?;)*
                 Ok(())
             }
-        )*}
+        }
     };
 }
 
-chunks! {
-    read_1 refill_1 (A fa a)
-    read_2 refill_2 (A fa a, B fb b)
-    read_3 refill_3 (A fa a, B fb b, C fc c)
-    read_4 refill_4 (A fa a, B fb b, C fc c, D fd d)
-    read_5 refill_5 (A fa a, B fb b, C fc c, D fd d, E fe e)
-    read_6 refill_6 (A fa a, B fb b, C fc c, D fd d, E fe e, F ff f)
-    read_7 refill_7 (A fa a, B fb b, C fc c, D fd d, E fe e, F ff f, G fg g)
-    read_8 refill_8 (A fa a, B fb b, C fc c, D fd d, E fe e, F ff f, G fg g, H fh h)
-}
+tuples!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 M 12 N 13 O 14 Q 15);

@@ -5,8 +5,8 @@
 
 use super::check::{Blame, Verdict};
 use super::{
-    Binder, FromValue, Hydrate, Kind, Layout, Model, Reader, Record, Role, SqlValue, Value,
-    ValueError,
+    Binder, FieldInfo, FromValue, Hydrate, Kind, Layout, Model, Reader, Record, Role, SqlValue,
+    Value, ValueError,
 };
 
 /// A plain field of a model or state.
@@ -19,11 +19,8 @@ use super::{
             types from `chrono`, `uuid`, `rust_decimal` and `serde_json` need the feature of that name"
 )]
 pub trait Field<'r>: Sized {
-    /// Its role.
-    const ROLE: Role;
-
-    /// Binds it.
-    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self);
+    /// What the check knows of it.
+    const INFO: FieldInfo;
 
     /// Reads it.
     fn read(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError>;
@@ -37,12 +34,7 @@ pub trait Field<'r>: Sized {
 
 #[diagnostic::do_not_recommend]
 impl<'r, T: FromValue<'r>> Field<'r> for T {
-    const ROLE: Role = Role::Value(T::KIND);
-
-    #[inline]
-    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a T) {
-        binder.value(field.to_value());
-    }
+    const INFO: FieldInfo = FieldInfo::of(Role::Value(T::KIND));
 
     #[inline]
     fn read(reader: &mut Reader<'r, '_>) -> Result<T, ValueError> {
@@ -69,21 +61,13 @@ impl<'r, T: FromValue<'r>> Field<'r> for T {
             types from `chrono`, `uuid`, `rust_decimal` and `serde_json` need the feature of that name"
 )]
 pub trait Param {
-    /// Its role.
-    const ROLE: Role;
-
-    /// Binds it.
-    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self);
+    /// What the check knows of it.
+    const INFO: FieldInfo;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: SqlValue> Param for T {
-    const ROLE: Role = Role::Value(T::KIND);
-
-    #[inline]
-    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a T) {
-        binder.value(field.to_value());
-    }
+    const INFO: FieldInfo = FieldInfo::of(Role::Value(T::KIND));
 }
 
 /// The field of a newtype.
@@ -133,8 +117,8 @@ impl<T: for<'r> FromValue<'r>> Wrapped for T {
     note = "add `#[derive(argentsea::Model)]` to it"
 )]
 pub trait Nested<'r>: Sized {
-    /// Its role.
-    const ROLE: Role;
+    /// What the check knows of it.
+    const INFO: FieldInfo;
 
     /// What underlines the model's fields.
     type Blamer<V: Verdict>: Blame<V>;
@@ -151,10 +135,10 @@ pub trait Nested<'r>: Sized {
 
 #[diagnostic::do_not_recommend]
 impl<'r, M: Model + Hydrate<'r>> Nested<'r> for M {
-    const ROLE: Role = Role::Flatten {
+    const INFO: FieldInfo = FieldInfo::of(Role::Flatten {
         shape: M::SHAPE,
         optional: false,
-    };
+    });
     type Blamer<V: Verdict> = M::Blamer<V>;
 
     fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a M) {
@@ -173,10 +157,10 @@ impl<'r, M: Model + Hydrate<'r>> Nested<'r> for M {
 
 #[diagnostic::do_not_recommend]
 impl<'r, M: Model + Hydrate<'r>> Nested<'r> for Option<M> {
-    const ROLE: Role = Role::Flatten {
+    const INFO: FieldInfo = FieldInfo::of(Role::Flatten {
         shape: M::SHAPE,
         optional: true,
-    };
+    });
     type Blamer<V: Verdict> = M::Blamer<V>;
 
     fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self) {

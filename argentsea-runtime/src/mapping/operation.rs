@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use argentsea_catalog::{Dialect, Fill, Size};
 
-use super::Signature;
+use super::{PackedSignature, Signature};
 
 /// Where one value of a struct is sent.
 #[derive(Clone, Copy, Debug)]
@@ -55,10 +55,10 @@ impl Place {
 
 /// A signature with the positions of a struct's values in it.
 #[derive(Clone, Copy, Debug)]
-pub struct Matched {
-    pub(crate) signature: &'static Signature,
-    pub(crate) inputs: &'static [Input],
-    pub(crate) places: &'static [Place],
+pub(super) struct Matched {
+    pub(super) signature: &'static PackedSignature,
+    pub(super) inputs: &'static [Input],
+    pub(super) places: &'static [Place],
 }
 
 /// How to run an operation in one dialect.
@@ -75,17 +75,25 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) const fn new(matched: Option<Matched>) -> Option<Self> {
-        let Some(matched) = matched else {
-            return None;
-        };
-        Some(Self {
-            signature: matched.signature,
-            inputs: matched.inputs,
-            places: matched.places,
+    pub(super) fn new(
+        signature: &'static Signature,
+        inputs: &'static [Input],
+        places: &'static [Place],
+    ) -> Self {
+        Self {
+            signature,
+            inputs,
+            places,
             is_whole: false,
             prepared: OnceLock::new(),
-        })
+        }
+    }
+
+    pub(crate) fn whole(signature: &'static Signature) -> Self {
+        Self {
+            is_whole: true,
+            ..Self::new(signature, &[], &[])
+        }
     }
 
     /// What the dialect's driver derives from the plan, such as its SQL text. It is made once.
@@ -127,30 +135,28 @@ impl Plan {
 /// A generated routine that serves many calls of another at once.
 #[derive(Debug)]
 pub struct SetPlan {
-    plan: Plan,
+    signature: &'static PackedSignature,
     fills: &'static [Fill],
+    plan: OnceLock<Plan>,
 }
 
 impl SetPlan {
     /// `fills` has one for each of the signature's parameters.
-    pub const fn new(signature: &'static Signature, fills: &'static [Fill]) -> Self {
+    pub const fn new(signature: &'static PackedSignature, fills: &'static [Fill]) -> Self {
         assert!(
             signature.params.len() == fills.len(),
             "a script has changed the parameters of a generated batch routine"
         );
-        let plan = Plan {
+        Self {
             signature,
-            inputs: &[],
-            places: &[],
-            is_whole: true,
-            prepared: OnceLock::new(),
-        };
-        Self { plan, fills }
+            fills,
+            plan: OnceLock::new(),
+        }
     }
 
     pub(crate) fn routine(&'static self) -> SetRoutine {
         SetRoutine {
-            plan: &self.plan,
+            plan: (self.plan).get_or_init(|| Plan::whole(self.signature.unpack())),
             fills: self.fills,
         }
     }
@@ -166,18 +172,22 @@ pub(crate) struct SetRoutine {
 /// A call, or a state's read, write or clear, in each dialect that was checked.
 #[derive(Debug)]
 pub struct Operation {
-    plans: [Option<Plan>; 2],
+    matches: [Option<Matched>; 2],
+    plans: [OnceLock<Plan>; 2],
 }
 
 impl Operation {
     /// Takes the matches by dialect.
-    pub const fn new([postgres, sqlserver]: [Option<Matched>; 2]) -> Self {
+    pub(super) const fn new(matches: [Option<Matched>; 2]) -> Self {
         Self {
-            plans: [Plan::new(postgres), Plan::new(sqlserver)],
+            matches,
+            plans: [const { OnceLock::new() }; 2],
         }
     }
 
     pub(crate) fn plan(&self, dialect: Dialect) -> Option<&Plan> {
-        self.plans[dialect as usize].as_ref()
+        let matched = self.matches[dialect as usize].as_ref()?;
+        let plan = || Plan::new(matched.signature.unpack(), matched.inputs, matched.places);
+        Some(self.plans[dialect as usize].get_or_init(plan))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use argentsea_catalog::Dialect;
 
-use super::{Matched, Plan, Signature};
+use super::{Plan, Signature};
 use crate::error::{Error, Kind};
 
 impl Plan {
@@ -31,12 +31,7 @@ impl Plan {
             quoted: quoted.join(".").leak(),
             ..*self.signature
         }));
-        let plan = Self::new(Some(Matched {
-            signature,
-            inputs: self.inputs,
-            places: self.places,
-        }));
-        let plan = Box::leak(Box::new(plan.ok_or_else(malformed)?));
+        let plan = Box::leak(Box::new(Self::new(signature, self.inputs, self.places)));
         made.push((self, plan));
         Ok(plan)
     }

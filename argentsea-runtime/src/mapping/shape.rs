@@ -1,8 +1,9 @@
 //! What a derive says about its struct.
 
-use argentsea_catalog::{Base, Family, Size};
+use argentsea_catalog::{Base, Dialect, Family, Packed, Size};
 
 use super::Notes;
+use super::packed::{before, piece};
 
 /// How an enum reads a value that it has no variant for.
 #[derive(Clone, Copy, Debug)]
@@ -187,13 +188,9 @@ pub enum KeyRole {
     Local,
 }
 
-/// A field, or one column of a `ShardKey` field.
+/// A field, or one column of a `ShardKey` field, but for its names. Like fields share one.
 #[derive(Clone, Copy, Debug)]
 pub struct FieldInfo {
-    /// The field as it was declared: `name: String`.
-    pub label: &'static str,
-    /// Its name in SQL, by dialect.
-    pub names: [Name; 2],
     /// How it is spread.
     pub role: Role,
     /// What it is to a key.
@@ -205,81 +202,137 @@ pub struct FieldInfo {
 }
 
 impl FieldInfo {
-    /// The base of others.
-    pub const BLANK: Self = Self {
-        label: "",
-        names: [Name("", 0); 2],
-        role: Role::Value(Kind::BROKEN),
-        key: KeyRole::None,
-        refinements: None,
-        notes: None,
-    };
-
-    /// Makes fields from literals, which are quick to compile. Each has three texts, its label and
-    /// its names; the names' hashes, PostgreSQL's in the high half; and the index of the template
-    /// that gives the rest.
-    pub const fn list<const N: usize>(
-        mut texts: &[&'static str],
-        hashes: &[u128; N],
-        indexes: &[usize; N],
-        templates: &[Self],
-    ) -> [Self; N] {
-        let (mut fields, mut index) = ([Self::BLANK; N], 0);
-        while let [label, postgres, sqlserver, rest @ ..] = texts {
-            let (field, hash) = (&mut fields[index], hashes[index]);
-            *field = templates[indexes[index]];
-            field.label = label;
-            field.names = [
-                Name(postgres, (hash >> 64) as u64),
-                Name(sqlserver, hash as u64),
-            ];
-            texts = rest;
-            index += 1;
+    /// A field with no attributes but its role.
+    pub const fn of(role: Role) -> Self {
+        Self {
+            role,
+            key: KeyRole::None,
+            refinements: None,
+            notes: None,
         }
-        fields
+    }
+
+    pub(crate) const fn refinement(&self, dialect: Dialect) -> &'static Refinement {
+        match self.refinements {
+            Some(refinements) => &refinements[dialect as usize],
+            None => &Refinement::NONE,
+        }
     }
 }
 
-/// A struct.
+/// A text for each field, all in one, and a [`Packed`] for each.
+type Members = (&'static str, &'static [u128]);
+
+/// A struct. Its fields are in declared order, without the skipped ones.
 #[derive(Debug)]
 pub struct Shape {
     /// Its path, which tells it from others.
     pub path: &'static str,
     /// Its own name.
     pub name: &'static str,
-    /// Its fields in declared order, without the skipped ones.
-    pub fields: &'static [FieldInfo],
     /// How many positions it takes in a plan.
     pub width: usize,
     /// Whether its derive failed. Nothing is checked against it, so that one mistake is one error.
     pub(crate) broken: bool,
+    labels: &'static str,
+    /// By dialect.
+    pub(super) fields: [Members; 2],
+    /// The fields' doc comments with their `text_hash`, or nothing if none has any.
+    docs: Members,
+    pub(super) templates: &'static [FieldInfo],
 }
 
 impl Shape {
     /// The shape of a struct whose derive failed.
     pub const BROKEN: &'static Self = &Self {
         broken: true,
-        ..Self::new("", "", &[])
+        ..Self::new("", "", "", [("", &[]); 2], ("", &[]), &[])
     };
 
-    /// Describes a struct.
-    pub const fn new(path: &'static str, name: &'static str, fields: &'static [FieldInfo]) -> Self {
-        let mut width = 0;
-        let mut rest = fields;
+    /// Describes a struct. A `flatten` or `children` field has a template to itself.
+    pub const fn new(
+        path: &'static str,
+        name: &'static str,
+        labels: &'static str,
+        fields: [Members; 2],
+        docs: Members,
+        templates: &'static [FieldInfo],
+    ) -> Self {
+        let mut width = fields[0].1.len();
+        let mut rest = templates;
         while let [field, tail @ ..] = rest {
-            width += match &field.role {
-                Role::Value(_) => 1,
-                Role::Flatten { shape, .. } => shape.width,
-                Role::Children { row, .. } => 1 + row.width(),
-            };
+            match &field.role {
+                Role::Value(_) => {}
+                Role::Flatten { shape, .. } => width = width + shape.width - 1,
+                Role::Children { row, .. } => width += row.width(),
+            }
             rest = tail;
         }
         Self {
             path,
             name,
-            fields,
             width,
             broken: false,
+            labels,
+            fields,
+            docs,
+            templates,
         }
     }
+
+    pub(crate) const fn field_count(&self) -> usize {
+        self.fields[0].1.len()
+    }
+
+    /// How many fields there are up to the last of a state's own key.
+    pub(super) const fn key_end(&self) -> usize {
+        let (mut left, mut rest, mut end) = (0, self.templates, 0);
+        while let [template, tail @ ..] = rest {
+            if matches!(template.key, KeyRole::Own | KeyRole::OwnShard) {
+                left += 1;
+            }
+            rest = tail;
+        }
+        while left > 0 {
+            if matches!(self.field(end).key, KeyRole::Own | KeyRole::OwnShard) {
+                left -= 1;
+            }
+            end += 1;
+        }
+        end
+    }
+
+    pub(crate) const fn field(&self, index: usize) -> &'static FieldInfo {
+        &self.templates[(self.fields[0].1[index] & Packed::TEMPLATE) as usize]
+    }
+
+    /// The field as it was declared: `name: String`.
+    pub(crate) const fn label(&self, index: usize) -> &'static str {
+        let fields = self.fields[0].1;
+        let end = Packed::unpack(fields[index]).mark;
+        piece(self.labels, before(fields, index).mark, end)
+    }
+
+    pub(crate) const fn sql_name(&self, index: usize, dialect: Dialect) -> Name {
+        text_and_hash(self.fields[dialect as usize], index)
+    }
+
+    /// A field's doc comment, whose hash is 0 if it has none.
+    pub(super) const fn doc(&self, index: usize) -> Name {
+        match self.docs {
+            (_, []) => Name("", 0),
+            docs => text_and_hash(docs, index),
+        }
+    }
+
+    /// The hash of [`Self::sql_name`], whose text is slow to get in `const` evaluation.
+    pub(super) const fn name_hash(&self, index: usize, dialect: Dialect) -> u64 {
+        (self.fields[dialect as usize].1[index] >> 64) as u64
+    }
+}
+
+const fn text_and_hash((texts, members): Members, index: usize) -> Name {
+    let own = Packed::unpack(members[index]);
+    let start = before(members, index).name_end;
+    Name(piece(texts, start, own.name_end), own.hash)
 }

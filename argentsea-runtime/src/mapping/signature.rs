@@ -4,7 +4,7 @@ use argentsea_catalog::{Base, Dialect, Size};
 
 /// A routine or statement file in one dialect, as one struct uses it.
 #[derive(Debug)]
-pub struct Signature {
+pub struct Signature<Slots: 'static = &'static [Slot]> {
     /// The dialect.
     pub dialect: Dialect,
     /// The name for messages.
@@ -18,10 +18,10 @@ pub struct Signature {
     /// How it is run.
     pub form: Form,
     /// All of its parameters in order. A table-valued one is here as its columns.
-    pub params: &'static [Slot],
+    pub params: Slots,
     /// The result sets that the struct reads, in the server's order, then the output values.
     /// Whatever else the routine returns is discarded.
-    pub sets: &'static [ResultSet],
+    pub sets: &'static [ResultSet<Slots>],
     /// Which of those the struct asks for.
     pub reply: Reply,
     /// Whether all that it reads belongs to the moment at which its statement started.
@@ -67,11 +67,11 @@ pub enum Reply {
 
 /// Rows with the same columns.
 #[derive(Debug)]
-pub struct ResultSet {
+pub struct ResultSet<Slots = &'static [Slot]> {
     /// Where they come from.
     pub source: Source,
     /// The columns in the server's order.
-    pub columns: &'static [Slot],
+    pub columns: Slots,
 }
 
 /// Where a result set comes from.
@@ -141,52 +141,27 @@ pub struct Slot {
 }
 
 impl Slot {
-    /// The base of others.
-    pub const BLANK: Self = Self {
-        name: "",
-        hash: 0,
-        line: 0,
-        base: Base::Other,
-        spelling: "",
-        array: false,
-        size: Size::Any,
-        direction: Direction::In,
-        optional: false,
-        has_default: false,
-        nullable: false,
-        type_name: "",
-        type_schema: "",
-        domain: "",
-        labels: &[],
-        table: "",
-        table_hash: None,
-        ordinal: false,
-    };
-
-    pub(crate) const fn unnamed(base: Base, spelling: &'static str) -> Self {
+    /// A required input of a built-in type, and the base of others.
+    pub const fn unnamed(base: Base, spelling: &'static str) -> Self {
         Self {
+            name: "",
+            hash: 0,
+            line: 0,
             base,
             spelling,
-            ..Self::BLANK
+            array: false,
+            size: Size::Any,
+            direction: Direction::In,
+            optional: false,
+            has_default: false,
+            nullable: false,
+            type_name: "",
+            type_schema: "",
+            domain: "",
+            labels: &[],
+            table: "",
+            table_hash: None,
+            ordinal: false,
         }
-    }
-
-    /// Makes slots from literals, which are quick to compile. From the top, each number holds the
-    /// hash, the line, and the index of the template that gives the rest.
-    pub const fn list<const N: usize>(
-        names: &[&'static str; N],
-        numbers: &[u128; N],
-        templates: &[Self],
-    ) -> [Self; N] {
-        let (mut slots, mut index) = ([Self::BLANK; N], 0);
-        while index < N {
-            let (slot, number) = (&mut slots[index], numbers[index]);
-            *slot = templates[number as u32 as usize];
-            slot.name = names[index];
-            slot.hash = (number >> 64) as u64;
-            slot.line = (number >> 32) as u32;
-            index += 1;
-        }
-        slots
     }
 }

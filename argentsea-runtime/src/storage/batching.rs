@@ -22,9 +22,9 @@ impl Batching {
         version: &'static Plan,
         read: &'static Plan,
     ) -> Option<Method> {
-        let plan = self.read.as_ref().or_else(|| lifted(version, read));
-        plan.filter(|_| self.is_on)
-            .map(|plan| Method::Set(plan.routine()))
+        let generated = self.read.as_ref().map(SetPlan::routine);
+        let routine = generated.or_else(|| lifted(version, read));
+        routine.filter(|_| self.is_on).map(Method::Set)
     }
 
     /// `change` is the write if it `keeps_record`, and otherwise the clear.

@@ -13,6 +13,7 @@ mod fill;
 #[cfg(feature = "format")]
 mod generated;
 mod naming;
+mod packed;
 #[cfg(feature = "format")]
 mod routine;
 mod sql_type;
@@ -25,6 +26,7 @@ pub use fill::Fill;
 #[cfg(feature = "format")]
 pub use generated::{DESCRIBE_ENV, DESCRIBING, Generated};
 pub use naming::{join_hashes, name_hash, text_hash};
+pub use packed::Packed;
 #[cfg(feature = "format")]
 pub use routine::{
     Column, Command, Location, Mode, Param, QualifiedName, ResultSet, Results, Routine,

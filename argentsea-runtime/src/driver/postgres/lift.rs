@@ -3,11 +3,11 @@
 use argentsea_catalog::{Base, Dialect, Fill};
 
 use super::prepare::{call_with, is_built_in};
-use crate::mapping::{Command, Form, Plan, ResultSet, SetPlan, Signature, Slot, Source};
+use crate::mapping::{Command, Form, Plan, ResultSet, SetRoutine, Signature, Slot, Source};
 
 /// Nothing, if the function is volatile or its key cannot be an element of an array. What this
 /// makes is never freed, so it is called once for each `read`.
-pub(super) fn lift(version: &Plan, read: &Plan) -> Option<SetPlan> {
+pub(super) fn lift(version: &Plan, read: &Plan) -> Option<SetRoutine> {
     let signature = read.signature;
     let ([set], Form::Function, true) = (signature.sets, signature.form, signature.stable) else {
         return None;
@@ -56,16 +56,19 @@ pub(super) fn lift(version: &Plan, read: &Plan) -> Option<SetPlan> {
     };
     let set = ResultSet {
         source: Source::Query,
-        columns: columns.leak(),
+        columns: &*columns.leak(),
     };
     let lifted = Box::leak(Box::new(Signature {
         form: Form::Statements(vec![command].leak()),
-        params: inputs.slots.leak(),
+        params: &*inputs.slots.leak(),
         sets: vec![set].leak(),
         read_only: true,
         ..*signature
     }));
-    Some(SetPlan::new(lifted, inputs.fills.leak()))
+    Some(SetRoutine {
+        plan: Box::leak(Box::new(Plan::whole(lifted))),
+        fills: inputs.fills.leak(),
+    })
 }
 
 #[derive(Default)]

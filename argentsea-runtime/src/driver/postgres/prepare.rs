@@ -11,7 +11,7 @@ use tokio_postgres::types::Type;
 use super::lift::lift;
 use super::row::Expected;
 use super::wire::Wire;
-use crate::mapping::{Direction, Form, Plan, SetPlan, Slot};
+use crate::mapping::{Direction, Form, Plan, SetRoutine, Slot};
 
 pub(super) struct Prepared {
     pub commands: Vec<Command>,
@@ -22,7 +22,7 @@ pub(super) struct Prepared {
     pub type_lookup: Option<String>,
     /// A function's command joined with its prelude's. A plan always has the same prelude.
     joined: OnceLock<String>,
-    lifted: OnceLock<Option<SetPlan>>,
+    lifted: OnceLock<Option<SetRoutine>>,
 }
 
 pub(super) struct Command {
@@ -90,9 +90,9 @@ impl Prepared {
     }
 }
 
-pub(in crate::driver) fn lifted(version: &Plan, read: &'static Plan) -> Option<&'static SetPlan> {
+pub(in crate::driver) fn lifted(version: &Plan, read: &'static Plan) -> Option<SetRoutine> {
     let lifted = &Prepared::of(read).lifted;
-    lifted.get_or_init(|| lift(version, read)).as_ref()
+    *lifted.get_or_init(|| lift(version, read))
 }
 
 fn wire(slot: &Slot) -> Wire {

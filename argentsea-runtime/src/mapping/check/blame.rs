@@ -24,16 +24,6 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
-    /// The first of several outcomes that is a mismatch. A wrong field usually disagrees with a
-    /// state's read and its write alike, and is still one mistake.
-    pub const fn first(outcomes: &[&'static Option<Self>]) -> Option<&'static Self> {
-        match outcomes {
-            [] => None,
-            [Some(mismatch), ..] => Some(mismatch),
-            [None, rest @ ..] => Self::first(rest),
-        }
-    }
-
     /// The index of the field at fault and the message, if the field is one of `shape`.
     pub const fn within(
         mismatch: Option<&'static Self>,
@@ -79,13 +69,26 @@ pub const fn blame_field((culprit, message): (usize, &str), index: usize) {
     }
 }
 
-/// Panics at the caller if the mismatch, which no field has taken, is of `purpose` and on the side
-/// that `reply` selects.
+/// Panics at the caller if the mismatch, which no field has taken, is on the side of a call that
+/// `reply` selects.
 #[track_caller]
-pub const fn blame_site(mismatch: Option<&Mismatch>, purpose: Purpose, reply: bool) {
+pub const fn blame_call(mismatch: Option<&Mismatch>, reply: bool) {
     if let Some(mismatch) = mismatch
-        && mismatch.purpose as u8 == purpose as u8
         && matches!(mismatch.culprit, Culprit::Reply) == reply
+    {
+        panic!("{}", mismatch.message.as_str());
+    }
+}
+
+/// Panics at the caller if the mismatch, which no field has taken, is of a state's read (0), write
+/// (1) or clear (2).
+#[track_caller]
+pub const fn blame_state(mismatch: Option<&Mismatch>, site: usize) {
+    if let Some(mismatch) = mismatch
+        && matches!(
+            (mismatch.purpose, site),
+            (Purpose::Read, 0) | (Purpose::Write, 1) | (Purpose::Clear, 2)
+        )
     {
         panic!("{}", mismatch.message.as_str());
     }

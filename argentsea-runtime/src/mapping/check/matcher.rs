@@ -1,118 +1,27 @@
 //! Walks a struct's fields and finds each one's parameter or column.
 
-use argentsea_catalog::{Dialect, Scope, Size, join_hashes};
+use argentsea_catalog::{Dialect, Packed, Scope, Size};
 
 use super::blame::{Culprit, Mismatch};
 use super::message::Message;
+use super::path::{MAX_DEPTH, Path};
+use super::slots::Slots;
 use super::types::{self, Meeting};
 use super::wording::{self, Subject};
 use super::{Purpose, Site};
 use crate::mapping::reader::MAX_ARRAY_COLUMNS;
 use crate::mapping::{
-    Direction, FieldInfo, Form, Input, KeyRole, Kind, Layout, Name, Part, Place, Refinement, Reply,
-    Role, Shape, Signature, Slot, Source,
+    Direction, FieldInfo, Form, Input, KeyRole, Kind, Layout, Name, PackedSignature, Part, Place,
+    Refinement, Reply, Role, Shape, Slot, Source,
 };
 
-/// The most parameters or columns that either server allows. The derives refuse more.
-const MAX_SLOTS: usize = 4096;
-pub(super) const MAX_DEPTH: usize = 16;
-
-/// The parameters, or the columns of one result set, and which of them have found their field.
-pub(super) struct Slots {
-    pub all: &'static [Slot],
-    /// The index and source of the result set. Parameters have none.
-    pub set: Option<(u16, Source)>,
-    pub taken: [bool; MAX_SLOTS],
-    /// Where the next search starts. Fields tend to come in the routine's order.
-    cursor: usize,
-    /// The name of a field that found no slot here, if that is the mismatch, so that free ones are
-    /// suggested.
-    unmatched: Option<&'static str>,
-    /// Whether that field belongs to a flattened model or to children.
-    pub is_nested: bool,
-}
-
-impl Slots {
-    const fn new(all: &'static [Slot], set: Option<(u16, Source)>) -> Self {
-        Self {
-            all,
-            set,
-            taken: [false; MAX_SLOTS],
-            cursor: 0,
-            unmatched: None,
-            is_nested: false,
-        }
-    }
-
-    /// Whether a slot can still be given a field.
-    pub const fn is_free(&self, index: usize) -> bool {
-        let is_out = matches!(self.all[index].direction, Direction::Out);
-        !(self.taken[index] || (is_out && self.set.is_none()))
-    }
-
-    /// The slot with this name: a free one if there is any.
-    const fn find(&self, hash: u64) -> Option<usize> {
-        let (mut found, mut step) = (None, 0);
-        while step < self.all.len() {
-            let index = (self.cursor + step) % self.all.len();
-            let slot = &self.all[index];
-            if slot.hash == hash || matches!(slot.table_hash, Some(table) if table == hash) {
-                if self.is_free(index) {
-                    return Some(index);
-                }
-                found = Some(index);
-            }
-            step += 1;
-        }
-        found
-    }
-}
-
-/// Where in a tree of models the walk is.
-#[derive(Clone, Copy)]
-pub(super) struct Path {
-    pub prefixes: [&'static str; MAX_DEPTH],
-    pub depth: usize,
-    prefix_hash: u64,
-    /// Within a child whose values are elements of arrays or rows of a table-valued parameter.
-    pub listed: bool,
-    /// Within a flattened `Option`.
-    optional: bool,
-    /// Within any child.
-    child: bool,
-    /// Within one of many rows, so that other result sets cannot tell whose children they hold.
-    many: bool,
-}
-
-impl Path {
-    const ROOT: Self = Self {
-        prefixes: [""; MAX_DEPTH],
-        depth: 0,
-        prefix_hash: 0,
-        listed: false,
-        optional: false,
-        child: false,
-        many: false,
-    };
-
-    const fn hash(&self, name: &Name) -> u64 {
-        match self.prefix_hash {
-            0 => name.1,
-            prefix => join_hashes(prefix, name.0, name.1),
-        }
-    }
-
-    const fn under(mut self, prefix: &Name) -> Self {
-        self.prefix_hash = self.hash(prefix);
-        self.prefixes[self.depth] = prefix.0;
-        self.depth += 1;
-        self
-    }
-}
+/// How many pairs of templates a run remembers as fitting.
+const REMEMBERED: usize = 32;
 
 pub(super) struct Matcher<'m> {
-    site: &'m Site,
-    signature: &'static Signature,
+    site: &'m Site<'m>,
+    signature: &'static PackedSignature,
+    /// These have room for every value of the site, and each value takes at most one position.
     inputs: &'m mut [Input],
     places: &'m mut [Place],
     next_input: usize,
@@ -129,8 +38,8 @@ pub(super) struct Matcher<'m> {
 impl<'m> Matcher<'m> {
     /// Fills in the positions, or counts the faults and describes the first.
     pub const fn run(
-        site: &'m Site,
-        signature: &'static Signature,
+        site: &'m Site<'m>,
+        signature: &'static PackedSignature,
         inputs: &'m mut [Input],
         places: &'m mut [Place],
     ) -> Option<(usize, Mismatch)> {
@@ -226,7 +135,7 @@ impl<'m> Matcher<'m> {
             ..Path::ROOT
         };
         let list = match row {
-            Layout::Scalar(kind) if many => as_one_list(kind, &slots),
+            Layout::Scalar(kind) if many => slots.as_one_list(kind),
             _ => None,
         };
         self.head(
@@ -241,32 +150,20 @@ impl<'m> Matcher<'m> {
             Some(list) => Layout::Scalar(list),
             None => *row,
         };
-        self.row(&mut slots, &row, &path, Culprit::Reply, "");
+        self.row(&mut slots, &row, &path, Culprit::Reply);
     }
 
     /// Matches a whole result set with a model, or its only column with a value.
-    const fn row(
-        &mut self,
-        slots: &mut Slots,
-        row: &Layout,
-        path: &Path,
-        culprit: Culprit,
-        label: &'static str,
-    ) {
+    const fn row(&mut self, slots: &mut Slots, row: &Layout, path: &Path, culprit: Culprit) {
         let signature = self.signature;
         match row {
             Layout::Model(shape) => {
                 self.model(slots, shape, path);
                 self.finish(slots, shape.name);
             }
-            Layout::Scalar(kind) => match only_column(slots.all) {
+            Layout::Scalar(kind) => match slots.only_column() {
                 Some(index) => {
-                    let subject = Subject {
-                        culprit,
-                        label,
-                        name: "",
-                        path,
-                    };
+                    let subject = Subject { culprit, path };
                     self.take(slots, index, &subject, kind, &Refinement::NONE);
                 }
                 None => wording::not_one_column(self.fault(culprit), signature, slots),
@@ -276,111 +173,165 @@ impl<'m> Matcher<'m> {
 
     const fn model(&mut self, slots: &mut Slots, shape: &'static Shape, path: &Path) {
         self.broken |= shape.broken;
-        let dialect = self.signature.dialect as usize;
+        let dialect = self.signature.dialect;
         let is_state =
             path.depth == 0 && !path.child && !matches!(self.site.purpose, Purpose::Call);
         let keys_only =
             slots.set.is_none() && matches!(self.site.purpose, Purpose::Read | Purpose::Clear);
-        let (mut index, count) = (0, shape.fields.len());
+        let (mut index, count) = match keys_only {
+            true => (0, shape.key_end()),
+            false => (0, shape.field_count()),
+        };
         while index < count {
-            let field = &shape.fields[index];
+            let field = shape.field(index);
             let own_key = is_state && matches!(field.key, KeyRole::Own | KeyRole::OwnShard);
             if keys_only && !own_key {
                 index += 1;
                 continue;
             }
-            let end = self.take_run(slots, shape.fields, index, path);
-            if end > index {
-                index = end;
-                continue;
+            if let (Role::Value(_), KeyRole::None) = (&field.role, &field.key) {
+                let taken = self.take_run(slots, shape, index, path);
+                if taken > 0 {
+                    index += taken;
+                    continue;
+                }
             }
             let subject = Subject {
                 culprit: Culprit::Field(shape, index),
-                label: field.label,
-                name: field.names[dialect].0,
                 path,
             };
-            index += 1;
             match &field.role {
-                Role::Value(kind) => self.value(slots, field, kind, &subject, own_key),
+                Role::Value(kind) => self.value(slots, (shape, index), kind, path, own_key),
                 _ if path.depth == MAX_DEPTH => {
                     wording::refuse(self.fault(subject.culprit), &subject, wording::TOO_DEEP);
                 }
-                Role::Flatten { shape, optional } => {
-                    let mut inner = path.under(&field.names[dialect]);
+                Role::Flatten {
+                    shape: nested,
+                    optional,
+                } => {
+                    let mut inner = path.under(&shape.sql_name(index, dialect));
                     inner.optional |= *optional;
-                    self.model(slots, shape, &inner);
+                    self.model(slots, nested, &inner);
                 }
                 Role::Children { row, prefixes } => {
-                    self.children(slots, field, row, &prefixes[dialect], &subject);
+                    let prefix = &prefixes[dialect as usize];
+                    self.children(slots, (shape, index), row, prefix, path);
                 }
             }
+            index += 1;
         }
     }
 
     /// A shortcut for the commonest case, since calls are slow in `const` evaluation: it takes the
-    /// fields from `index` on that have no attributes, and plainly fit the next slots in order.
-    /// It returns the index of the first field that it has left to [`Self::value`].
+    /// fields from `first` on that fit the next slots in order, and counts them. Types are compared
+    /// once for each pair of templates. What it stops at is left to [`Self::value`].
     const fn take_run(
         &mut self,
         slots: &mut Slots,
-        fields: &[FieldInfo],
-        mut index: usize,
+        shape: &Shape,
+        first: usize,
         path: &Path,
     ) -> usize {
-        if path.prefix_hash != 0 || path.listed {
-            return index;
+        if path.prefix_hash != 0 {
+            return 0;
         }
-        let (dialect, truncate) = (self.signature.dialect as usize, self.is_query());
-        let (field_count, slot_count) = (fields.len(), slots.all.len());
-        while index < field_count && slots.cursor < slot_count {
-            let (field, at) = (&fields[index], slots.cursor);
-            let slot = &slots.all[at];
-            let (Role::Value(kind), KeyRole::None, None) =
-                (&field.role, &field.key, &field.refinements)
-            else {
+        let meeting = self.meeting(slots, path);
+        let (fields, members) = (shape.fields[meeting.dialect as usize].1, slots.all.2);
+        let (field_count, slot_count) = (fields.len(), members.len());
+        let mut known = [((usize::MAX, 0), Input::UNSENT); REMEMBERED];
+        let (mut index, mut at) = (first, slots.cursor);
+        while index < field_count && at < slot_count {
+            let (field, slot) = (fields[index], members[at]);
+            if (field ^ slot) >> 64 != 0 || slots.taken[at] {
                 break;
-            };
-            if slot.hash != field.names[dialect].1
-                || slots.taken[at]
-                || matches!((&slot.direction, &slots.set), (Direction::Out, None))
-                || !types::plainly_fits(kind, slot)
-            {
-                break;
+            }
+            let pair = (
+                (field & Packed::TEMPLATE) as usize,
+                (slot & Packed::TEMPLATE) as usize,
+            );
+            let (last, input) = &mut known[pair.0 % REMEMBERED];
+            if last.0 != pair.0 || last.1 != pair.1 {
+                let (field, slot) = (&shape.templates[pair.0], &slots.all.0[pair.1]);
+                match self.plain_fit(field, slot, meeting) {
+                    Some(fitting) if slots.is_free(at) => (*last, *input) = (pair, fitting),
+                    _ => break,
+                }
             }
             slots.taken[at] = true;
-            slots.cursor = at + 1;
-            index += 1;
-            match slots.set {
-                Some(_) => self.head(slots, at as u16),
-                None => self.send(Input {
+            if let Some((set, _)) = slots.set {
+                self.places[self.next_place] = Place {
+                    set,
+                    column: at as u16,
+                };
+                self.next_place += 1;
+            } else {
+                self.inputs[self.next_input] = Input {
                     slot: at as u16,
-                    size: slot.size,
-                    truncate,
-                }),
+                    ..*input
+                };
+                self.next_input += 1;
             }
+            index += 1;
+            at += 1;
         }
-        index
+        slots.taken_count += index - first;
+        slots.cursor = at;
+        index - first
     }
 
-    /// What only filters a query is not stored, so `Utc::now()` need not be rounded for it.
-    const fn is_query(&self) -> bool {
-        self.signature.read_only && matches!(self.site.purpose, Purpose::Call)
+    /// How a field would be sent to a slot, if the two fit and the field needs no other care.
+    const fn plain_fit(&self, field: &FieldInfo, slot: &Slot, meeting: Meeting) -> Option<Input> {
+        let refinement = field.refinement(meeting.dialect);
+        let (Role::Value(kind @ Kind { flaw: None, .. }), KeyRole::None, false) =
+            (&field.role, field.key, refinement.skip)
+        else {
+            return None;
+        };
+        match types::fit(kind, refinement, slot, meeting) {
+            Ok(size) => Some(self.input(0, size, refinement)),
+            Err(_) => None,
+        }
+    }
+
+    const fn meeting(&self, slots: &Slots, path: &Path) -> Meeting {
+        let is_read = slots.set.is_some();
+        Meeting {
+            dialect: self.signature.dialect,
+            listed: path.listed,
+            needs_option: is_read && !path.optional && !path.listed,
+            castable: match self.signature.form {
+                _ if !is_read => true,
+                Form::Function => true,
+                Form::Statements(_) => self.signature.read_only,
+                Form::Procedure => false,
+            },
+        }
+    }
+
+    const fn input(&self, slot: usize, size: Size, refinement: &Refinement) -> Input {
+        // What only filters a query is not stored, so `Utc::now()` need not be rounded for it.
+        let is_query = self.signature.read_only && matches!(self.site.purpose, Purpose::Call);
+        Input {
+            slot: slot as u16,
+            size,
+            truncate: refinement.truncate || is_query,
+        }
     }
 
     const fn value(
         &mut self,
         slots: &mut Slots,
-        field: &FieldInfo,
+        (shape, index): (&'static Shape, usize),
         kind: &Kind,
-        subject: &Subject,
+        path: &Path,
         own_key: bool,
     ) {
-        let signature = self.signature;
-        let refinement = match field.refinements {
-            Some(refinements) => &refinements[signature.dialect as usize],
-            None => &Refinement::NONE,
+        let (signature, field) = (self.signature, shape.field(index));
+        let subject = &Subject {
+            culprit: Culprit::Field(shape, index),
+            path,
         };
+        let refinement = field.refinement(signature.dialect);
         if refinement.skip {
             return self.pass(slots);
         }
@@ -394,7 +345,7 @@ impl<'m> Matcher<'m> {
             wording::refuse(self.fault(subject.culprit), subject, wording::NO_SHARD);
         }
         let returned_key = own_key && slots.set.is_some();
-        let hash = subject.path.hash(&field.names[signature.dialect as usize]);
+        let hash = path.field_hash(shape, index, signature.dialect);
         match slots.find(hash) {
             Some(index) if returned_key => {
                 let kind = Kind {
@@ -402,7 +353,7 @@ impl<'m> Matcher<'m> {
                     ..*kind
                 };
                 self.take(slots, index, subject, &kind, refinement);
-                if matches!(slots.all[index].direction, Direction::InOut) {
+                if matches!(slots.all.template(index).direction, Direction::InOut) {
                     // It only echoes what was sent, even for a record that does not exist.
                     self.next_place -= 1;
                     self.head(slots, Place::ABSENT);
@@ -417,7 +368,7 @@ impl<'m> Matcher<'m> {
                 let message = self.fault(subject.culprit);
                 let needs_suggestion = wording::no_slot(message, signature, slots, subject, hash);
                 if is_first && needs_suggestion {
-                    slots.unmatched = Some(subject.name);
+                    slots.unmatched = Some(subject.name(signature.dialect));
                 }
                 slots.is_nested |= is_first && subject.path.depth > 0;
                 self.pass(slots);
@@ -428,13 +379,16 @@ impl<'m> Matcher<'m> {
     const fn children(
         &mut self,
         slots: &mut Slots,
-        field: &FieldInfo,
+        (owner, index): (&'static Shape, usize),
         row: &Layout,
         prefix: &Name,
-        subject: &Subject,
+        path: &Path,
     ) {
-        let signature = self.signature;
-        let dialect = signature.dialect as usize;
+        let (signature, dialect) = (self.signature, self.signature.dialect);
+        let subject = &Subject {
+            culprit: Culprit::Field(owner, index),
+            path,
+        };
         if subject.path.child || subject.path.optional {
             return wording::refuse(
                 self.fault(subject.culprit),
@@ -453,7 +407,7 @@ impl<'m> Matcher<'m> {
 
         // Children that are read come from arrays where the row has them, else from the next set.
         let has_arrays = match row {
-            Layout::Scalar(_) => slots.find(path.hash(&field.names[dialect])).is_some(),
+            Layout::Scalar(_) => slots.find(path.field_hash(owner, index, dialect)).is_some(),
             Layout::Model(shape) => has_any_field(slots, shape, &path, dialect),
         };
         if slots.set.is_some() && !has_arrays {
@@ -465,7 +419,7 @@ impl<'m> Matcher<'m> {
                     child: true,
                     ..Path::ROOT
                 };
-                return self.row(&mut own_set, row, &path, subject.culprit, subject.label);
+                return self.row(&mut own_set, row, &path, subject.culprit);
             }
             if path.many || matches!(signature.dialect, Dialect::SqlServer) {
                 let message = self.fault(subject.culprit);
@@ -478,13 +432,7 @@ impl<'m> Matcher<'m> {
         self.head(slots, Place::ARRAYS);
         match row {
             Layout::Model(shape) => self.model(slots, shape, &path),
-            Layout::Scalar(kind) => {
-                let subject = Subject {
-                    path: &path,
-                    ..*subject
-                };
-                self.value(slots, field, kind, &subject, false);
-            }
+            Layout::Scalar(kind) => self.value(slots, (owner, index), kind, &path, false),
         }
     }
 
@@ -498,7 +446,7 @@ impl<'m> Matcher<'m> {
         refinement: &Refinement,
     ) {
         let signature = self.signature;
-        let slot = &slots.all[index];
+        let slot = slots.all.template(index);
         if !slots.is_free(index) {
             wording::not_free(
                 self.fault(subject.culprit),
@@ -510,24 +458,15 @@ impl<'m> Matcher<'m> {
             return self.head(slots, Place::ABSENT);
         }
         slots.taken[index] = true;
+        slots.taken_count += 1;
         slots.cursor = index + 1;
 
-        let meeting = Meeting {
-            dialect: signature.dialect,
-            listed: subject.path.listed,
-            needs_option: slots.set.is_some() && !subject.path.optional && !subject.path.listed,
-            castable: match signature.form {
-                _ if slots.set.is_none() => true,
-                Form::Function => true,
-                Form::Statements(_) => signature.read_only,
-                Form::Procedure => false,
-            },
-        };
+        let meeting = self.meeting(slots, subject.path);
         let size = match types::fit(kind, refinement, slot, meeting) {
             Ok(size) => size,
             Err(misfit) => {
                 let message = self.fault(subject.culprit);
-                wording::misfit(message, signature, slots, subject, slot);
+                wording::misfit(message, signature, slots, subject, &slots.all.get(index));
                 wording::advise(message, signature, misfit, kind, refinement, slot, meeting);
                 Size::Any
             }
@@ -535,11 +474,7 @@ impl<'m> Matcher<'m> {
         if slots.set.is_some() {
             return self.head(slots, index as u16);
         }
-        self.send(Input {
-            slot: index as u16,
-            size,
-            truncate: refinement.truncate || self.is_query(),
-        });
+        self.send(self.input(index, size, refinement));
     }
 
     const fn pass(&mut self, slots: &Slots) {
@@ -551,16 +486,12 @@ impl<'m> Matcher<'m> {
         let Some((set, _)) = slots.set else {
             return self.send(Input::UNSENT);
         };
-        if self.next_place < self.places.len() {
-            self.places[self.next_place] = Place { set, column };
-        }
+        self.places[self.next_place] = Place { set, column };
         self.next_place += 1;
     }
 
     const fn send(&mut self, input: Input) {
-        if self.next_input < self.inputs.len() {
-            self.inputs[self.next_input] = input;
-        }
+        self.inputs[self.next_input] = input;
         self.next_input += 1;
     }
 
@@ -571,8 +502,8 @@ impl<'m> Matcher<'m> {
             wording::suggest(&mut self.message, slots, name);
         }
         let (mut index, count) = (0, slots.all.len());
-        while index < count {
-            if !slots.taken[index] && slots.is_free(index) && !slots.all[index].optional {
+        while index < count && slots.taken_count < count {
+            if !slots.taken[index] && slots.is_free(index) && !slots.all.template(index).optional {
                 let culprit = if slots.set.is_some() {
                     Culprit::Reply
                 } else {
@@ -585,54 +516,20 @@ impl<'m> Matcher<'m> {
     }
 }
 
-/// The one column that must be read or, failing that, the last that may be: a return code.
-const fn only_column(columns: &[Slot]) -> Option<usize> {
-    let (mut required, mut index) = (None, 0);
-    while index < columns.len() {
-        match (columns[index].optional, required) {
-            (true, _) => {}
-            (false, None) => required = Some(index),
-            (false, Some(_)) => return None,
-        }
-        index += 1;
-    }
-    match required {
-        None => columns.len().checked_sub(1),
-        found => found,
-    }
-}
-
-/// The kind of `Vec<element>` as one value, if the result is one array or one byte string.
-const fn as_one_list(element: &Kind, slots: &Slots) -> Option<Kind> {
-    use argentsea_catalog::{Base, Family};
-    let Some(index) = only_column(slots.all) else {
-        return None;
-    };
-    let column = &slots.all[index];
-    match (element.family, column.base) {
-        _ if element.array => None,
-        (Family::U8, Base::VarBinary | Base::Binary | Base::RowVersion) if !column.array => {
-            Some(Kind::of(Family::Bytes))
-        }
-        _ if column.array => Some(element.in_array()),
-        _ => None,
-    }
-}
-
-const fn has_any_field(slots: &Slots, shape: &Shape, path: &Path, dialect: usize) -> bool {
-    let mut rest = shape.fields;
-    while let [field, tail @ ..] = rest {
-        let name = &field.names[dialect];
-        let found = match &field.role {
+const fn has_any_field(slots: &Slots, shape: &Shape, path: &Path, dialect: Dialect) -> bool {
+    let mut index = 0;
+    while index < shape.field_count() {
+        let name = &shape.sql_name(index, dialect);
+        let found = match &shape.field(index).role {
             Role::Flatten { shape, .. } if path.depth < MAX_DEPTH => {
                 has_any_field(slots, shape, &path.under(name), dialect)
             }
-            _ => matches!(slots.find(path.hash(name)), Some(index) if slots.all[index].array),
+            _ => matches!(slots.find(path.hash(name)), Some(at) if slots.all.template(at).array),
         };
         if found {
             return true;
         }
-        rest = tail;
+        index += 1;
     }
     false
 }

@@ -81,16 +81,6 @@ pub(super) const fn fit(
     Ok(size)
 }
 
-/// Whether [`fit`] would give the slot's own size, for a value with no attributes and in no list.
-/// It may say no where that would.
-pub(super) const fn plainly_fits(kind: &Kind, slot: &Slot) -> bool {
-    kind.bases & (1 << slot.base as u32) != 0
-        && kind.array == slot.array
-        && (kind.nullable || !slot.nullable)
-        && !matches!(kind.family, Family::Label)
-        && matches!((&kind.flaw, slot.table.as_bytes()), (None, []))
-}
-
 const fn form_misfit(kind: &Kind, slot: &Slot, meeting: Meeting) -> Option<Misfit> {
     let in_table = !slot.table.is_empty();
     if !meeting.listed {
@@ -179,45 +169,4 @@ const fn label_misfit(kind: &Kind, slot: &Slot, size: Size) -> Option<Misfit> {
         labels = rest;
     }
     None
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn what_plainly_fits_also_fits_in_full() {
-        let families = [Family::I32, Family::Text, Family::Label, Family::Map];
-        let mut fitting = 0;
-        for (family, other) in families.iter().flat_map(|a| families.map(|b| (*a, b))) {
-            for (base, bits) in (other.bases().iter()).flat_map(|a| (0..128).map(|b| (*a, b))) {
-                let bit = |index: u8| bits >> index & 1 == 1;
-                let kind = Kind {
-                    array: bit(0),
-                    nullable: bit(1),
-                    labels: &["too long"],
-                    ..Kind::of(family)
-                };
-                let slot = Slot {
-                    array: bit(2),
-                    nullable: bit(3),
-                    table: if bit(4) { "Rows" } else { "" },
-                    size: if bit(5) { Size::Len(3) } else { Size::Any },
-                    ..Slot::unnamed(base, "")
-                };
-                let meeting = Meeting {
-                    dialect: Dialect::ALL[usize::from(bit(6))],
-                    listed: false,
-                    needs_option: true,
-                    castable: false,
-                };
-                if plainly_fits(&kind, &slot) {
-                    fitting += 1;
-                    let size = fit(&kind, &Refinement::NONE, &slot, meeting).ok();
-                    assert_eq!(size, Some(slot.size), "{kind:?} in {slot:?}");
-                }
-            }
-        }
-        assert!(fitting > 100);
-    }
 }

@@ -3,11 +3,12 @@
 use argentsea_catalog::{Base, Dialect, Family, Size};
 
 use super::blame::{Culprit, Mismatch};
-use super::matcher::{Path, Slots};
 use super::message::Message;
+use super::path::Path;
+use super::slots::Slots;
 use super::types::{Meeting, Misfit};
 use super::{Purpose, Site};
-use crate::mapping::{Direction, Kind, Refinement, Reply, Signature, Slot, Source};
+use crate::mapping::{Direction, Kind, PackedSignature, Refinement, Reply, Slot, Source};
 
 pub(super) const TOO_DEEP: &str = "models can be nested at most 16 deep";
 pub(super) const TOO_WIDE: &str = "a child that is read from arrays can have at most 256 columns";
@@ -20,21 +21,27 @@ pub(super) const NO_SHARD: &str = "the common database is no shard, so the key's
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'p> {
     pub culprit: Culprit,
-    /// The field as it was declared. A reply that is one value has none.
-    pub label: &'static str,
-    /// The field's own name in SQL.
-    pub name: &'static str,
     pub path: &'p Path,
 }
 
+impl Subject<'_> {
+    /// The field's own name in SQL.
+    pub const fn name(&self, dialect: Dialect) -> &'static str {
+        match self.culprit {
+            Culprit::Field(shape, index) => shape.sql_name(index, dialect).0,
+            Culprit::Routine | Culprit::Reply => "",
+        }
+    }
+}
+
 const fn subject(message: &mut Message, subject: &Subject) {
-    match subject.label {
-        label if label.is_empty() => message.say(&["this type"]),
-        label => message.say(&["`", label, "`"]),
+    match subject.culprit {
+        Culprit::Field(shape, index) => message.say(&["`", shape.label(index), "`"]),
+        Culprit::Routine | Culprit::Reply => message.say(&["this type"]),
     };
 }
 
-const fn routine(message: &mut Message, signature: &Signature, line: u32) {
+const fn routine(message: &mut Message, signature: &PackedSignature, line: u32) {
     message.say(&["`", signature.name, "` (", signature.file, ":"]);
     message.number(line as i64).say(&[")"]);
 }
@@ -47,7 +54,7 @@ const fn noun(slots: &Slots) -> &'static str {
     }
 }
 
-const fn sigil(signature: &Signature, slots: &Slots) -> &'static str {
+const fn sigil(signature: &PackedSignature, slots: &Slots) -> &'static str {
     match (signature.dialect, slots.set) {
         (Dialect::SqlServer, None | Some((_, Source::Outputs))) => "@",
         _ => "",
@@ -55,7 +62,7 @@ const fn sigil(signature: &Signature, slots: &Slots) -> &'static str {
 }
 
 /// "parameter `age bigint` of `ws.write_v1` (sql/a.sql:3)"
-const fn slot_of(message: &mut Message, signature: &Signature, slots: &Slots, slot: &Slot) {
+const fn slot_of(message: &mut Message, signature: &PackedSignature, slots: &Slots, slot: &Slot) {
     if slot.name.is_empty() {
         message.say(&["the unnamed `", slot.spelling, "` ", noun(slots)]);
     } else if slot.table.is_empty() {
@@ -84,14 +91,15 @@ pub(super) const fn refuse(message: &mut Message, about: &Subject, reason: &str)
 /// Returns whether the message still needs its help line, from [`suggest`].
 pub(super) const fn no_slot(
     message: &mut Message,
-    signature: &Signature,
+    signature: &PackedSignature,
     slots: &Slots,
     about: &Subject,
     hash: u64,
 ) -> bool {
-    let mut params = signature.params;
-    while let ([param, rest @ ..], Some((_, Source::Outputs))) = (params, slots.set) {
-        if param.hash == hash {
+    let mut index = 0;
+    while index < signature.params.len() && matches!(slots.set, Some((_, Source::Outputs))) {
+        if signature.params.hash(index) == hash {
+            let param = signature.params.get(index);
             subject(message, about);
             message.say(&[" is read from the output values, but `", param.name]);
             message.say(&["` is only passed in to "]);
@@ -105,16 +113,14 @@ pub(super) const fn no_slot(
             ]);
             return false;
         }
-        params = rest;
+        index += 1;
     }
 
     routine(message, signature, signature.line);
-    if let ([only], Some(_)) = (slots.all, slots.set)
-        && only.name.is_empty()
-    {
+    if slots.set.is_some() && slots.all.len() == 1 && slots.all.get(0).name.is_empty() {
         message.say(&[
             " returns one `",
-            only.spelling,
+            slots.all.template(0).spelling,
             "` with no name, so there is no column for ",
         ]);
         subject(message, about);
@@ -135,7 +141,7 @@ pub(super) const fn no_slot(
         message.say(&[sigil(signature, slots)]);
     }
     message.say(about.path.prefixes.split_at(about.path.depth).0);
-    message.say(&[about.name, "` for "]);
+    message.say(&[about.name(signature.dialect), "` for "]);
     subject(message, about);
     true
 }
@@ -145,7 +151,7 @@ pub(super) const fn suggest(message: &mut Message, slots: &Slots, unmatched: &st
     const MOST: usize = 6;
     let (mut listed, mut index, mut runs_together) = (0, 0, false);
     while index < slots.all.len() && listed <= MOST {
-        let slot = &slots.all[index];
+        let slot = &slots.all.get(index);
         runs_together |= slots.is_free(index) && is_run_together(unmatched, slot.name);
         if slots.is_free(index) && !slot.ordinal && (slots.set.is_none() || !slot.optional) {
             message.say(&[if listed == 0 {
@@ -199,13 +205,13 @@ const fn is_run_together(words: &str, joined: &str) -> bool {
 
 pub(super) const fn no_field(
     message: &mut Message,
-    signature: &Signature,
+    signature: &PackedSignature,
     slots: &Slots,
     index: usize,
     owner: &str,
     purpose: Purpose,
 ) {
-    let slot = &slots.all[index];
+    let slot = &slots.all.get(index);
     slot_of(message, signature, slots, slot);
     if slots.set.is_none() && matches!(purpose, Purpose::Read | Purpose::Clear) {
         message.say(&[
@@ -222,7 +228,7 @@ pub(super) const fn no_field(
     message.say(&[" has no field in `", owner, "`\nhelp: "]);
     let mut other = 0;
     while other < slots.all.len() {
-        if slots.taken[other] && slots.all[other].hash == slot.hash {
+        if slots.taken[other] && slots.all.hash(other) == slot.hash {
             message.say(&[
                 "two ",
                 noun(slots),
@@ -244,7 +250,7 @@ pub(super) const fn no_field(
 
 pub(super) const fn not_free(
     message: &mut Message,
-    signature: &Signature,
+    signature: &PackedSignature,
     slots: &Slots,
     about: &Subject,
     index: usize,
@@ -252,18 +258,18 @@ pub(super) const fn not_free(
     subject(message, about);
     if slots.taken[index] {
         message.say(&[" is the second field for "]);
-        slot_of(message, signature, slots, &slots.all[index]);
+        slot_of(message, signature, slots, &slots.all.get(index));
         message.say(&["\nhelp: `rename` one of them, or give the flattened model a `prefix`"]);
     } else {
         message.say(&[" is passed in, but the mode of "]);
-        slot_of(message, signature, slots, &slots.all[index]);
+        slot_of(message, signature, slots, &slots.all.get(index));
         message.say(&[" is OUT\nhelp: declare the parameter IN or INOUT, or remove the field"]);
     }
 }
 
 pub(super) const fn misfit(
     message: &mut Message,
-    signature: &Signature,
+    signature: &PackedSignature,
     slots: &Slots,
     about: &Subject,
     slot: &Slot,
@@ -276,7 +282,7 @@ pub(super) const fn misfit(
 /// Ends a [`misfit`] message.
 pub(super) const fn advise(
     message: &mut Message,
-    signature: &Signature,
+    signature: &PackedSignature,
     misfit: Misfit,
     kind: &Kind,
     refinement: &Refinement,
@@ -389,14 +395,18 @@ const fn advise_type(
     };
 }
 
-pub(super) const fn not_one_column(message: &mut Message, signature: &Signature, slots: &Slots) {
+pub(super) const fn not_one_column(
+    message: &mut Message,
+    signature: &PackedSignature,
+    slots: &Slots,
+) {
     routine(message, signature, signature.line);
     message.say(&[" returns "]).number(slots.all.len() as i64);
     message.say(&[" ", noun(slots), "s, where a single value takes one"]);
     message.say(&["\nhelp: use a `Model` with a field for each"]);
 }
 
-const fn set_count(message: &mut Message, signature: &Signature) {
+const fn set_count(message: &mut Message, signature: &PackedSignature) {
     let count = match signature.sets {
         [queries @ .., last] if matches!(last.source, Source::Outputs) => queries.len(),
         sets => sets.len(),
@@ -410,12 +420,12 @@ const fn set_count(message: &mut Message, signature: &Signature) {
     }]);
 }
 
-pub(super) const fn missing_set(message: &mut Message, signature: &Signature) {
+pub(super) const fn missing_set(message: &mut Message, signature: &PackedSignature) {
     set_count(message, signature);
     message.say(&[", and more are asked for\nhelp: list one type for each result set"]);
 }
 
-pub(super) const fn unread_set(message: &mut Message, signature: &Signature, read: usize) {
+pub(super) const fn unread_set(message: &mut Message, signature: &PackedSignature, read: usize) {
     set_count(message, signature);
     message.say(&[", but only "]).number(read as i64);
     message
@@ -424,7 +434,7 @@ pub(super) const fn unread_set(message: &mut Message, signature: &Signature, rea
 
 pub(super) const fn no_set_for_children(
     message: &mut Message,
-    signature: &Signature,
+    signature: &PackedSignature,
     about: &Subject,
     many_parents: bool,
 ) {
@@ -448,7 +458,11 @@ pub(super) const fn no_set_for_children(
     }]);
 }
 
-pub(super) const fn ambiguous(site: &Site, first: &Signature, second: &Signature) -> Mismatch {
+pub(super) const fn ambiguous(
+    site: &Site,
+    first: &PackedSignature,
+    second: &PackedSignature,
+) -> Mismatch {
     let mut message = Message::EMPTY;
     message.say(&["`", site.params.name, "` fits both "]);
     routine(&mut message, first, first.line);
@@ -458,13 +472,14 @@ pub(super) const fn ambiguous(site: &Site, first: &Signature, second: &Signature
         "\nhelp: choose an overload by its parameter types, as in \"",
         first.name,
     ]);
-    let (mut params, mut separator) = (first.params, "(");
-    while let [param, rest @ ..] = params {
+    let (mut index, mut separator) = (0, "(");
+    while index < first.params.len() {
+        let param = first.params.template(index);
         if !matches!(param.direction, Direction::Out) {
             message.say(&[separator, param.spelling]);
             separator = ", ";
         }
-        params = rest;
+        index += 1;
     }
     message.say(&[if separator.len() == 1 { "()\"" } else { ")\"" }]);
     Mismatch {

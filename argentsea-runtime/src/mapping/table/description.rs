@@ -2,7 +2,7 @@
 
 use argentsea_catalog::{DESCRIPTION_MARK, Dialect, Scope, Size};
 
-use super::{Table, family_name, is_stored, notes, refinement};
+use super::{Table, family_name, is_stored, notes};
 use crate::mapping::{FieldInfo, KeyRole, Kind, Layout, Other, Role, Shape};
 
 impl Table {
@@ -61,22 +61,23 @@ struct Json<'a> {
 impl Json<'_> {
     const fn fields(&mut self, shape: &Shape, is_state: bool) -> &mut Self {
         self.raw("[");
-        let (mut rest, mut separator) = (shape.fields, "");
-        while let [field, tail @ ..] = rest {
-            if is_stored(field, self.dialect, is_state) {
-                self.raw(separator).field(field, is_state);
+        let (mut index, mut separator) = (0, "");
+        while index < shape.field_count() {
+            if is_stored(shape.field(index), self.dialect, is_state) {
+                self.raw(separator).field(shape, index, is_state);
                 separator = ",";
             }
-            rest = tail;
+            index += 1;
         }
         self.raw("]")
     }
 
-    const fn field(&mut self, field: &FieldInfo, is_state: bool) {
+    const fn field(&mut self, shape: &Shape, index: usize, is_state: bool) {
+        let (field, name) = (shape.field(index), shape.sql_name(index, self.dialect));
         let (dialect, notes) = (self.dialect as usize, notes(field));
-        self.raw("{\"label\":").text(field.label);
-        self.key("name").text(field.names[dialect].0);
-        self.key("doc").text(notes.doc);
+        self.raw("{\"label\":").text(shape.label(index));
+        self.key("name").text(name.0);
+        self.key("doc").text(shape.doc(index).0);
         self.optional("default", notes.default[dialect]);
         self.optional("was", notes.was[dialect]);
         self.flag("key", is_state && matches!(field.key, KeyRole::Own));
@@ -98,7 +99,7 @@ impl Json<'_> {
     }
 
     const fn value(&mut self, kind: &Kind, field: &FieldInfo) {
-        let refinement = refinement(field, self.dialect);
+        let refinement = field.refinement(self.dialect);
         self.flag("optional", kind.nullable);
         self.key("value").raw("{\"family\":");
         self.text(family_name(kind.family));

@@ -5,7 +5,7 @@
 
 use argentsea_catalog::{Dialect, Size, text_hash};
 
-use super::{Table, family_name, is_stored, notes, refinement};
+use super::{Table, family_name, is_stored, notes};
 use crate::mapping::{KeyRole, Kind, Layout, Other, Refinement, Role, Shape};
 
 impl Table {
@@ -43,13 +43,14 @@ struct Walk {
 impl Walk {
     const fn shape(&mut self, shape: &Shape, is_state: bool) -> u64 {
         let dialect = self.dialect as usize;
-        let (mut sum, mut rest) = (0_u64, shape.fields);
-        while let [field, tail @ ..] = rest {
-            rest = tail;
+        let (mut sum, mut next) = (0_u64, 0);
+        while next < shape.field_count() {
+            let (field, index) = (shape.field(next), next);
+            next += 1;
             if !is_stored(field, self.dialect, is_state) {
                 continue;
             }
-            let (notes, refinement) = (notes(field), refinement(field, self.dialect));
+            let (notes, refinement) = (notes(field), field.refinement(self.dialect));
             let role = match &field.role {
                 Role::Value(kind) if is_state && matches!(field.key, KeyRole::Own) => {
                     self.keys += 1;
@@ -72,8 +73,8 @@ impl Walk {
                 Some(default) => text_hash(default),
                 None => 0,
             };
-            let name = text_hash(field.names[dialect].0);
-            sum = sum.wrapping_add(mix(&[name, role, default, notes.doc_hash]));
+            let name = text_hash(shape.sql_name(index, self.dialect).0);
+            sum = sum.wrapping_add(mix(&[name, role, default, shape.doc(index).1]));
         }
         sum
     }

@@ -6,7 +6,7 @@ mod fingerprint;
 
 use argentsea_catalog::{Dialect, Family, Scope};
 
-use super::{FieldInfo, KeyRole, Kind, Layout, Refinement, Role, Shape};
+use super::{FieldInfo, KeyRole, Kind, Layout, Role, Shape};
 
 /// A state's table in one dialect.
 #[derive(Clone, Copy, Debug)]
@@ -32,10 +32,6 @@ pub struct Table {
 /// What a field says for generated tables alone. The arrays are by dialect.
 #[derive(Clone, Copy, Debug)]
 pub struct Notes {
-    /// Its doc comment.
-    pub doc: &'static str,
-    /// The hash of that.
-    pub doc_hash: u64,
     /// Its value in rows that were written without it.
     pub default: [Option<&'static str>; 2],
     /// Its former name.
@@ -63,7 +59,7 @@ pub const fn require_fresh(table: &Table, is_fresh: bool, message: &str) {
 }
 
 const fn is_broken(shape: &Shape) -> bool {
-    let mut rest = shape.fields;
+    let mut rest = shape.templates;
     while let [field, tail @ ..] = rest {
         let broken = match &field.role {
             Role::Value(kind)
@@ -89,24 +85,15 @@ const fn notes(field: &FieldInfo) -> &'static Notes {
     match field.notes {
         Some(notes) => notes,
         None => &Notes {
-            doc: "",
-            doc_hash: 0,
             default: [None; 2],
             was: [None; 2],
         },
     }
 }
 
-const fn refinement(field: &FieldInfo, dialect: Dialect) -> &'static Refinement {
-    match field.refinements {
-        Some(refinements) => &refinements[dialect as usize],
-        None => &Refinement::NONE,
-    }
-}
-
 /// A state's own shard is the database that holds the table, so it needs no column.
 const fn is_stored(field: &FieldInfo, dialect: Dialect, is_state: bool) -> bool {
-    !(refinement(field, dialect).skip || (is_state && matches!(field.key, KeyRole::OwnShard)))
+    !(field.refinement(dialect).skip || (is_state && matches!(field.key, KeyRole::OwnShard)))
 }
 
 /// Generated scripts store these names, and hashes of them.

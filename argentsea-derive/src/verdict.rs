@@ -1,0 +1,93 @@
+//! The items that check a struct against its routines, and fail the build at the first mismatch.
+
+use argentsea_catalog::Scope;
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+use syn::Ident;
+
+use crate::site::Site;
+use crate::underline::{self, Extent};
+
+/// `this` is the call's type. A mismatch in its reply that is no field's is shown at `reply_extent`.
+pub fn of_call(
+    this: &TokenStream,
+    scope: Scope,
+    site: &Site,
+    (reply, reply_extent): (&TokenStream, Option<Extent>),
+) -> syn::Result<TokenStream> {
+    let (scope, overloads) = (scope_tokens(scope), site.overloads()?);
+    let sides = quote!(<#this as ::argentsea::Call>::SHAPE, <#reply as __a::Returns>::PART);
+    let routine = (site.span, site.span);
+    let underlines =
+        [(routine, false), (reply_extent.unwrap_or(routine), true)].map(|(extent, is_reply)| {
+            underline::Call::new("__blame_call", extent, quote!(mismatch, #is_reply))
+        });
+    let verdict = verdict(
+        this,
+        quote! {
+            let () = <<#reply as __a::Returns>::Blamer<#this> as __a::Blame<#this>>::CHECK;
+            #(#underlines;)*
+        },
+    );
+    Ok(quote! {
+        static __FIT: __a::Fit<1, { __a::room(#sides) }> = __a::Fit::of_call(#scope, #sides, #overloads);
+        #verdict
+    })
+}
+
+/// The state is checked only if the constants `only_if` hold.
+pub fn of_state(
+    name: &Ident,
+    scope: Scope,
+    sites: &[Site; 3],
+    only_if: &[Ident],
+) -> syn::Result<TokenStream> {
+    let overloads: Vec<_> = sites
+        .iter()
+        .map(Site::overloads)
+        .collect::<Result<_, _>>()?;
+    let (scope, shape) = (
+        scope_tokens(scope),
+        quote!(<#name as ::argentsea::Model>::SHAPE),
+    );
+    let mut fit = quote!(__a::Fit::of_state(#scope, #shape, [#(#overloads),*]));
+    if !only_if.is_empty() {
+        fit = quote!(if #(#only_if)&&* { #fit } else { __a::Fit::UNCHECKED });
+    }
+    let underlines = sites.iter().enumerate().map(|(index, site)| {
+        let index = Literal::usize_unsuffixed(index);
+        underline::Call::new(
+            "__blame_state",
+            (site.span, site.span),
+            quote!(mismatch, #index),
+        )
+    });
+    let verdict = verdict(&quote!(#name), quote!(#(#underlines;)*));
+    Ok(quote! {
+        static __FIT: __a::Fit<3, { #shape.width + 1 }> = #fit;
+        #verdict
+    })
+}
+
+/// Underlines the field of `this` that is at fault. `otherwise` has the `mismatch` if there is none.
+fn verdict(this: &TokenStream, otherwise: TokenStream) -> TokenStream {
+    quote! {
+        #[automatically_derived]
+        impl __a::Verdict for #this {
+            const MISMATCH: __a::Option<&'static __a::Mismatch> = __FIT.mismatch();
+        }
+
+        const _: () = {
+            let () = <#this as __a::Blame<#this>>::CHECK;
+            let mismatch = __FIT.mismatch();
+            #otherwise
+        };
+    }
+}
+
+fn scope_tokens(scope: Scope) -> TokenStream {
+    match scope {
+        Scope::Common => quote!(__a::Scope::Common),
+        Scope::Tenant => quote!(__a::Scope::Tenant),
+    }
+}
