@@ -1,5 +1,5 @@
 //! Times `cargo check` of a crate with 200 states of 30 fields, once its dependencies are built,
-//! and for scale that of the same structs with serde's derives: `cargo bench -p ui-tests --profile dev`.
+//! and for scale that of the same structs with other derives: `cargo bench -p ui-tests --profile dev`.
 
 #[allow(dead_code)]
 #[path = "../tests/crates/scratch.rs"]
@@ -18,21 +18,22 @@ const TYPES: [(&str, &str); 5] = [
 ];
 
 fn main() {
-    let types = || TYPES.iter().cycle().take(29).enumerate();
-    let fields: String =
-        (types().map(|(n, (rust, _))| format!("pub field_{n}: {rust},\n"))).collect();
-    let columns: String = (types().map(|(n, (_, sql))| format!(", field_{n} {sql}"))).collect();
-    let (mut source, mut script, mut with_serde) = (String::new(), String::new(), String::new());
+    let (mut source, mut script, mut plain) = (String::new(), String::new(), String::new());
+    // Structs that were all alike would let rustc reuse its work.
+    let mut random = fastrand::Rng::with_seed(1);
     for n in 0..200 {
+        let (mut fields, mut columns) = (String::new(), String::new());
+        for field in 1..30 {
+            let (rust, sql) = TYPES[random.usize(..TYPES.len())];
+            fields += &format!("pub field_{n}_{field}: {rust},\n");
+            columns += &format!(", field_{n}_{field} {sql}");
+        }
         source += &format!(
             "#[derive(argentsea::GrainState)]
              #[argentsea(read = \"read_{n}\", write = \"write_{n}\", clear = \"clear_{n}\")]
              pub struct State{n} {{ #[argentsea(key)] pub id: i64, {fields} }}\n"
         );
-        with_serde += &format!(
-            "#[derive(serde::Serialize, serde::Deserialize)]
-             pub struct State{n} {{ pub id: i64, {fields} }}\n"
-        );
+        plain += &format!("#[derive()] pub struct State{n} {{ pub id: i64, {fields} }}\n");
         script += &format!(
             "CREATE FUNCTION read_{n}(id bigint) RETURNS TABLE ({}) LANGUAGE plpgsql AS 'BEGIN END';
              CREATE PROCEDURE write_{n}(id bigint{columns}) LANGUAGE plpgsql AS 'BEGIN END';
@@ -50,7 +51,13 @@ fn main() {
     time(&ours, "ArgentSea, a script added");
     time(&ours, "ArgentSea, nothing changed");
 
-    time_source(&crate_named("serde"), "serde", &with_serde);
+    for (name, derives) in [
+        ("serde", "serde::Serialize, serde::Deserialize"),
+        ("std", "Clone, Debug, Default, PartialEq"),
+    ] {
+        let source = plain.replace("derive()", &format!("derive({derives})"));
+        time_source(&crate_named(name), name, &source);
+    }
 }
 
 fn crate_named(name: &str) -> Scratch {

@@ -14,6 +14,7 @@ mod routines;
 mod telemetry;
 mod tls;
 mod types;
+mod wide;
 
 use argentsea::{Common, Endpoint};
 use conformance::Backend;

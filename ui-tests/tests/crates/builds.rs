@@ -87,6 +87,57 @@ fn a_struct_of_300_fields_builds() {
     wide_state("wide", 300, "").builds();
 }
 
+/// Fields of one type are compared with columns of one type only once.
+#[test]
+fn one_column_among_many_like_it_is_still_checked() {
+    let krate = wide_state("one_among_many", 40, "");
+    let script = krate.read(SCRIPT);
+    for (wrong, problem) in [
+        ("field_33 bytea", "does not fit column `field_33 bytea`"),
+        ("field_33 text[]", "does not fit column `field_33 text[]`"),
+        ("feld_33 text", "has no column `field_33`"),
+    ] {
+        krate.write(SCRIPT, &script.replacen("field_33 text", wrong, 1));
+        krate.fails_with(&[
+            problem,
+            "`field_33: Option<String>`",
+            "due to 1 previous error",
+        ]);
+    }
+    krate.write(
+        SCRIPT,
+        &script
+            .replace("field_33 text,", "OUT field_33 text,")
+            .replacen("OUT ", "", 1),
+    );
+    krate.fails_with(&["`field_33: Option<String>` is passed in"]);
+}
+
+#[test]
+fn names_of_any_letters_reach_the_message_whole() {
+    let krate = Scratch::new("letters");
+    let script = r#"CREATE PROCEDURE "a""\é"("größe" text, "b""\{}" text, "名前" bytea) LANGUAGE sql AS '';"#;
+    let source = r##"
+        #[derive(argentsea::Call)]
+        #[argentsea(routine = r#""a""\é""#)]
+        pub struct Letters {
+            /// Größe, in "Zoll".
+            pub größe: String,
+            #[argentsea(rename = r#"b"\{}"#)]
+            pub r#type: String,
+            pub 名前: Vec<u8>,
+        }"##;
+    krate
+        .write(SCRIPT, script)
+        .write("src/lib.rs", source)
+        .builds();
+
+    krate.write(SCRIPT, &script.replace("bytea", "text"));
+    krate.fails_with(&[r#"`名前: Vec<u8>` does not fit parameter `名前 text` of `public.a"\é`"#]);
+    krate.write(SCRIPT, &script.replace("{}\" text", "{}\" date"));
+    krate.fails_with(&[r#"`type: String` does not fit parameter `b"\{} date`"#]);
+}
+
 #[test]
 fn without_the_shipped_scripts_a_state_must_give_up_etags() {
     let settings = "shipped = false";

@@ -32,6 +32,10 @@ impl Scratch {
         self
     }
 
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.0.path().join(path)).unwrap()
+    }
+
     pub fn remove(&self, path: &str) {
         fs::remove_file(self.0.path().join(path)).unwrap();
     }

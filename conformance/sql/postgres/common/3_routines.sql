@@ -69,3 +69,15 @@ RETURNS TABLE (
 LANGUAGE sql AS $$
     SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15 FROM generate_series(1, times)
 $$;
+
+-- Each value comes back marked with its own place. Two are out of the struct's order.
+CREATE FUNCTION ws.mark_places(
+    INOUT f1 integer, INOUT f2 integer, INOUT f3 integer, INOUT f4 integer, INOUT f5 integer,
+    INOUT f6 integer, INOUT f7 integer, INOUT f8 integer, INOUT f9 integer, INOUT f11 integer,
+    INOUT f10 integer, INOUT f12 integer, INOUT f13 integer, INOUT f14 integer, INOUT f15 integer,
+    INOUT f16 integer, INOUT f17 integer, INOUT f18 integer, INOUT f19 integer, INOUT f20 integer)
+    LANGUAGE sql AS $$ SELECT
+        f1 * 100 + 1, f2 * 100 + 2, f3 * 100 + 3, f4 * 100 + 4, f5 * 100 + 5,
+        f6 * 100 + 6, f7 * 100 + 7, f8 * 100 + 8, f9 * 100 + 9, f11 * 100 + 11,
+        f10 * 100 + 10, f12 * 100 + 12, f13 * 100 + 13, f14 * 100 + 14, f15 * 100 + 15,
+        f16 * 100 + 16, f17 * 100 + 17, f18 * 100 + 18, f19 * 100 + 19, f20 * 100 + 20 $$;
