@@ -102,6 +102,9 @@ impl<'a> Struct<'a> {
             parsed.find_own_key()?;
         }
         parsed.refuse_stray_key_attributes()?;
+        if target != Target::Call {
+            parsed.refuse_static_borrows()?;
+        }
         Ok(parsed)
     }
 
@@ -152,6 +155,27 @@ impl<'a> Struct<'a> {
             }
         }
         Ok(())
+    }
+
+    /// rustc would report these at the derive, and in terms of generated code.
+    fn refuse_static_borrows(&self) -> Result<()> {
+        let borrows = |field: &&Field| {
+            let mut ty = field.written_type.as_str();
+            while let Some((outer, inner)) = ty.split_once('<') {
+                match outer.rsplit("::").next() {
+                    Some("Option" | "Vec") => ty = inner,
+                    Some("Cow") => return inner.starts_with("'static,"),
+                    _ => break,
+                }
+            }
+            ty.starts_with("&'static ")
+        };
+        let message = "a row does not live for `'static`; use an owned type such as `String` or, \
+                       in a model that `for_each` reads, a lifetime of the struct's own";
+        match self.mapped().find(borrows) {
+            Some(field) => Err(Error::new_spanned(field.ty, message)),
+            None => Ok(()),
+        }
     }
 
     fn refuse_stray_key_attributes(&self) -> Result<()> {

@@ -4,15 +4,15 @@ use argentsea_catalog::{Dialect, Scope};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::{DeriveInput, Error, Ident, Index as TupleIndex, Result, Type};
+use syn::{DeriveInput, Error, Index as TupleIndex, Result, Type};
 
-use crate::ast::{Field, Role, Struct};
+use crate::ast::{Role, Struct};
 use crate::attr::{Attr, Target};
 use crate::catalog::{Index, Scripts, Wanted};
 use crate::record::{self, Mapped, Usage};
 use crate::site::{self, Purpose, Site};
 use crate::slots::Templates;
-use crate::{access, table, underline, verdict};
+use crate::{access, table, verdict};
 
 /// The etag table's limit, in bytes.
 const MAX_NAME: usize = 128;
@@ -216,18 +216,16 @@ fn key_methods(state: &Struct, fields: &[Mapped]) -> TokenStream {
         },
         None => {
             let others = || state.fields.iter().filter(|field| !field.own_key);
-            let names = others().map(|field| field.ident);
-            // A type with no default is underlined, without the cost of naming each.
-            let traits = others().map(|field| Ident::new("__Missing", field.type_extent.0));
-            let calls = others().map(
-                |Field {
-                     type_extent: (_, last),
-                     ..
-                 }| {
-                    underline::Call::new("missing", (*last, *last), TokenStream::new())
-                },
+            let (names, types) = (
+                others().map(|field| field.ident),
+                others().map(|field| field.ty),
             );
-            quote!(Self { #(#idents: __a::Clone::clone(&#parts),)* #(#names: #traits::#calls,)* })
+            quote! {
+                Self {
+                    #(#idents: __a::Clone::clone(&#parts),)*
+                    #(#names: <#types as __Missing>::missing(),)*
+                }
+            }
         }
     };
     quote! {

@@ -13,7 +13,7 @@ pub fn extent(tokens: &impl ToTokens) -> Extent {
     (first, spans.last().unwrap_or(first))
 }
 
-/// A call of a function, whose panic or unmet bound underlines an extent.
+/// A call of a function, whose panic underlines an extent.
 pub struct Call([TokenTree; 2]);
 
 impl Call {

@@ -25,7 +25,7 @@ pub fn of_call(
     let verdict = verdict(
         this,
         quote! {
-            let () = <<#reply as __a::Returns>::Blamer<#this> as __a::Blame<#this>>::CHECK;
+            let () = <<#reply as __a::Returns>::Blamer<&#this> as __a::Blame<&#this>>::CHECK;
             #(#underlines;)*
         },
     );
@@ -71,14 +71,15 @@ pub fn of_state(
 
 /// Underlines the field of `this` that is at fault. `otherwise` has the `mismatch` if there is none.
 fn verdict(this: &TokenStream, otherwise: TokenStream) -> TokenStream {
+    // A reference is `Sized` even if the struct, by another mistake, is not.
     quote! {
         #[automatically_derived]
-        impl __a::Verdict for #this {
+        impl __a::Verdict for &#this {
             const MISMATCH: __a::Option<&'static __a::Mismatch> = __FIT.mismatch();
         }
 
         const _: () = {
-            let () = <#this as __a::Blame<#this>>::CHECK;
+            let () = <#this as __a::Blame<&#this>>::CHECK;
             let mismatch = __FIT.mismatch();
             #otherwise
         };

@@ -1,7 +1,8 @@
 //! One trait for each role that a field can have.
 //!
-//! Generated code names only that trait wherever it uses the field's type. If the type is wrong,
-//! every use then gives the same error, which the compiler prints once.
+//! Generated code names only that trait wherever it spells the field's type. If the type is wrong,
+//! every use then gives the same error, which the compiler prints once. Runs of plain fields spell
+//! no types; [`Plain`](super::Plain) keeps them quiet.
 
 use super::check::{Blame, Verdict};
 use super::{

@@ -139,6 +139,17 @@ fn names_of_any_letters_reach_the_message_whole() {
 }
 
 #[test]
+fn generated_code_does_not_warn_of_a_deprecated_field() {
+    let krate = wide_state("deprecating", 2, "");
+    let source = krate
+        .read("src/lib.rs")
+        .replace("pub field_1", "#[deprecated] pub field_1");
+    krate
+        .write("src/lib.rs", &format!("#![deny(warnings)]\n{source}"))
+        .builds();
+}
+
+#[test]
 fn without_the_shipped_scripts_a_state_must_give_up_etags() {
     let settings = "shipped = false";
     let krate = wide_state("unshipped", 1, "");
