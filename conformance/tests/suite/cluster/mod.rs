@@ -125,6 +125,13 @@ impl<'a> Outage<'a> {
         }
     }
 
+    /// Waits for the read that is to hang. One that came after the outage's end would hang for good.
+    async fn has_stalled(&self) {
+        if let Some(proxy) = &self.proxy {
+            conformance::eventually("the stall", async || proxy.losses() == 1).await;
+        }
+    }
+
     fn end(&self) {
         if let Backend::Memory(memory) = self.backend {
             memory.heal();

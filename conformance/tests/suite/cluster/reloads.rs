@@ -131,7 +131,9 @@ async fn a_hanging_reload_holds_up_nothing(backend: Backend) {
         Clock::manual(),
         Outage::of(&backend, Db::Tenant(1), backend.config()).await,
     );
-    let rig = Rig::start(&client_on(&backend, outage.config(), &clock), 1).await;
+    // The outage's end cuts idle connections too, and a retry may take one before that shows.
+    let config = outage.config().set(backend.global("RetryCount"), 5);
+    let rig = Rig::start(&client_on(&backend, config, &clock), 1).await;
     let reminders = rig.client.reminders(grain(1, 1));
     let register = async |name, delay| {
         reminders
@@ -149,6 +151,7 @@ async fn a_hanging_reload_holds_up_nothing(backend: Backend) {
 
     outage.stall_a_reload();
     rig.at(300).holds(3).await;
+    outage.has_stalled().await;
     register("added", 10).await;
     reminders.unregister(&removed).await.unwrap();
     rig.at(310)
