@@ -600,6 +600,94 @@ GO
 GRANT EXECUTE ON OBJECT::rdr.OrleansClusterGatewayListV1 TO orleans_client;
 GO
 
+-- Notes ---------------------------------------------------------------------------------------
+
+-- A note tells silos to look at a tenant until OpenUntil, by this server's clock, for jobs or
+-- reminders that are due from DueMs on, a Unix time. Each tenant's row is used again and again.
+IF OBJECT_ID(N'orleans.Note', N'U') IS NULL
+CREATE TABLE orleans.Note (
+    ServiceId nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL,
+    Topic     nvarchar(32)  COLLATE Latin1_General_BIN2 NOT NULL,
+    ShardId   smallint      NOT NULL,
+    DueMs     bigint        NOT NULL,
+    OpenUntil datetime2(6)  NOT NULL,
+    CONSTRAINT PK_Note PRIMARY KEY (ServiceId, Topic, ShardId)
+);
+GO
+
+-- @Notes is JSON: [{"topic": "jobs", "shard": 7, "due_ms": 1700000000000, "open_ms": 3000}].
+-- An earlier due time is kept for a minute after its note closed, for silos that have yet to read it.
+IF OBJECT_ID(N'wtr.OrleansNoteLeaveV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansNoteLeaveV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansNoteLeaveV1
+    @ServiceId nvarchar(150),
+    @Notes nvarchar(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Now datetime2(6) = SYSUTCDATETIME();
+    DECLARE @New TABLE (
+        Topic     nvarchar(32) COLLATE Latin1_General_BIN2 NOT NULL,
+        ShardId   smallint     NOT NULL,
+        DueMs     bigint       NOT NULL,
+        OpenUntil datetime2(6) NOT NULL,
+        PRIMARY KEY (Topic, ShardId));
+
+    INSERT INTO @New (Topic, ShardId, DueMs, OpenUntil)
+    SELECT j.Topic, j.ShardId, j.DueMs, DATEADD(millisecond, j.OpenMs, @Now)
+    FROM OPENJSON(@Notes) WITH (
+        Topic nvarchar(32) '$.topic', ShardId smallint '$.shard', DueMs bigint '$.due_ms', OpenMs int '$.open_ms') AS j;
+
+    -- The primary key decides between a tenant's first writers, and the loser goes round again.
+    WHILE 1 = 1
+    BEGIN
+        BEGIN TRY
+            INSERT INTO orleans.Note (ServiceId, Topic, ShardId, DueMs, OpenUntil)
+            SELECT @ServiceId, w.Topic, w.ShardId, w.DueMs, w.OpenUntil
+            FROM @New AS w
+            WHERE NOT EXISTS (
+                SELECT 1 FROM orleans.Note AS n
+                WHERE n.ServiceId = @ServiceId AND n.Topic = w.Topic AND n.ShardId = w.ShardId);
+            BREAK;
+        END TRY
+        BEGIN CATCH
+            IF ERROR_NUMBER() <> 2627 THROW;
+        END CATCH;
+    END;
+
+    UPDATE n
+    SET DueMs = CASE WHEN n.OpenUntil > DATEADD(minute, -1, @Now) AND n.DueMs < w.DueMs THEN n.DueMs ELSE w.DueMs END,
+        OpenUntil = CASE WHEN n.OpenUntil > w.OpenUntil THEN n.OpenUntil ELSE w.OpenUntil END
+    FROM @New AS w
+    JOIN orleans.Note AS n ON n.ServiceId = @ServiceId AND n.Topic = w.Topic AND n.ShardId = w.ShardId;
+END;
+GO
+
+-- The notes that were open at or after @Since, which is an earlier call's ReadAt, or NULL for the
+-- last minute. With no note, one row for ReadAt.
+IF OBJECT_ID(N'rdr.OrleansNoteReadV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansNoteReadV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansNoteReadV1
+    @ServiceId nvarchar(150),
+    @Since datetime2(6)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Now datetime2(6) = SYSUTCDATETIME();
+    IF @Since IS NULL SET @Since = DATEADD(minute, -1, @Now);
+    IF @Since > @Now SET @Since = @Now;
+
+    SELECT @Now AS ReadAt, n.Topic, n.ShardId, n.DueMs
+    FROM (SELECT 1 AS One) AS t
+    LEFT JOIN orleans.Note AS n ON n.ServiceId = @ServiceId AND n.OpenUntil >= @Since;
+END;
+GO
+
+GRANT EXECUTE ON OBJECT::wtr.OrleansNoteLeaveV1 TO orleans_client;
+GO
+
 -- Actor engine --------------------------------------------------------------------------------
 
 -- A silo serves grains only while it holds its endpoint's lease. Each holder is a new session.

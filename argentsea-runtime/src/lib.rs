@@ -28,6 +28,10 @@ pub mod memory;
 #[cfg(any(feature = "journal", feature = "cluster"))]
 mod backend;
 
+#[cfg(feature = "cluster")]
+#[allow(dead_code, unused_imports)]
+mod notes;
+
 #[cfg(all(feature = "journal", feature = "cluster"))]
 pub mod jobs;
 #[cfg(feature = "journal")]

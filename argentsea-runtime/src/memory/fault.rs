@@ -12,6 +12,8 @@ pub enum Service {
     Reminders,
     /// Journals, and so durable jobs too.
     Journal,
+    /// The notes in the common database that tell silos of new jobs and reminders.
+    Notes,
 }
 
 /// Where a request has got to.

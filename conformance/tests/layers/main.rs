@@ -27,6 +27,7 @@ const LAYERS: &[&[&str]] = &[
     &["client"],
     &["memory"],
     &["backend"],
+    &["notes"],
     &[
         "storage",
         "journal",

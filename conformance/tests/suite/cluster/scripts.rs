@@ -208,9 +208,16 @@ async fn try_everything(backend: &Backend, db: Db, role: Option<&str>, credentia
             "SELECT rdr.orleans_cluster_gateway_list_v1(",
             "SELECT rdr.orleans_engine_lease_read_v1(",
             "SELECT rdr.orleans_engine_owner_read_v1(",
+            "SELECT orleans.note_leave_v1(",
         ],
         Some("orleans_reader") => &["SELECT rdr.", "CALL rdr."],
-        Some(_) => &["SELECT rdr.", "CALL rdr.", "SELECT wtr.", "CALL wtr."],
+        Some(_) => &[
+            "SELECT rdr.",
+            "CALL rdr.",
+            "SELECT wtr.",
+            "CALL wtr.",
+            "SELECT orleans.note_leave_v1(",
+        ],
         None => &[],
     };
     expected.retain(|statement| prefixes.iter().any(|prefix| statement.starts_with(prefix)));
