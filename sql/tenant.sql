@@ -326,6 +326,114 @@ BEGIN
 END;
 GO
 
+-- Units of work -------------------------------------------------------------------------------
+
+-- Each unit leaves a row, by which a retry knows its own commit. With a ReceiptId it is a receipt
+-- until ExpiresAt. KeyHash is that id's hash, or else the unit's id. Reply is JSON.
+IF OBJECT_ID(N'orleans.Receipt', N'U') IS NULL
+BEGIN
+    CREATE TABLE orleans.Receipt (
+        UnitId    uniqueidentifier NOT NULL CONSTRAINT PK_Receipt PRIMARY KEY,
+        KeyHash   varbinary(32)    NOT NULL CONSTRAINT UQ_Receipt_KeyHash UNIQUE,
+        ReceiptId nvarchar(255)    NULL,
+        Reply     nvarchar(max)    NULL,
+        ExpiresAt datetime2(3)     NOT NULL
+    );
+    CREATE INDEX IX_Receipt_ExpiresAt ON orleans.Receipt (ExpiresAt);
+END;
+GO
+
+IF OBJECT_ID(N'rdr.OrleansReceiptReadV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansReceiptReadV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansReceiptReadV1
+    @ReceiptId nvarchar(255)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @KeyHash varbinary(32) = HASHBYTES('SHA2_256', @ReceiptId);
+    SELECT r.Reply FROM orleans.Receipt AS r WHERE r.KeyHash = @KeyHash AND r.ExpiresAt > SYSUTCDATETIME();
+END;
+GO
+
+-- A unit's first statement. It throws 51001 if this very unit has committed, and 51004 if another
+-- has the receipt. Then it takes a lock for each eight digits of @LockNames, or one for all records.
+-- The hints keep a serializable unit from locking the gaps around its row.
+IF OBJECT_ID(N'wtr.OrleansUnitBeginV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansUnitBeginV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansUnitBeginV1
+    @UnitId uniqueidentifier,
+    @ReceiptId nvarchar(255),
+    @Reply nvarchar(max),
+    @LifetimeMs bigint,
+    @LockNames nvarchar(256),
+    @LocksAll bit
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    DECLARE @Now datetime2(3) = SYSUTCDATETIME();
+    DECLARE @ExpiresAt datetime2(3) =
+        DATEADD(millisecond, CAST(@LifetimeMs % 1000 AS int), DATEADD(second, CAST(@LifetimeMs / 1000 AS int), @Now));
+    DECLARE @KeyHash varbinary(32) = CAST(@UnitId AS varbinary(32));
+    DECLARE @IsNew bit = 1;
+    DECLARE @Granted int = 0;
+    DECLARE @Place int = 1;
+    DECLARE @Resource nvarchar(255);
+
+    IF @ReceiptId IS NOT NULL
+    BEGIN
+        SET @KeyHash = HASHBYTES('SHA2_256', @ReceiptId);
+        UPDATE orleans.Receipt WITH (READCOMMITTEDLOCK)
+        SET KeyHash = CAST(UnitId AS varbinary(32)), ReceiptId = NULL, Reply = NULL
+        WHERE KeyHash = @KeyHash AND ExpiresAt <= @Now;
+    END;
+    BEGIN TRY
+        INSERT INTO orleans.Receipt (UnitId, KeyHash, ReceiptId, Reply, ExpiresAt)
+        VALUES (@UnitId, @KeyHash, @ReceiptId, @Reply, @ExpiresAt);
+    END TRY
+    BEGIN CATCH
+        IF ERROR_NUMBER() <> 2627 THROW;
+        SET @IsNew = 0;
+    END CATCH;
+    IF @IsNew = 0
+    BEGIN
+        IF EXISTS (SELECT 1 FROM orleans.Receipt AS r WITH (READCOMMITTEDLOCK) WHERE r.UnitId = @UnitId)
+            THROW 51001, N'this write has already committed', 1;
+        THROW 51004, N'the receipt exists', 1;
+    END;
+
+    IF @LocksAll = 1
+        EXEC @Granted = sp_getapplock @Resource = N'argentsea:units', @LockMode = 'Exclusive', @LockOwner = 'Transaction';
+    ELSE IF @LockNames <> N''
+        EXEC @Granted = sp_getapplock @Resource = N'argentsea:units', @LockMode = 'Shared', @LockOwner = 'Transaction';
+    -- These only keep units from deadlocking, so one that is refused does no harm.
+    WHILE @Granted >= 0 AND @Place < LEN(@LockNames)
+    BEGIN
+        SET @Resource = N'argentsea:unit:' + SUBSTRING(@LockNames, @Place, 8);
+        EXEC @Granted = sp_getapplock @Resource = @Resource, @LockMode = 'Exclusive', @LockOwner = 'Transaction';
+        SET @Place = @Place + 8;
+    END;
+END;
+GO
+
+-- What nodes call by themselves. A row stays for an hour after it expires, to outlast its unit's
+-- retries. Returns whether there may be more.
+IF OBJECT_ID(N'wtr.OrleansReceiptPurgeSliceV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansReceiptPurgeSliceV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansReceiptPurgeSliceV1
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET DEADLOCK_PRIORITY LOW;
+    DECLARE @Cutoff datetime2(3) = DATEADD(hour, -1, SYSUTCDATETIME());
+    DELETE TOP (1000) FROM orleans.Receipt WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) WHERE ExpiresAt < @Cutoff;
+    SELECT CAST(CASE WHEN @@ROWCOUNT = 1000 THEN 1 ELSE 0 END AS bit) AS HasMore;
+END;
+GO
+
 -- Reminders -----------------------------------------------------------------------------------
 
 -- Rows are found by the digests of their texts, for the same reasons as etags are. With a single

@@ -25,12 +25,15 @@ mod client;
 #[cfg(feature = "testing")]
 pub mod memory;
 
-#[cfg(any(feature = "journal", feature = "cluster"))]
+#[cfg(any(feature = "storage", feature = "cluster"))]
 mod backend;
 
 #[cfg(feature = "cluster")]
 #[allow(dead_code, unused_imports)]
 mod notes;
+
+#[cfg(feature = "storage")]
+mod unit;
 
 #[cfg(all(feature = "journal", feature = "cluster"))]
 pub mod jobs;
@@ -91,3 +94,5 @@ pub use mapping::Json;
 pub use mapping::{Interval, Model, OwnedReply, Returns, RowList, SqlValue};
 #[cfg(feature = "storage")]
 pub use storage::{GrainState, Persistent, Storage};
+#[cfg(feature = "storage")]
+pub use unit::{DatabaseId, UnitOfWork, retry_on_conflict};

@@ -145,9 +145,10 @@ impl Backend {
         self.either(text.into(), utf16.collect())
     }
 
-    /// Something in the request that commits a hand-written write or clear.
+    /// Something in the request that commits a hand-written write or clear, or a unit of work. On
+    /// SQL Server that is a plain batch, whose headers end in a count of 1.
     pub fn commit_on_the_wire(&self) -> Vec<u8> {
-        self.on_the_wire(self.either("COMMIT", "COMMIT TRANSACTION; SET"))
+        self.on_the_wire(self.either("COMMIT", "\u{1}\0COMMIT"))
     }
 
     pub fn database(&self, db: Db) -> &str {

@@ -6,7 +6,7 @@ pub mod error;
 pub mod etag;
 pub mod key;
 pub mod routine_name;
-#[cfg(feature = "cluster")]
+#[cfg(any(feature = "storage", feature = "cluster"))]
 pub mod text;
 #[cfg(feature = "cluster")]
 pub mod time;

@@ -3,6 +3,7 @@
 use crate::base::error::{Error, ErrorKind};
 
 /// The longest cluster or service id, in bytes.
+#[cfg(feature = "cluster")]
 pub(crate) const MAX_ID_BYTES: usize = 150;
 
 /// The longest name or label, in bytes.

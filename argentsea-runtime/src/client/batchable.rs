@@ -26,12 +26,10 @@ impl<Scope> Endpoint<Scope> {
             plan: self.plan::<C>()?,
             params: call,
         };
-        let repeat = Repeat {
-            is_safe: true,
-            may_write: true,
-        };
         let request = Request::new(None, step, self.link.shard());
-        let reply = self.link.fetch(request, repeat, Some(batchable));
+        let reply = self
+            .link
+            .fetch(request, Repeat::SAFE_WRITE, Some(batchable));
         reply.await.map(drop)
     }
 }

@@ -44,8 +44,12 @@ impl<Scope> Endpoint<Scope> {
     }
 
     pub(super) fn writer(links: &Links) -> Self {
+        Self::on(links.write.clone())
+    }
+
+    pub(crate) fn on(link: Arc<Link>) -> Self {
         Self {
-            link: links.write.clone(),
+            link,
             is_reader: false,
             scope: PhantomData,
         }

@@ -35,6 +35,8 @@ mod sqlserver;
 pub(crate) use bulk::BulkLoad;
 pub(crate) use connection::Connection;
 pub use isolation::Isolation;
+#[cfg(any(feature = "storage", feature = "postgres"))]
+pub(crate) use request::Others;
 pub(crate) use request::{Prelude, Request, Step};
 pub(crate) use response::Origin;
 use response::{RowSink, drift};

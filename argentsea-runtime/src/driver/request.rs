@@ -1,7 +1,7 @@
 //! What a driver is asked to run.
 
 use crate::base::error::{Error, ErrorKind};
-use crate::mapping::{Bind, Binder, ParamSink, Plan};
+use crate::mapping::{Bind, Binder, ParamSink, Plan, Subject};
 
 /// A routine with its parameters.
 #[derive(Clone, Copy)]
@@ -30,16 +30,32 @@ pub(crate) struct Request<'a> {
     pub step: Step<'a>,
     /// The shard that it goes to.
     pub shard: Option<i16>,
-    /// More calls of the step's plan, for the same transaction. None of them then waits for a lock
-    /// for longer than [`BATCH_LOCK_WAIT_MS`]. Only a compared change has any.
     #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
-    pub others: &'a [Step<'a>],
+    pub others: Others<'a>,
     /// Whether an error must undo all of the step, even without a claim.
     #[cfg_attr(
         not(feature = "sqlserver"),
         allow(dead_code, reason = "it always does")
     )]
     pub atomic: bool,
+}
+
+/// More steps for the same transaction. Only PostgreSQL takes any.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "storage"), allow(dead_code))]
+pub(crate) enum Others<'a> {
+    /// Other callers' compared changes, of the step's plan. Their rows follow the step's, and none
+    /// waits for a lock for longer than [`BATCH_LOCK_WAIT_MS`].
+    Batch(&'a [Step<'a>]),
+    /// The same caller's, of any plans. Each has rows of its own.
+    Sequence(&'a [Step<'a>]),
+}
+
+impl<'a> Others<'a> {
+    pub fn steps(self) -> &'a [Step<'a>] {
+        let (Self::Batch(steps) | Self::Sequence(steps)) = self;
+        steps
+    }
 }
 
 /// How long a call in a batch waits for a lock. The set-based routines set the same limit.
@@ -52,14 +68,19 @@ impl<'a> Request<'a> {
             prelude,
             step,
             shard,
-            others: &[],
+            others: Others::Batch(&[]),
             atomic: false,
         }
     }
 
     pub(super) fn changes_session(self) -> bool {
         let steps = self.prelude.map(Prelude::step).into_iter();
-        (steps.chain([self.step])).any(|step| step.plan.signature.changes_session)
+        (steps.chain(self.steps())).any(|step| step.plan.signature.changes_session)
+    }
+
+    /// Its step, then the others.
+    pub(super) fn steps(self) -> impl Iterator<Item = Step<'a>> {
+        std::iter::once(self.step).chain(self.others.steps().iter().copied())
     }
 }
 
@@ -67,6 +88,16 @@ impl<'a> Prelude<'a> {
     pub fn step(self) -> Step<'a> {
         let (Self::Claim(step) | Self::Version(step)) = self;
         step
+    }
+}
+
+impl Bind for Step<'_> {
+    fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>) {
+        self.params.bind(binder);
+    }
+
+    fn subject(&self) -> Subject {
+        self.params.subject()
     }
 }
 

@@ -10,6 +10,9 @@ use crate::mapping::Signature;
 pub(crate) enum Origin {
     Prelude,
     Step,
+    /// One of a sequence's other steps.
+    #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
+    Other(usize),
 }
 
 /// Where a driver puts rows of its own type. See [`Receiver`](super::Receiver).

@@ -96,6 +96,8 @@ impl RowSets for Sets {
 pub(crate) struct Buffered {
     pub prelude: Sets,
     pub step: Sets,
+    /// Those after the last that had a row are absent.
+    pub others: Vec<Sets>,
 }
 
 impl Receiver for Buffered {
@@ -103,6 +105,12 @@ impl Receiver for Buffered {
         let Sets(sets) = match origin {
             Origin::Prelude => &mut self.prelude,
             Origin::Step => &mut self.step,
+            Origin::Other(index) => {
+                if self.others.len() <= index {
+                    self.others.resize_with(index + 1, Sets::default);
+                }
+                &mut self.others[index]
+            }
         };
         if sets.len() <= set {
             sets.resize_with(set + 1, Vec::new);

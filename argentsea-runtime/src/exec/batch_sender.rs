@@ -12,7 +12,7 @@ use super::batch::{
 use super::lease::{Deadline, Lease};
 use super::{BreakerState, Route, spawn, within};
 use crate::base::error::{Error, ErrorKind, Reach};
-use crate::driver::{Buffered, Request, Step};
+use crate::driver::{Buffered, Others, Request, Step};
 use crate::mapping::Plan;
 
 /// The longest that a batch waits for the calls before it.
@@ -180,7 +180,7 @@ impl BatchSender {
             return Ok(Buffered::default());
         };
         let request = Request {
-            others,
+            others: Others::Batch(others),
             ..Request::new(None, first, shard)
         };
         self.attempt(request, deadline).await

@@ -17,10 +17,10 @@ mod health;
 mod lease;
 mod link;
 mod locations;
-#[cfg(feature = "storage")]
-mod multi_step;
 mod route;
 mod schedule;
+#[cfg(feature = "storage")]
+mod sequence;
 mod server;
 mod target;
 mod tasks;
@@ -39,9 +39,9 @@ pub use breaker::BreakerState;
 pub(crate) use fetch::Reply;
 pub use health::EndpointHealth;
 pub(crate) use link::Link;
-#[cfg(feature = "storage")]
-pub(crate) use multi_step::MultiStep;
 pub(crate) use route::Route;
+#[cfg(feature = "storage")]
+pub(crate) use sequence::{Statement, Title};
 pub(crate) use server::Servers;
 pub(crate) use transaction::OpenTransaction;
 
@@ -52,6 +52,20 @@ pub(crate) struct Repeat {
     pub is_safe: bool,
     /// Whether it can change anything, and so can have committed.
     pub may_write: bool,
+}
+
+#[cfg(feature = "storage")]
+impl Repeat {
+    pub const READ: Self = Self {
+        is_safe: true,
+        may_write: false,
+    };
+
+    /// For a change whose retry knows its own commit.
+    pub const SAFE_WRITE: Self = Self {
+        is_safe: true,
+        may_write: true,
+    };
 }
 
 /// Which database a link leads to.

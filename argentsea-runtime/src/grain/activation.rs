@@ -153,11 +153,11 @@ async fn admit(cx: &Context, journal: Option<&Journal>) -> Result<(), Error> {
     ))
 }
 
-/// Runs a turn, and asks for deactivation if it fails with a stale state. Callers box the turn, or
+/// Runs a turn, and asks for deactivation if it leaves a stale state. Callers box the turn, or
 /// each level of calls between grains would multiply the size of the future.
 async fn run_turn<T, E>(cx: &Context, turn: impl Future<Output = Result<T, E>>) -> Result<T, E> {
     let (outcome, is_stale) = staleness::watch(turn).await;
-    if outcome.is_err() && (is_stale || cx.unseen_staleness().any()) {
+    if (outcome.is_err() && is_stale) || cx.unseen_staleness().any() {
         cx.deactivate_because(DeactivationReason::StaleState);
     }
     outcome

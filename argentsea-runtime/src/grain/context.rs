@@ -1,16 +1,16 @@
 //! What an activation offers its grain.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::watch;
 
 use crate::backend::Tenants;
 use crate::jobs::Jobs;
-use crate::journal::{Journal, JournalId, JournalOptions};
+use crate::journal::{Journal, JournalId, JournalOptions, WeakJournal};
 use crate::reminders::Reminders;
 use crate::storage::staleness::Unseen;
-use crate::{Client, Clock, Error, GrainId};
+use crate::{Client, Clock, Error, GrainId, UnitOfWork};
 
 /// Why an activation is to end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,7 @@ pub enum DeactivationReason {
     Requested,
     /// A write or clear of a [`Persistent`](crate::Persistent) state met a conflict or had an
     /// unknown outcome, and the state was not reloaded. Either its call failed, or no call saw it.
+    /// Or a unit of work failed, and a state in it was neither reloaded nor written after that.
     StaleState,
     /// A write or delete of its journal failed.
     JournalFenced,
@@ -35,6 +36,8 @@ struct Inner {
     id: GrainId,
     client: Client,
     unseen: Unseen,
+    /// Weak, because the journal tells the context when it is fenced.
+    journal: OnceLock<WeakJournal>,
     deactivation: watch::Sender<Option<DeactivationReason>>,
 }
 
@@ -45,6 +48,7 @@ impl Context {
             id,
             client,
             unseen: Unseen::default(),
+            journal: OnceLock::new(),
             deactivation,
         }))
     }
@@ -72,6 +76,22 @@ impl Context {
     /// Durable jobs, for this grain's [`id`](Self::id) or another's.
     pub fn jobs(&self) -> Jobs {
         self.client().jobs()
+    }
+
+    /// A unit of work that has the changes of the grain's journal in it. Add the turn's other changes.
+    ///
+    /// If nothing in it names a database, it commits in the grain's tenant's.
+    pub fn unit_of_work<'a>(&self) -> UnitOfWork<'a> {
+        let client = self.client();
+        let mut work = client.unit_of_work();
+        if let Some(journal) = self.0.journal.get().and_then(WeakJournal::upgrade) {
+            work.add_journal(&journal, false);
+        }
+        let tenant = Tenants::of_cluster(client).and_then(|all| all.of_grain(self.id(), "units"));
+        if let Ok(tenant) = tenant {
+            work.fall_back_on((client.config().cluster().shard_set.as_str(), tenant).into());
+        }
+        work
     }
 
     /// A manager of the grain's own journal with these options and the client's clock, to give to
@@ -108,6 +128,10 @@ impl Context {
                 .map(|reason| *reason);
             reason.ok().flatten().unwrap_or(DeactivationReason::Stopped)
         }
+    }
+
+    pub(super) fn set_journal(&self, journal: &Journal) {
+        self.0.journal.get_or_init(|| journal.downgrade());
     }
 
     pub(super) fn unseen_staleness(&self) -> &Unseen {

@@ -53,6 +53,7 @@ impl Declarations {
 
     fn attach(&mut self, journal: Journal) -> Journal {
         let context = self.context.clone();
+        context.set_journal(&journal);
         journal.on_fence(move |_| context.deactivate_because(DeactivationReason::JournalFenced));
         self.subscribe(Stage::SETUP_STATE, OwnedJournal(journal.clone()));
         self.journal.insert(journal).clone()

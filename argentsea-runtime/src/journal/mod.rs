@@ -28,6 +28,8 @@ mod storage;
 pub use format::{Entry, Format, Operands, Pending, Storable};
 pub use id::JournalId;
 pub use inspect::{StoredEntry, inspect};
+#[cfg(feature = "grain")]
+pub(crate) use manager::WeakJournal;
 pub use manager::{
     Capture, Durable, Journal, JournalOptions, JournalState, Shared, SharedGuard, WriteId,
 };

@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Service {
-    /// Grain states.
+    /// Grain states and receipts.
     Storage,
     /// The membership table and the gateway list.
     Membership,

@@ -15,3 +15,4 @@ mod store;
 
 pub use fault::{Fault, Service};
 pub use store::Memory;
+pub(crate) use store::Tables;

@@ -174,15 +174,37 @@ impl Memory {
         shard: Option<i16>,
         write: impl FnOnce(&mut T) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        self.arrive(service, shard, Moment::BeforeCommit).await?;
+        let write = |tables: &mut Tables<'_>| write(tables.get());
+        self.transact(&[service], shard, write).await
+    }
+
+    /// The same over the tables of several services. It counts for each, and suffers the faults of each.
+    pub(crate) async fn transact<R>(
+        &self,
+        services: &[Service],
+        shard: Option<i16>,
+        write: impl FnOnce(&mut Tables<'_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        for &service in services {
+            self.arrive(service, shard, Moment::BeforeCommit).await?;
+        }
         let reply = {
-            let mut contents = self.contents();
-            let reply = write(contents.table(shard)).map_err(|error| refused(error, shard))?;
-            *contents.commits.entry((service, shard)).or_default() += 1;
+            let contents = &mut *self.contents();
+            let reply = write(&mut Tables { contents, shard });
+            let reply = reply.map_err(|error| refused(error, shard))?;
+            for &service in services {
+                *contents.commits.entry((service, shard)).or_default() += 1;
+            }
             reply
         };
-        self.suffer(service, shard, Moment::AfterCommit).await?;
+        for &service in services {
+            self.suffer(service, shard, Moment::AfterCommit).await?;
+        }
         Ok(reply)
+    }
+
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared)
     }
 
     async fn arrive(&self, service: Service, shard: Option<i16>, at: Moment) -> Result<(), Error> {
@@ -214,6 +236,18 @@ impl Memory {
 
     fn contents(&self) -> MutexGuard<'_, Contents> {
         (self.shared.contents.lock()).unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// One database's tables, within a transaction.
+pub(crate) struct Tables<'m> {
+    contents: &'m mut Contents,
+    shard: Option<i16>,
+}
+
+impl Tables<'_> {
+    pub fn get<T: Any + Default + Send>(&mut self) -> &mut T {
+        self.contents.table(self.shard)
     }
 }
 

@@ -22,17 +22,16 @@ pub(super) struct Contents<S> {
 impl<S: GrainState> Contents<S> {
     pub async fn read(storage: &Storage, key: &S::Key) -> Result<Self, Error> {
         let seen = SeenAt::now();
-        let Found {
-            state,
-            version,
-            remembered,
-        } = storage.read::<S>(key).await?;
-        Ok(Self {
-            state: state.unwrap_or_else(|| S::missing(key)),
+        Ok(Self::of(storage.read::<S>(key).await?, key, seen))
+    }
+
+    pub fn of(found: Found<S>, key: &S::Key, seen: SeenAt) -> Self {
+        Self {
+            state: found.state.unwrap_or_else(|| S::missing(key)),
             seen,
-            version,
-            remembered,
-        })
+            version: found.version,
+            remembered: found.remembered,
+        }
     }
 }
 

@@ -67,3 +67,12 @@ pub(super) struct RecordWritten<'a> {
     pub rows_read: i64,
     pub root_table: Option<&'a str>,
 }
+
+/// Deletes the old tombstones among the next slice of etags, and says whether more slices follow.
+#[derive(Call, Default)]
+#[argentsea(
+    postgres(routine = "wtr.orleans_etag_purge_slice_v1"),
+    sqlserver(routine = "wtr.OrleansEtagPurgeSliceV1"),
+    returns = bool
+)]
+pub(super) struct PurgeEtags;

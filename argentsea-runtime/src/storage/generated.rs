@@ -3,17 +3,17 @@
 use std::time::Duration;
 
 use super::GrainState;
+use super::change::Change;
 use super::etag::Version;
-use super::joined_params::{Joined, More};
+use super::joined_params::{Joined, More, NO_CALL};
 use super::key_equality::Address;
 use super::protocol::Checked;
-use super::store::{Found, READING, Store, WRITING, column, committed};
+use super::store::{Found, Store, column};
 use crate::base::error::{Error, ErrorKind, Reach};
-use crate::base::etag::Etag;
 use crate::driver::{Request, Step};
-use crate::exec::{Batchable, Method};
+use crate::exec::{Batchable, Method, Repeat};
 use crate::mapping::StoredEtag;
-use crate::mapping::{RowSets, SetPlan, ValueError};
+use crate::mapping::{Bind, Plan, RowSets, SetPlan, ValueError};
 
 /// How often a load starts again because its record changed between two of its steps.
 const LOAD_ATTEMPTS: u64 = 50;
@@ -24,33 +24,38 @@ impl<S: GrainState> Store<'_, S> {
         many.map(|plan| Method::Set(plan.routine()))
     }
 
+    pub(super) fn checked_read_params<'s>(&'s self, address: &'s Address) -> impl Bind + Send + 's {
+        Joined {
+            steps: [self.read_step()],
+            call: NO_CALL,
+            more: [More::Text(&address.key)],
+        }
+    }
+
+    pub(super) fn reads_in_steps(&self, checked: &'static Checked) -> bool {
+        checked.read.plan().signature.sets.len() > self.routines.read.signature.sets.len()
+    }
+
     pub(super) async fn read_checked(
         &self,
-        read: Step<'_>,
         address: &Address,
         checked: &'static Checked,
     ) -> Result<Found<S>, Error> {
-        let params = &Joined {
-            steps: &[read],
-            more: &[More::Text(&address.key)],
-        };
-        let plan = checked.read.plan();
+        let (plan, params) = (checked.read.plan(), &self.checked_read_params(address));
         let request = self.request(Step { plan, params });
         let batchable =
             (self.method(&checked.read_many)).map(|method| Batchable { method, key: None });
-        let own = read.plan.signature.sets;
-        let width = own.first().map_or(0, |set| set.columns.len());
 
         for attempt in 0..LOAD_ATTEMPTS {
-            let reply = self.link.fetch(request, READING, batchable).await?;
+            let reply = self.link.fetch(request, Repeat::READ, batchable).await?;
             let rows = reply.rows();
-            let version = self.decode(plan, rows, None, |_| {
-                let first = version(rows, 0, width)?;
-                let has_steps = plan.signature.sets.len() > own.len();
-                Ok((!has_steps || version(rows, own.len(), 0)? == first).then_some(first))
-            })?;
-            if let Some(version) = version {
-                return self.found(read, version.exists.then_some(rows), version, false);
+            let is_of_one_version = !self.reads_in_steps(checked)
+                || self.decode(plan, rows, None, |_| {
+                    let last = version(rows, self.routines.read.signature.sets.len(), 0)?;
+                    Ok(self.first_version(rows)? == last)
+                })?;
+            if is_of_one_version {
+                return self.found_checked(rows, checked);
             }
             Box::pin(tokio::time::sleep(Duration::from_millis(fastrand::u64(
                 0..=attempt,
@@ -65,35 +70,60 @@ impl<S: GrainState> Store<'_, S> {
         Err(changing.with_context(&self.link.destination))
     }
 
-    pub(super) async fn change_checked(
+    pub(super) fn found_checked(
         &self,
-        (change, keeps_record): (Step<'_>, bool),
-        expected: &Version,
-        address: &Address,
+        rows: &dyn RowSets,
         checked: &'static Checked,
-    ) -> Result<Version, Error> {
-        let etag = Some(Etag::fresh());
-        let params = &Joined {
-            steps: &[change],
-            more: &[
+    ) -> Result<Found<S>, Error> {
+        let version = self.decode(checked.read.plan(), rows, None, |_| {
+            self.first_version(rows)
+        })?;
+        self.found(version.exists.then_some(rows), version, false)
+    }
+
+    fn first_version(&self, rows: &dyn RowSets) -> Result<Version, ValueError> {
+        let own = self.routines.read.signature.sets.first();
+        version(rows, 0, own.map_or(0, |set| set.columns.len()))
+    }
+}
+
+impl<S: GrainState> Change<'_, S> {
+    pub(super) fn checked_call<'c>(
+        &'c self,
+        address: &'c Address,
+        checked: &'static Checked,
+    ) -> Result<(&'static Plan, impl Bind + Send + 'c), Error> {
+        let params = Joined {
+            steps: [self.step()?],
+            call: NO_CALL,
+            more: [
                 More::Text(&address.key),
-                More::Etag(expected.etag),
-                More::Etag(etag),
-                More::Bool(expected.exists),
+                More::Etag(self.expected.etag),
+                More::Etag(Some(self.etag)),
+                More::Bool(self.expected.exists),
             ],
         };
-        let (plan, method) = match keeps_record {
-            true => (checked.write.plan(), self.method(&checked.write_many)),
-            false => (checked.clear.plan(), None),
-        };
+        Ok(match self.state {
+            Some(_) => (checked.write.plan(), params),
+            None => (checked.clear.plan(), params),
+        })
+    }
+
+    pub(super) async fn send_checked(
+        &self,
+        address: &Address,
+        checked: &'static Checked,
+    ) -> Result<(), Error> {
+        let (store, (plan, ref params)) = (&self.store, self.checked_call(address, checked)?);
         let request = Request {
             atomic: true,
-            ..self.request(Step { plan, params })
+            ..store.request(Step { plan, params })
         };
+        let method = (self.state.as_ref()).and_then(|_| store.method(&checked.write_many));
         let key = Some(address.key.as_str());
         let batchable = method.map(|method| Batchable { method, key });
-        committed(self.link.fetch(request, WRITING, batchable).await)?;
-        Ok(Version::new(etag, keeps_record))
+        let reply = store.link.fetch(request, Repeat::SAFE_WRITE, batchable);
+        reply.await.map(drop)
     }
 }
 

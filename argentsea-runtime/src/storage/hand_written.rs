@@ -7,21 +7,22 @@
 use argentsea_catalog::Dialect;
 
 use super::GrainState;
+use super::change::Change;
 use super::digest::Digest;
 use super::etag::{ClaimEtag, EtagRow, ReadEtag, RecordWritten, Version};
 use super::joined_params::{Joined, More};
 use super::key_equality::Address;
-use super::store::{Change, Found, READING, Store, WRITING, column, committed};
-use crate::base::error::{Error, ErrorKind, Reach};
-use crate::base::etag::Etag;
+use super::store::{Found, Store, column};
+use crate::base::error::{Error, Reach};
 use crate::client::Call;
-use crate::driver::{self, Buffered, Connection, Isolation, Prelude, Request, Step};
-use crate::exec::{Batchable, Method, MultiStep, Reply};
+use crate::driver::{self, ComparedLoad, Prelude, Request, Sets, Step};
+use crate::exec::{Batchable, Method, Repeat, Reply, Statement, Title};
 use crate::mapping::StoredEtag;
-use crate::mapping::{Form, OwnedReply, RowSets, Source};
+use crate::mapping::{Bind, Form, OwnedReply, Plan, RowSets, Source};
+use crate::unit::statement;
 
-/// The root table gained a row, so the record's own may have been deleted under the write.
-const MAYBE_DELETED: &str = "AS003";
+/// A read's version, and whether the last change of the record was a write.
+type Seen = (Version, bool);
 
 impl<S: GrainState> Store<'_, S> {
     /// Users' code shares a transaction only if the state says that it may.
@@ -29,26 +30,7 @@ impl<S: GrainState> Store<'_, S> {
         self.protocol.batch == Some(true)
     }
 
-    pub(super) async fn read_compared(
-        &self,
-        read: Step<'_>,
-        address: &Address,
-    ) -> Result<Found<S>, Error> {
-        let (reply, version, was_written) = self.fetch_compared(read, address).await?;
-        self.found(
-            read,
-            version.exists.then(|| reply.rows()),
-            version,
-            was_written,
-        )
-    }
-
-    /// The rows of a read, their version, and whether the last change of the record was a write.
-    async fn fetch_compared(
-        &self,
-        read: Step<'_>,
-        address: &Address,
-    ) -> Result<(Reply, Version, bool), Error> {
+    fn read_etag<'s>(&self, address: &'s Address) -> Result<(&'static Plan, ReadEtag<'s>), Error> {
         let (former_name, former_key) = address.former::<S>();
         let call = ReadEtag {
             state_name: self.protocol.record_name,
@@ -56,217 +38,218 @@ impl<S: GrainState> Store<'_, S> {
             former_name,
             former_key,
         };
-        let etag = self.step(ReadEtag::operation(), &call)?;
-
-        let (reply, row, exists, digest);
-        if let Some(load) = driver::compared_load(read.plan, etag.plan) {
-            let (plan, steps) = (load.one, &[read, etag]);
-            let params = &Joined { steps, more: &[] };
-            let method = load.many.filter(|_| self.shares()).map(Method::Set);
-            let batchable = method.map(|method| Batchable { method, key: None });
-            let request = self.request(Step { plan, params });
-            reply = self.link.fetch(request, READING, batchable).await?;
-            let (rows, first) = (reply.rows(), read.plan.signature.sets[0].columns.len());
-            (exists, row, digest) = self.decode(plan, rows, None, |_| {
-                let row = EtagRow {
-                    etag: column(rows, 0, first + 1)?,
-                    cleared: column(rows, 0, first + 2)?,
-                };
-                Ok((column(rows, 0, first)?, row, column(rows, 0, first + 3)?))
-            })?;
-        } else {
-            let request = Request::new(Some(Prelude::Version(etag)), read, self.link.shard());
-            reply = self.link.fetch(request, READING, None).await?;
-            row = self.decode(etag.plan, reply.prelude(), None, EtagRow::receive)?;
-            (exists, digest) = (true, Digest::of(read.plan, reply.rows())?);
-        }
-        let version = Version {
-            digest,
-            ..Version::new(row.etag.map(|stored| stored.0), exists)
-        };
-        Ok((reply, version, row.cleared == Some(false)))
+        Ok((self.link.plan(ReadEtag::operation(), S::SHAPE.name)?, call))
     }
 
-    pub(super) async fn change_compared(
-        &self,
-        change: &Change<'_, S>,
-        address: &Address,
-    ) -> Result<Version, Error> {
-        let sets = change.read.plan.signature.sets;
-        let gives_one_row = sets.first().is_some_and(|set| set.source != Source::Query);
-        // SQL Server keeps the row locked from the comparison on.
-        let may_come_back = self.link.dialect() == Dialect::Postgres
-            && gives_one_row
-            && change.state.is_some()
-            && change.expected.exists;
-        let (former_name, former_key) = address.former::<S>();
-        let etag = Etag::fresh();
-        let mut claim = ClaimEtag {
-            state_name: self.protocol.record_name,
-            grain_key: &address.key,
-            former_name,
-            former_key,
-            expected_etag: change.expected.etag.map(StoredEtag),
-            new_etag: StoredEtag(etag),
-            clearing: change.state.is_none(),
-            root_table: self.protocol.root_table.filter(|_| may_come_back),
+    /// The read joined with that of its etag, where the server can do that.
+    pub(super) fn compared_read<'s>(
+        &'s self,
+        address: &'s Address,
+    ) -> Result<Option<(ComparedLoad, impl Bind + Send + 's)>, Error> {
+        let call = self.read_etag(address)?;
+        let load = driver::compared_load(self.routines.read, call.0);
+        let params = Joined {
+            steps: [self.read_step()],
+            call: Some(call),
+            more: [],
         };
-        let mut outcome = self.send_compared(change, &claim).await;
-        if let Err(first) = &outcome
-            && first.code() == Some(MAYBE_DELETED)
-        {
-            // This time the comparison sees the delete, if there was one.
-            let earlier = first.reach();
-            claim.root_table = None;
-            outcome = Box::pin(self.send_compared(change, &claim)).await;
-            if earlier == Reach::Unknown {
-                outcome = outcome.map_err(|error| error.with_reach(earlier));
-            }
-        }
-        let digest = match committed(outcome)? {
-            Some(digest) => digest,
-            None => Box::pin(self.recover_digest(change, address, etag)).await,
-        };
-        Ok(Version {
-            digest,
-            ..Version::new(Some(etag), change.state.is_some())
+        Ok(load.map(|load| (load, params)))
+    }
+
+    pub(super) async fn read_compared(&self, address: &Address) -> Result<Found<S>, Error> {
+        let (reply, seen) = self.fetch_compared(address).await?;
+        self.found_compared(reply.rows(), seen)
+    }
+
+    pub(super) fn found_compared(&self, rows: &dyn RowSets, seen: Seen) -> Result<Found<S>, Error> {
+        let (version, was_written) = seen;
+        self.found(version.exists.then_some(rows), version, was_written)
+    }
+
+    /// From the rows of a [`compared_read`](Self::compared_read).
+    pub(super) fn seen_in(&self, rows: &dyn RowSets) -> Result<Seen, Error> {
+        let read = self.routines.read;
+        let first = (read.signature.sets.first()).map_or(0, |set| set.columns.len());
+        self.decode(read, rows, None, |_| {
+            let row = EtagRow {
+                etag: column(rows, 0, first + 1)?,
+                cleared: column(rows, 0, first + 2)?,
+            };
+            let digest = column(rows, 0, first + 3)?;
+            Ok(seen(row, column(rows, 0, first)?, digest))
         })
     }
 
-    /// Returns the digest of what the change has left.
-    async fn send_compared(
-        &self,
-        change: &Change<'_, S>,
-        call: &ClaimEtag<'_>,
-    ) -> Result<Digest, Error> {
-        let claim = self.step(ClaimEtag::operation(), call)?;
-        let steps = &[change.step, change.read, claim];
-        let Some(plan) = driver::compared_change(steps.map(|step| step.plan), self.shares()) else {
+    async fn fetch_compared(&self, address: &Address) -> Result<(Reply, Seen), Error> {
+        if let Some((load, ref params)) = self.compared_read(address)? {
+            let method = load.many.filter(|_| self.shares()).map(Method::Set);
+            let batchable = method.map(|method| Batchable { method, key: None });
+            let plan = load.one;
+            let request = self.request(Step { plan, params });
+            let reply = self.link.fetch(request, Repeat::READ, batchable).await?;
+            return self.seen_in(reply.rows()).map(|seen| (reply, seen));
+        }
+        let (plan, ref params) = self.read_etag(address)?;
+        let version = Prelude::Version(Step { plan, params });
+        let request = Request::new(Some(version), self.read_step(), self.link.shard());
+        let reply = self.link.fetch(request, Repeat::READ, None).await?;
+        let row = self.decode(plan, reply.prelude(), None, EtagRow::receive)?;
+        let digest = Digest::of(self.routines.read, reply.rows())?;
+        Ok((reply, seen(row, true, digest)))
+    }
+}
+
+fn seen(row: EtagRow, exists: bool, digest: Digest) -> Seen {
+    let version = Version {
+        etag: row.etag.map(|stored| stored.0),
+        exists,
+        digest,
+    };
+    (version, row.cleared == Some(false))
+}
+
+impl<S: GrainState> Change<'_, S> {
+    fn claim<'c>(&self, address: &'c Address) -> ClaimEtag<'c> {
+        let store = &self.store;
+        let sets = store.routines.read.signature.sets;
+        let gives_one_row = sets.first().is_some_and(|set| set.source != Source::Query);
+        // SQL Server keeps the row locked from the comparison on.
+        let may_come_back = self.watches_root
+            && store.link.dialect() == Dialect::Postgres
+            && gives_one_row
+            && self.state.is_some()
+            && self.expected.exists;
+        let (former_name, former_key) = address.former::<S>();
+        ClaimEtag {
+            state_name: store.protocol.record_name,
+            grain_key: &address.key,
+            former_name,
+            former_key,
+            expected_etag: self.expected.etag.map(StoredEtag),
+            new_etag: StoredEtag(self.etag),
+            clearing: self.state.is_none(),
+            root_table: store.protocol.root_table.filter(|_| may_come_back),
+        }
+    }
+
+    /// The whole change as one statement, where the server can compare the read by itself.
+    fn at_once<'c>(
+        &'c self,
+        address: &'c Address,
+        shares: bool,
+    ) -> Result<Option<(&'static Plan, impl Bind + Send + 'c)>, Error> {
+        let claim = (self.store.link).plan(ClaimEtag::operation(), S::SHAPE.name)?;
+        let (step, read) = (self.step()?, self.store.read_step());
+        let params = Joined {
+            steps: [step, read],
+            call: Some((claim, self.claim(address))),
+            more: [More::Bytes(self.expected.digest.bytes())],
+        };
+        let plan = driver::compared_change([step.plan, read.plan, claim], shares);
+        Ok(plan.map(|plan| (plan, params)))
+    }
+
+    /// The change as a read, the write or clear, and another read, which are compared here.
+    fn in_steps<'c>(
+        &'c self,
+        address: &'c Address,
+        shares: bool,
+    ) -> Result<Vec<Statement<'c>>, Error> {
+        let (link, claim) = (&*self.store.link, self.claim(address));
+        let (step, read) = (self.step()?, self.store.read_step());
+        let changed = || Error::conflict("the record has changed since it was read");
+
+        let mut after = Statement::new(read.plan, read);
+        if claim.root_table.is_some() {
             let written = RecordWritten {
-                state_name: call.state_name,
+                state_name: claim.state_name,
                 rows_read: 0,
-                root_table: call.root_table,
+                root_table: claim.root_table,
             };
-            let written = call
-                .root_table
-                .map(|_| self.step(RecordWritten::operation(), &written));
-            let steps = InSteps {
-                step: change.step,
-                read: change.read,
-                expected: change.expected.digest,
-                claim,
-                written: written.transpose()?,
-                shard: self.link.shard(),
-            };
-            return Box::pin(self.link.run_steps(change.step, WRITING, steps)).await;
+            after.claim = Some(Box::new(statement(link, written)?));
+        }
+        after.follows_deferred = !shares;
+        let own_set = read.plan.places.first().map_or(0, |head| head.set.into());
+        after.check = Some(Box::new(move |rows| match rows.count(own_set) {
+            0 | 1 => Ok(()),
+            // Two rows: one was deleted after the snapshot, and the write inserted it again.
+            _ => Err(changed()),
+        }));
+
+        let mut before = Statement::new(read.plan, read);
+        before.claim = Some(Box::new(statement(link, claim)?));
+        before.check = Some(Box::new(move |rows| {
+            let is_same = Digest::of(read.plan, rows)? == self.expected.digest;
+            is_same.then_some(()).ok_or_else(changed)
+        }));
+        Ok(vec![before, Statement::new(step.plan, step), after])
+    }
+
+    /// Deferred constraints may wait for the unit's later changes, so these do not run them.
+    pub(super) fn compared_statements<'c>(
+        &'c self,
+        address: &'c Address,
+    ) -> Result<Vec<Statement<'c>>, Error> {
+        match self.at_once(address, true)? {
+            Some((plan, params)) => Ok(vec![Statement::new(plan, params)]),
+            None => self.in_steps(address, true),
+        }
+    }
+
+    /// The digest of what the statements with these rows have left.
+    pub(super) fn compared_digest(&self, rows: &[Sets]) -> Result<Digest, Error> {
+        match rows {
+            [only] => self.digest_from_server(only),
+            [.., after] => Digest::of(self.store.routines.read, after),
+            [] => Ok(Digest::UNKNOWN),
+        }
+    }
+
+    fn digest_from_server(&self, rows: &dyn RowSets) -> Result<Digest, Error> {
+        let store = &self.store;
+        store.decode(store.routines.write, rows, None, |_| column(rows, 0, 0))
+    }
+
+    /// Returns the digest of what the change has left.
+    pub(super) async fn send_compared(&self, address: &Address) -> Result<Digest, Error> {
+        let (store, step, repeat) = (&self.store, self.step()?, Repeat::SAFE_WRITE);
+        let digest = match self.at_once(address, store.shares())? {
+            Some((plan, ref params)) => {
+                let batchable = Batchable {
+                    method: Method::Transaction,
+                    key: Some(&address.key),
+                };
+                // The temporary tables of a statement file would meet each other.
+                let is_routine = !matches!(step.plan.signature.form, Form::Statements(_));
+                let batchable = (store.shares() && is_routine).then_some(batchable);
+                let request = store.request(Step { plan, params });
+                let reply = store.link.fetch(request, repeat, batchable).await?;
+                self.digest_from_server(reply.rows())
+            }
+            None => {
+                let statements = self.in_steps(address, false)?;
+                let rows = (store.link).run_sequence(Title::Like(step), repeat, &statements);
+                self.compared_digest(&Box::pin(rows).await?)
+            }
         };
-        let more = &[More::Bytes(change.expected.digest.bytes())];
-        let params = &Joined { steps, more };
-        let batchable = Batchable {
-            method: Method::Transaction,
-            key: Some(call.grain_key),
-        };
-        // The temporary tables of a statement file would meet each other.
-        let is_routine = !matches!(change.step.plan.signature.form, Form::Statements(_));
-        let batchable = (self.shares() && is_routine).then_some(batchable);
-        let request = self.request(Step { plan, params });
-        let reply = self.link.fetch(request, WRITING, batchable).await?;
-        let digest = self.decode(plan, reply.rows(), None, |_| column(reply.rows(), 0, 0));
         digest.map_err(|error| error.with_reach(Reach::Unknown))
     }
 
     /// The new digest was in a reply that was lost. The record's present one will do if it holds just what
     /// was sent. Otherwise something else may have changed it, and the handle's next change conflicts.
-    async fn recover_digest(
-        &self,
-        change: &Change<'_, S>,
-        address: &Address,
-        etag: Etag,
-    ) -> Digest {
-        let Ok((reply, version, _)) = self.fetch_compared(change.read, address).await else {
+    pub(super) async fn recover_digest(&self, address: &Address) -> Digest {
+        let store = &self.store;
+        let Ok((reply, (version, _))) = store.fetch_compared(address).await else {
             return Digest::UNKNOWN;
         };
         let rows = version.exists.then(|| reply.rows());
-        let is_as_sent = match change.state {
-            Some(sent) => rows.is_some_and(|rows| sent.is_held_by(&self.routines, rows)),
-            None => {
-                (self.found(change.read, rows, version, false)).is_ok_and(|it| it.state.is_none())
-            }
+        let is_as_sent = match &self.state {
+            Some(sent) => rows.is_some_and(|rows| sent.is_held_by(&store.routines, rows)),
+            None => (store.found(rows, version, false)).is_ok_and(|it| it.state.is_none()),
         };
-        match is_as_sent && version.etag == Some(etag) {
+        match is_as_sent && version.etag == Some(self.etag) {
             true => version.digest,
             false => Digest::UNKNOWN,
         }
-    }
-}
-
-/// A change whose read the server cannot compare by itself, so each step is a round trip.
-struct InSteps<'a> {
-    step: Step<'a>,
-    read: Step<'a>,
-    expected: Digest,
-    claim: Step<'a>,
-    written: Option<Step<'a>>,
-    shard: Option<i16>,
-}
-
-impl InSteps<'_> {
-    async fn run(
-        &self,
-        connection: &mut Connection,
-        first: Option<Step<'_>>,
-        step: Step<'_>,
-    ) -> Result<Buffered, Error> {
-        let request = Request {
-            atomic: true,
-            ..Request::new(first.map(Prelude::Claim), step, self.shard)
-        };
-        let mut rows = Buffered::default();
-        connection.run(request, &mut rows).await.map(|()| rows)
-    }
-
-    async fn until_commit(&self, connection: &mut Connection) -> Result<Digest, Error> {
-        let Self { step, read, .. } = *self;
-        // PostgreSQL refuses to change what has changed since the snapshot. SQL Server keeps what
-        // was read locked, the gaps too.
-        let isolation = match read.plan.signature.dialect {
-            Dialect::Postgres => Isolation::RepeatableRead,
-            Dialect::SqlServer => Isolation::Serializable,
-        };
-        let changed = || {
-            Error::new(
-                ErrorKind::Conflict,
-                "the record has changed since it was read",
-            )
-        };
-        connection.begin(Some(isolation)).await?;
-        let before = self.run(connection, Some(self.claim), read).await?;
-        if Digest::of(read.plan, &before.step)? != self.expected {
-            return Err(changed());
-        }
-        self.run(connection, None, step).await?;
-        connection.run_deferred().await?;
-        let after = self.run(connection, self.written, read).await?;
-        let own_set = read.plan.places.first().map_or(0, |head| head.set.into());
-        match after.step.count(own_set) {
-            0 | 1 => Digest::of(read.plan, &after.step),
-            // Two rows: one was deleted after the snapshot, and the write inserted it again.
-            _ => Err(changed()),
-        }
-    }
-}
-
-impl MultiStep for InSteps<'_> {
-    type Output = Digest;
-
-    async fn run(&self, connection: &mut Connection) -> Result<Digest, Error> {
-        let digest = self.until_commit(connection).await.map_err(|error| {
-            // With a code, the server knows more: the routine may have ended the transaction itself.
-            match error.code() {
-                Some(_) => error,
-                None => error.with_reach(Reach::Undone),
-            }
-        })?;
-        connection.end(true).await.map(|()| digest)
     }
 }

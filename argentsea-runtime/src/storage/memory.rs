@@ -17,6 +17,7 @@ use crate::config::{StorageSettings, StorageTarget};
 use crate::driver::Step;
 use crate::mapping::{Operation, Plan};
 use crate::memory::{Memory, Service};
+use crate::unit::Place;
 
 /// A provider's part of a [`Memory`].
 pub(super) struct MemoryTables {
@@ -29,7 +30,7 @@ pub(super) struct MemoryTables {
 type RecordId = (String, Option<i16>, &'static str, String);
 
 #[derive(Default)]
-struct Rows {
+pub(super) struct Rows {
     etags: HashMap<RecordId, Etag>,
     records: HashMap<RecordId, Columns>,
 }
@@ -77,44 +78,29 @@ impl MemoryTables {
         })
     }
 
-    pub(super) async fn change<S: GrainState>(
+    /// A write of `state`, or a clear if there is none.
+    pub(super) fn change<S: GrainState>(
         &self,
         key: &S::Key,
         state: Option<(&S, &Remembered)>,
-        expected: &Version,
-    ) -> Result<(Version, Remembered), Error> {
+        expected: Version,
+    ) -> Result<MemoryChange, Error> {
         let location = self.location::<S>(key)?;
         let routines = location.routines::<S>(key)?;
         let outgoing = state.map(|(state, remembered)| Outgoing::new(&routines, state, remembered));
         let (plan, outgoing) = (routines.write, outgoing.transpose()?);
         let record =
             (outgoing.as_ref()).map(|params| Recording::of(Step { plan, params }, location.shard));
-        let record = record.transpose()?;
-        let commit = |tables: &mut Rows| {
-            let etag = Etag::fresh();
-            if location.has_etag && tables.etags.get(&location.address).copied() != expected.etag {
-                let name = S::info().name;
-                let message = format_args!("the record of `{name}` has changed since it was read");
-                return Err(Error::new(ErrorKind::Conflict, message));
-            }
-            // A state without etags changes the record as plain SQL would, which others must notice.
-            tables.etags.insert(location.address.clone(), etag);
-            match &record {
-                Some(record) => {
-                    let columns = tables.records.entry(location.address).or_default();
-                    columns.store(plan, &record.snapshot);
-                }
-                None => drop(tables.records.remove(&location.address)),
-            }
-            Ok(Version::new(
-                location.has_etag.then_some(etag),
-                record.is_some(),
-            ))
-        };
-        let version = self.memory.write(Service::Storage, location.shard, commit);
-        let version = version.await?;
-        let remembered = outgoing.map(Outgoing::into_remembered);
-        Ok((version, remembered.unwrap_or_default()))
+        Ok(MemoryChange {
+            memory: self.memory.clone(),
+            name: S::info().name,
+            plan,
+            record: record.transpose()?,
+            remembered: outgoing.map(Outgoing::into_remembered).unwrap_or_default(),
+            location,
+            expected: expected.etag,
+            etag: Etag::fresh(),
+        })
     }
 
     fn location<S: GrainState>(&self, key: &S::Key) -> Result<Location, Error> {
@@ -166,6 +152,71 @@ impl MemoryTables {
             }
             _ => Err(wrong_provider::<S>(&settings.name)),
         }
+    }
+}
+
+/// One write or clear.
+pub(super) struct MemoryChange {
+    memory: Memory,
+    name: &'static str,
+    location: Location,
+    plan: &'static Plan,
+    /// What a write stores.
+    record: Option<Recording>,
+    remembered: Remembered,
+    expected: Option<Etag>,
+    etag: Etag,
+}
+
+impl MemoryChange {
+    pub fn place(&self) -> Place {
+        let (name, shard, ..) = &self.location.address;
+        Place::in_memory(&self.memory, name, *shard)
+    }
+
+    pub fn identity(&self) -> (&'static str, String) {
+        let (.., table, key) = &self.location.address;
+        (table, key.clone())
+    }
+
+    pub fn check(&self, rows: &Rows) -> Result<(), Error> {
+        let Location { address, .. } = &self.location;
+        if self.location.has_etag && rows.etags.get(address).copied() != self.expected {
+            let message = format_args!(
+                "the record of `{}` has changed since it was read",
+                self.name
+            );
+            return Err(Error::conflict(message));
+        }
+        Ok(())
+    }
+
+    pub fn apply(&self, rows: &mut Rows) {
+        let address = self.location.address.clone();
+        // A state without etags changes the record as plain SQL would, which others must notice.
+        rows.etags.insert(address.clone(), self.etag);
+        match &self.record {
+            Some(record) => {
+                let columns = rows.records.entry(address).or_default();
+                columns.store(self.plan, &record.snapshot);
+            }
+            None => drop(rows.records.remove(&address)),
+        }
+    }
+
+    /// Commits it alone.
+    pub async fn send(&self) -> Result<(), Error> {
+        let write = |rows: &mut Rows| self.check(rows).map(|()| self.apply(rows));
+        (self
+            .memory
+            .write(Service::Storage, self.location.shard, write))
+        .await
+    }
+
+    /// Once it has committed: the new version, and what the handle is to remember.
+    pub fn into_result(self) -> (Version, Remembered) {
+        let etag = self.location.has_etag.then_some(self.etag);
+        (Version::new(etag, self.record.is_some()), self.remembered)
     }
 }
 

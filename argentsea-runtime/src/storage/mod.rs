@@ -1,5 +1,6 @@
 //! Grain storage: each state in its own tables, through its own routines, guarded by an etag.
 
+mod change;
 mod contents;
 mod digest;
 mod etag;
@@ -7,6 +8,7 @@ mod generated;
 mod hand_written;
 mod joined_params;
 mod key_equality;
+mod many;
 #[cfg(feature = "testing")]
 mod memory;
 mod persistent;
@@ -18,7 +20,7 @@ mod sql;
 pub(crate) mod staleness;
 mod state;
 mod store;
-pub(crate) mod tombstones;
+mod unit;
 
 #[cfg(feature = "grain")]
 pub(crate) use contents::Loader;

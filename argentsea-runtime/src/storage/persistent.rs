@@ -5,14 +5,18 @@ use std::fmt;
 #[cfg(feature = "grain")]
 use super::contents::Loader;
 use super::contents::{Contents, Held};
+use super::etag::Version;
+use super::provider::Pending;
 use super::seen_at::SeenAt;
-use super::staleness::Staleness;
+use super::snapshot::Remembered;
 #[cfg(feature = "grain")]
 use super::staleness::Unseen;
+use super::staleness::{Attempt, Staleness};
 use super::{GrainState, Storage};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::etag::Etag;
 use crate::base::key::GrainKey;
+use crate::unit::Backoff;
 
 /// A grain's state in memory, from [`Storage::load`] or [`Setup::persistent`](crate::Setup::persistent).
 ///
@@ -22,8 +26,7 @@ pub struct Persistent<S: GrainState> {
     storage: Storage,
     key: S::Key,
     contents: Held<S>,
-    /// Set before a change is sent, and cleared when its outcome is known.
-    uncertain: bool,
+    is_changed: bool,
     staleness: Staleness,
 }
 
@@ -33,6 +36,23 @@ impl Storage {
     pub async fn load<S: GrainState>(&self, key: S::Key) -> Result<Persistent<S>, Error> {
         let contents = Held::new(Contents::read(self, &key).await?);
         Ok(Persistent::new(self.clone(), key, contents))
+    }
+
+    /// Reads many states, which may be of several tenants. The handles are in the order of the keys.
+    ///
+    /// On PostgreSQL, one round trip serves up to 1,000 keys of a database, if the state is
+    /// generated or read by a function that only reads.
+    pub async fn load_many<S: GrainState>(
+        &self,
+        keys: impl IntoIterator<Item = S::Key>,
+    ) -> Result<Vec<Persistent<S>>, Error> {
+        let (keys, seen) = (Vec::from_iter(keys), SeenAt::now());
+        let found = self.read_all::<S>(&keys).await?;
+        let handles = keys.into_iter().zip(found).map(|(key, found)| {
+            let contents = Held::new(Contents::of(found, &key, seen));
+            Persistent::new(self.clone(), key, contents)
+        });
+        Ok(handles.collect())
     }
 
     /// Reads a state by the text of its key, which is how an actor engine names a grain.
@@ -59,7 +79,7 @@ impl<S: GrainState> Persistent<S> {
             storage,
             key,
             contents,
-            uncertain: false,
+            is_changed: false,
             staleness: Staleness::default(),
         }
     }
@@ -76,9 +96,15 @@ impl<S: GrainState> Persistent<S> {
 
     /// The state, to change.
     pub fn state_mut(&mut self) -> &mut S {
+        self.is_changed = true;
         let contents = self.contents.get_mut();
         contents.remembered.touch();
         &mut contents.state
+    }
+
+    /// Whether [`state_mut`](Self::state_mut) has been called since the last read, write or clear.
+    pub fn is_changed(&self) -> bool {
+        self.is_changed
     }
 
     /// Gives up the handle for its state.
@@ -100,7 +126,7 @@ impl<S: GrainState> Persistent<S> {
     /// Reads the record again, replacing the state. After an error the handle is as it was.
     pub async fn reload(&mut self) -> Result<(), Error> {
         self.contents = Held::new(Contents::read(&self.storage, &self.key).await?);
-        self.uncertain = false;
+        self.is_changed = false;
         self.staleness.resolve();
         Ok(())
     }
@@ -124,49 +150,167 @@ impl<S: GrainState> Persistent<S> {
     /// Deletes the record, if there is one, and resets the state to its initial value. The handle
     /// can write again. Errors are as for [`write`](Self::write).
     pub async fn clear(&mut self) -> Result<(), Error> {
-        self.change(false).await?;
-        *self.state_mut() = S::missing(&self.key);
-        Ok(())
+        self.change(false).await
+    }
+
+    /// Changes the state and writes it. After a conflict it waits, reloads and runs `change` again,
+    /// as [`retry_on_conflict`](crate::retry_on_conflict) does.
+    ///
+    /// If `change` or the write fails, the state is reloaded, so nothing of the change is left.
+    /// A state that [is already changed](Self::is_changed) is refused, as a reload would lose that.
+    pub async fn update<T, E: From<Error>>(
+        &mut self,
+        mut change: impl FnMut(&mut S) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.admit()?;
+        if self.is_changed {
+            let message = format_args!(
+                "this `{}` has changes that are not written; write or reload it before `update`",
+                S::SHAPE.name
+            );
+            return Err(Error::new(ErrorKind::Usage, message).into());
+        }
+        let mut backoff = Backoff::default();
+        let failure = loop {
+            let reply = match change(self.state_mut()) {
+                Ok(reply) => reply,
+                Err(refusal) => break refusal,
+            };
+            match self.write().await {
+                Ok(()) => return Ok(reply),
+                Err(error) if error.may_have_committed() => return Err(error.into()),
+                Err(error) if backoff.waits_after(&error).await => self.undo().await?,
+                Err(error) => break error.into(),
+            }
+        };
+        // If this fails, the handle refuses to write.
+        _ = self.undo().await;
+        Err(failure)
+    }
+
+    /// Drops changes that must never be stored.
+    async fn undo(&mut self) -> Result<(), Error> {
+        self.staleness.is_uncertain = true;
+        self.staleness.set_unseen(true);
+        self.reload().await
+    }
+
+    /// A grain must not store its part of the unit with a later turn's write, and nobody should store
+    /// the changes of a request that was served before.
+    pub(super) async fn after_failed_unit(&mut self, is_duplicate: bool) {
+        match is_duplicate {
+            true => drop(self.undo().await),
+            false => self.staleness.set_unseen(true),
+        }
     }
 
     async fn change(&mut self, keeps_record: bool) -> Result<(), Error> {
+        let (mut pending, landing) = self.begin(keeps_record)?;
+        match pending.send().await {
+            Ok(digest) => {
+                landing.succeed(pending.into_result(digest));
+                Ok(())
+            }
+            Err(error) => {
+                let error = landing.name_record(error);
+                landing.fail(&error);
+                Err(error)
+            }
+        }
+    }
+
+    fn admit(&mut self) -> Result<(), Error> {
         let name = S::SHAPE.name;
         if !self.contents.has_arrived() {
             let message =
                 format_args!("this `{name}` is not loaded until its grain's states are set up");
             return Err(Error::new(ErrorKind::Usage, message));
         }
-        if self.uncertain {
+        if self.staleness.is_uncertain {
             self.staleness.note();
             return Err(Error::new(
                 ErrorKind::Usage,
                 format_args!(
-                    "an earlier write or clear of this `{name}` may have committed; reload it first"
+                    "an earlier write or clear of this `{name}` may have committed, or could not be undone; reload it first"
                 ),
             ));
         }
+        Ok(())
+    }
+
+    /// Makes a write or a clear ready. Its outcome is unknown until the landing is told.
+    pub(super) fn begin(
+        &mut self,
+        keeps_record: bool,
+    ) -> Result<(Pending<'_, S>, Landing<'_, S>), Error> {
+        self.admit()?;
+        let name = S::SHAPE.name;
         if self.storage.validates_keys() && !self.state().has_key(&self.key) {
             return Err(Error::new(
                 ErrorKind::InvalidKey,
                 format_args!("this `{name}` carries another key than the one it was loaded with"),
             ));
         }
-        self.uncertain = true;
-        let (held, attempt) = (self.contents.get(), self.staleness.attempt());
-        let state = keeps_record.then_some((&held.state, &held.remembered));
-        let outcome = self
-            .storage
-            .change(&self.key, state, (&held.version, held.seen))
-            .await;
-        attempt.end();
-        self.uncertain = outcome.as_ref().is_err_and(Error::may_have_committed);
-        if self.uncertain || outcome.as_ref().is_err_and(Error::is_conflict) {
-            self.staleness.note();
+        let Contents {
+            state,
+            version,
+            seen,
+            remembered,
+        } = self.contents.get_mut();
+        let (written, cleared) = match keeps_record {
+            true => (Some((&*state, &*remembered)), None),
+            false => (None, Some(state)),
+        };
+        let pending = self.storage.change(&self.key, written, (*version, *seen));
+        let landing = Landing {
+            key: &self.key,
+            cleared,
+            version,
+            seen,
+            remembered,
+            is_changed: &mut self.is_changed,
+            attempt: self.staleness.attempt(),
+        };
+        match pending {
+            Ok(pending) => Ok((pending, landing)),
+            Err(error) => {
+                let error = landing.name_record(error);
+                landing.fail(&error);
+                Err(error)
+            }
         }
-        let contents = self.contents.get_mut();
-        (contents.version, contents.remembered) = outcome?;
-        contents.seen = SeenAt::now();
-        Ok(())
+    }
+}
+
+/// The parts of a handle that the outcome of its write or clear changes.
+pub(super) struct Landing<'h, S: GrainState> {
+    key: &'h S::Key,
+    /// The state, for a clear to reset.
+    cleared: Option<&'h mut S>,
+    version: &'h mut Version,
+    seen: &'h mut SeenAt,
+    remembered: &'h mut Remembered,
+    is_changed: &'h mut bool,
+    attempt: Attempt<'h>,
+}
+
+impl<S: GrainState> Landing<'_, S> {
+    pub fn succeed(self, (version, remembered): (Version, Remembered)) {
+        (*self.version, *self.remembered) = (version, remembered);
+        (*self.seen, *self.is_changed) = (SeenAt::now(), false);
+        if let Some(state) = self.cleared {
+            *state = S::missing(self.key);
+            self.remembered.touch();
+        }
+        self.attempt.end(None);
+    }
+
+    pub fn fail(self, error: &Error) {
+        self.attempt.end(Some(error));
+    }
+
+    pub fn name_record(&self, error: Error) -> Error {
+        error.with_record(S::SHAPE.name, self.key.to_key_text().unwrap_or_default())
     }
 }
 

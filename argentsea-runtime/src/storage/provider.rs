@@ -4,15 +4,20 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::GrainState;
-use super::etag::Version;
+use super::change::Change;
+use super::digest::Digest;
+use super::etag::{PurgeEtags, Version};
 use super::seen_at::SeenAt;
 use super::snapshot::Remembered;
 use super::sql::SqlTables;
 use super::store::{Found, Store};
-use super::tombstones::PurgeEtags;
+use crate::backend::Purger;
 use crate::base::error::Error;
+use crate::base::key::GrainKey;
 use crate::client::{Client, named};
 use crate::config::{Config, StorageSettings};
+use crate::driver::Sets;
+use crate::unit::Place;
 
 /// A grain storage provider, from [`Client::storage`].
 ///
@@ -86,25 +91,112 @@ impl Storage {
         }
     }
 
-    /// Writes `state`, or clears the record if there is none. Returns the new version, and what the
-    /// handle is to remember.
-    pub(super) async fn change<S: GrainState>(
+    pub(super) async fn read_all<S: GrainState>(
         &self,
-        key: &S::Key,
-        state: Option<(&S, &Remembered)>,
-        (expected, seen): (&Version, SeenAt),
-    ) -> Result<(Version, Remembered), Error> {
+        keys: &[S::Key],
+    ) -> Result<Vec<Found<S>>, Error> {
         match &self.0.tables {
             Tables::Sql(tables) => {
-                let store = Store::new(tables.link::<S>(key)?, key)?;
-                let changed = store.change(state, expected, seen).await?;
-                if changed.0.etag.is_some() {
-                    tables.purger.after_write::<PurgeEtags>(&store.link);
+                let mut stores = Vec::with_capacity(keys.len());
+                for key in keys {
+                    stores.push(Store::new(tables.link::<S>(key)?, key)?);
                 }
-                Ok(changed)
+                super::many::read_all(&stores).await
             }
             #[cfg(feature = "testing")]
-            Tables::Memory(tables) => Box::pin(tables.change(key, state, expected)).await,
+            Tables::Memory(tables) => {
+                let mut found = Vec::with_capacity(keys.len());
+                for key in keys {
+                    found.push(tables.read(key).await?);
+                }
+                Ok(found)
+            }
+        }
+    }
+
+    /// A write of `state`, or a clear if there is none.
+    pub(super) fn change<'k, S: GrainState>(
+        &'k self,
+        key: &'k S::Key,
+        state: Option<(&'k S, &Remembered)>,
+        expected: (Version, SeenAt),
+    ) -> Result<Pending<'k, S>, Error> {
+        Ok(match &self.0.tables {
+            Tables::Sql(tables) => {
+                let store = Store::new(tables.link::<S>(key)?, key)?;
+                Pending::Sql(Change::new(store, state, expected)?, &tables.purger)
+            }
+            #[cfg(feature = "testing")]
+            Tables::Memory(tables) => {
+                Pending::Memory(Box::new(tables.change(key, state, expected.0)?))
+            }
+        })
+    }
+}
+
+/// A write or a clear that is ready to be sent.
+#[allow(clippy::large_enum_variant, reason = "a box would cost each write")]
+pub(super) enum Pending<'k, S: GrainState> {
+    Sql(Change<'k, S>, &'k Purger),
+    #[cfg(feature = "testing")]
+    Memory(Box<super::memory::MemoryChange>),
+}
+
+impl<S: GrainState> Pending<'_, S> {
+    pub fn place(&self) -> Place {
+        match self {
+            Self::Sql(change, _) => Place::Sql(change.store.link.clone()),
+            #[cfg(feature = "testing")]
+            Self::Memory(change) => change.place(),
+        }
+    }
+
+    /// What identifies its record within the database.
+    pub fn identity(&self) -> (&'static str, String) {
+        match self {
+            Self::Sql(Change { store, .. }, _) => {
+                let key = match &store.address {
+                    Some(address) => address.key.to_string(),
+                    None => store.routines.key.to_key_text().unwrap_or_default(),
+                };
+                (store.protocol.record_name, key)
+            }
+            #[cfg(feature = "testing")]
+            Self::Memory(change) => change.identity(),
+        }
+    }
+
+    /// Commits it alone, and returns the digest of what it has left.
+    pub async fn send(&mut self) -> Result<Digest, Error> {
+        match self {
+            Self::Sql(change, _) => change.send().await,
+            // Boxed, so that the feature does not make the futures of other writes larger.
+            #[cfg(feature = "testing")]
+            Self::Memory(change) => Box::pin(change.send()).await.map(|()| Digest::UNKNOWN),
+        }
+    }
+
+    /// The same as [`into_result`](Self::into_result), from the rows that it had in a unit of work.
+    pub async fn committed(self, rows: Option<&[Sets]>) -> (Version, Remembered) {
+        let digest = match &self {
+            Self::Sql(change, _) => change.digest_in(rows).await,
+            #[cfg(feature = "testing")]
+            Self::Memory(_) => Digest::UNKNOWN,
+        };
+        self.into_result(digest)
+    }
+
+    /// Once it has committed: the new version, and what the handle is to remember.
+    pub fn into_result(self, digest: Digest) -> (Version, Remembered) {
+        match self {
+            Self::Sql(change, purger) => {
+                if change.store.address.is_some() {
+                    purger.after_write::<PurgeEtags>(&change.store.link);
+                }
+                change.into_result(digest)
+            }
+            #[cfg(feature = "testing")]
+            Self::Memory(change) => change.into_result(),
         }
     }
 }

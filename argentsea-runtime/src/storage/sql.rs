@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::GrainState;
 use super::state::wrong_provider;
-use super::tombstones::Purger;
+use crate::backend::Purger;
 use crate::base::error::Error;
 use crate::base::key::GrainKey;
 use crate::client::{Client, Database, ShardSet};

@@ -7,6 +7,8 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use crate::base::error::Error;
+
 tokio::task_local! {
     static UNRESOLVED: Cell<u32>;
 }
@@ -20,7 +22,7 @@ pub(crate) async fn watch<T>(work: impl Future<Output = T>) -> (T, bool) {
 }
 
 /// How many of an activation's declared states fell out of step where no call saw it: outside any
-/// call, or in a write whose future was dropped.
+/// call, or in a write whose future was dropped. So do those that hold part of a unit of work that failed.
 #[derive(Clone, Default)]
 pub(crate) struct Unseen(Arc<AtomicU32>);
 
@@ -31,9 +33,11 @@ impl Unseen {
     }
 }
 
-/// One handle's share of the counts.
+/// Whether one handle is in step with its record, and its share of the counts.
 #[derive(Default)]
 pub(super) struct Staleness {
+    /// Set before a change is sent, and cleared when its outcome is known.
+    pub is_uncertain: bool,
     noted: u32,
     activation: Option<Unseen>,
     is_unseen: bool,
@@ -43,6 +47,7 @@ impl Staleness {
     #[cfg(feature = "grain")]
     pub fn reporting_to(activation: Unseen) -> Self {
         Self {
+            is_uncertain: false,
             noted: 0,
             activation: Some(activation),
             is_unseen: false,
@@ -58,16 +63,19 @@ impl Staleness {
     }
 
     pub fn resolve(&mut self) {
-        let own = std::mem::take(&mut self.noted);
-        let _ = UNRESOLVED.try_with(|count| count.update(|n| n.saturating_sub(own)));
+        if let own @ 1.. = std::mem::take(&mut self.noted) {
+            let _ = UNRESOLVED.try_with(|count| count.update(|n| n.saturating_sub(own)));
+        }
+        self.is_uncertain = false;
         self.set_unseen(false);
     }
 
     pub fn attempt(&mut self) -> Attempt<'_> {
+        self.is_uncertain = true;
         Attempt(Some(self))
     }
 
-    fn set_unseen(&mut self, is_unseen: bool) {
+    pub fn set_unseen(&mut self, is_unseen: bool) {
         if let Some(Unseen(count)) = &self.activation {
             match (std::mem::replace(&mut self.is_unseen, is_unseen), is_unseen) {
                 (false, true) => _ = count.fetch_add(1, Ordering::Relaxed),
@@ -88,8 +96,17 @@ impl Drop for Staleness {
 pub(super) struct Attempt<'a>(Option<&'a mut Staleness>);
 
 impl Attempt<'_> {
-    pub fn end(mut self) {
-        self.0 = None;
+    pub fn end(mut self, error: Option<&Error>) {
+        let Some(staleness) = self.0.take() else {
+            return;
+        };
+        let Some(error) = error else {
+            return staleness.resolve();
+        };
+        staleness.is_uncertain = error.may_have_committed();
+        if staleness.is_uncertain || error.is_conflict() {
+            staleness.note();
+        }
     }
 }
 

@@ -1,45 +1,25 @@
-//! One read, write or clear of one record in a database.
+//! Where one record is in a database, and its read.
 
 use std::sync::Arc;
 
 use super::etag::Version;
 use super::key_equality::{Address, Equality, KeyParams, KeyValues};
-use super::seen_at::SeenAt;
-use super::snapshot::{Outgoing, Remembered, Routines};
+use super::snapshot::{Remembered, Routines};
 use super::{GrainState, Protocol};
-use crate::base::error::Error;
+use crate::base::error::{Error, ErrorKind};
 use crate::driver::{Request, Step, read_error};
-use crate::exec::{Link, Repeat};
+use crate::exec::{Link, Repeat, Statement};
 use crate::mapping::{Bind, FromValue, Operation, Plan, Reader, RequestedKey, RowSets, ValueError};
-
-pub(super) const READING: Repeat = Repeat {
-    is_safe: true,
-    may_write: false,
-};
-
-/// For a change with an etag. Every attempt sends the same new one, by which a retry knows its own commit.
-pub(super) const WRITING: Repeat = Repeat {
-    is_safe: true,
-    may_write: true,
-};
 
 /// Where one record is stored.
 pub(super) struct Store<'k, S: GrainState> {
     pub link: Arc<Link>,
     pub protocol: &'static Protocol,
     pub routines: Routines<'k, S>,
+    pub key: KeyParams<'k, S>,
     equality: Equality,
     /// Absent if the state has no etags.
-    address: Option<Address>,
-}
-
-/// A write or a clear, with the read of its record.
-pub(super) struct Change<'a, S> {
-    pub step: Step<'a>,
-    pub read: Step<'a>,
-    /// What a write sends.
-    pub state: Option<&'a Outgoing<'a, S>>,
-    pub expected: &'a Version,
+    pub address: Option<Address>,
 }
 
 /// What a read found.
@@ -67,6 +47,7 @@ impl<'k, S: GrainState> Store<'k, S> {
             link,
             protocol: &info.protocols[dialect as usize],
             routines,
+            key: KeyParams(key),
             equality,
             address,
         })
@@ -85,35 +66,73 @@ impl<'k, S: GrainState> Store<'k, S> {
         Request::new(None, step, self.link.shard())
     }
 
+    /// The call of the plain read routine.
+    pub fn read_step(&self) -> Step<'_> {
+        let (plan, params) = (self.routines.read, &self.key);
+        Step { plan, params }
+    }
+
     pub async fn read(&self) -> Result<Found<S>, Error> {
-        let (plan, params) = (self.routines.read, &KeyParams::<S>(self.routines.key));
-        let read = Step { plan, params };
         // The rarer paths are boxed, so that they do not make the future of a generated load larger.
         match (&self.address, &self.protocol.checked) {
-            (Some(address), Some(checked)) => self.read_checked(read, address, checked).await,
-            (Some(address), None) => Box::pin(self.read_compared(read, address)).await,
+            (Some(address), Some(checked)) => self.read_checked(address, checked).await,
+            (Some(address), None) => Box::pin(self.read_compared(address)).await,
             (None, _) => {
-                let reply = Box::pin(self.link.fetch(self.request(read), READING, None)).await?;
-                self.found(read, Some(reply.rows()), Version::new(None, true), false)
+                let request = self.request(self.read_step());
+                let reply = Box::pin(self.link.fetch(request, Repeat::READ, None)).await?;
+                self.found_in(reply.rows())
             }
+        }
+    }
+
+    /// Whether it has a [`read_statement`](Self::read_statement) that may share a transaction.
+    pub fn reads_in_one_statement(&self) -> bool {
+        let is_one = match (&self.address, &self.protocol.checked) {
+            (Some(_), Some(checked)) => !self.reads_in_steps(checked),
+            (Some(address), None) => matches!(self.compared_read(address), Ok(Some(_))),
+            (None, _) => true,
+        };
+        let read = self.routines.read.signature;
+        is_one && read.read_only && !read.changes_session && self.protocol.batch != Some(false)
+    }
+
+    pub fn read_statement(&self) -> Result<Statement<'_>, Error> {
+        match (&self.address, &self.protocol.checked) {
+            (Some(address), Some(checked)) => {
+                let params = self.checked_read_params(address);
+                Ok(Statement::new(checked.read.plan(), params))
+            }
+            (Some(address), None) => match self.compared_read(address)? {
+                Some((load, params)) => Ok(Statement::new(load.one, params)),
+                None => Err(Error::new(ErrorKind::Usage, "its read has several steps")),
+            },
+            (None, _) => Ok(Statement::new(self.routines.read, self.read_step())),
+        }
+    }
+
+    /// What the rows of that statement hold.
+    pub fn found_in(&self, rows: &dyn RowSets) -> Result<Found<S>, Error> {
+        match (&self.address, &self.protocol.checked) {
+            (Some(_), Some(checked)) => self.found_checked(rows, checked),
+            (Some(_), None) => self.found_compared(rows, self.seen_in(rows)?),
+            (None, _) => self.found(Some(rows), Version::new(None, true), false),
         }
     }
 
     /// Makes the state from the rows of its read, if that gave any.
     pub fn found(
         &self,
-        read: Step<'_>,
         rows: Option<&dyn RowSets>,
         mut version: Version,
         was_written: bool,
     ) -> Result<Found<S>, Error> {
-        let values = KeyValues::of(read.params);
+        let values = KeyValues::of(&self.key);
         let requested = RequestedKey {
             values: values.as_slice(),
             matches: &|requested, returned| self.equality.matches(requested, returned),
         };
         let decode = |rows| {
-            self.decode(read.plan, rows, Some(requested), |reader| {
+            self.decode(self.routines.read, rows, Some(requested), |reader| {
                 Ok(match hydrate(reader, was_written)? {
                     Some(state) => (Some(state), Remembered::of_rows(&self.routines, rows)?),
                     None => Default::default(),
@@ -139,82 +158,6 @@ impl<'k, S: GrainState> Store<'k, S> {
         let mut reader = Reader::new(plan, rows, self.link.shard()).with_key(key);
         read(&mut reader)
             .map_err(|cause| read_error(plan, &reader, cause).with_context(&self.link.destination))
-    }
-
-    /// Writes `state`, or clears the record if there is none. Returns the new version, and what the
-    /// handle is to remember.
-    pub async fn change(
-        &self,
-        state: Option<(&S, &Remembered)>,
-        expected: &Version,
-        seen: SeenAt,
-    ) -> Result<(Version, Remembered), Error> {
-        let mut expected = *expected;
-        if self.address.is_some() && !expected.exists && expected.etag.is_none() {
-            (seen.vouch_for_absence())
-                .map_err(|error| error.with_context(&self.link.destination))?;
-        }
-        let mut outgoing = state
-            .map(|(state, remembered)| Outgoing::new(&self.routines, state, remembered))
-            .transpose()
-            .map_err(|error| error.with_context(&self.link.destination))?;
-        let version = loop {
-            match self.send(outgoing.as_ref(), &expected).await {
-                Err(error)
-                    if (outgoing.as_mut()).is_some_and(|it| it.changes_form_after(&error)) => {}
-                // The tombstone that it expects may have been purged since.
-                Err(error)
-                    if !expected.exists && expected.etag.is_some() && seen.may_retry(&error) =>
-                {
-                    expected.etag = None;
-                }
-                outcome => break outcome?,
-            }
-        };
-        let remembered = outgoing.map(Outgoing::into_remembered);
-        Ok((version, remembered.unwrap_or_default()))
-    }
-
-    async fn send(
-        &self,
-        state: Option<&Outgoing<'_, S>>,
-        expected: &Version,
-    ) -> Result<Version, Error> {
-        let key = KeyParams::<S>(self.routines.key);
-        let step = match state {
-            Some(fields) => self.step(&S::info().write, fields)?,
-            None => self.step(&S::info().clear, &key)?,
-        };
-        match (&self.address, &self.protocol.checked) {
-            (Some(address), Some(checked)) => {
-                (self.change_checked((step, state.is_some()), expected, address, checked)).await
-            }
-            (Some(address), None) => {
-                let change = &Change {
-                    step,
-                    read: self.step(&S::info().read, &key)?,
-                    state,
-                    expected,
-                };
-                Box::pin(self.change_compared(change, address)).await
-            }
-            (None, _) => {
-                let once = Repeat {
-                    is_safe: false,
-                    may_write: true,
-                };
-                Box::pin(self.link.fetch(self.request(step), once, None)).await?;
-                Ok(Version::new(None, state.is_some()))
-            }
-        }
-    }
-}
-
-/// Turns a retry that met its own commit into a success, which has no reply.
-pub(super) fn committed<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
-    match outcome {
-        Err(error) if error.is_already_applied() && error.may_have_committed() => Ok(None),
-        outcome => outcome.map(Some),
     }
 }
 

@@ -28,6 +28,7 @@ const LAYERS: &[&[&str]] = &[
     &["memory"],
     &["backend"],
     &["notes"],
+    &["unit"],
     &[
         "storage",
         "journal",

@@ -20,4 +20,5 @@ mod shards;
 mod storage;
 mod tombstones;
 mod transactions;
+mod units;
 mod values;

@@ -32,6 +32,10 @@ struct Inner {
     context: Option<String>,
     /// Whether a retry met its own commit. Storage turns this into success.
     is_already_applied: bool,
+    /// Which statement of a sequence failed.
+    step: Option<usize>,
+    /// The name and the key of the record that conflicted.
+    record: Option<(&'static str, String)>,
     origin: Origin,
 }
 
@@ -84,6 +88,18 @@ impl Error {
     /// It then certainly changed nothing. Reload the state, or deactivate the grain.
     pub fn is_conflict(&self) -> bool {
         self.kind() == ErrorKind::Conflict
+    }
+
+    /// The record that conflicted: its struct's name and its key's text, or `journal` and its id.
+    /// A key may be private, so a state's is not in the message.
+    pub fn record(&self) -> Option<(&str, &str)> {
+        let (name, key) = self.0.record.as_ref()?;
+        Some((name, key))
+    }
+
+    /// Whether a unit of work was refused because its receipt exists. It then certainly changed nothing.
+    pub fn is_duplicate(&self) -> bool {
+        self.0.kind == ErrorKind::Duplicate
     }
 
     /// Whether the operation may have taken effect despite the error. Only a read can tell.
@@ -152,6 +168,8 @@ impl Error {
             full: None,
             context: None,
             is_already_applied: false,
+            step: None,
+            record: None,
             origin: Origin::None,
         }))
     }
@@ -195,6 +213,24 @@ impl Error {
     #[cfg(feature = "grain")]
     pub(super) fn context(&self) -> Option<&str> {
         self.0.context.as_deref()
+    }
+
+    #[cfg(feature = "storage")]
+    pub(crate) fn step(&self) -> Option<usize> {
+        self.0.step
+    }
+
+    #[cfg(any(feature = "storage", feature = "postgres"))]
+    pub(crate) fn with_step(mut self, step: usize) -> Self {
+        self.0.step = Some(step);
+        self
+    }
+
+    /// Only a conflict keeps it.
+    #[cfg(feature = "storage")]
+    pub(crate) fn with_record(mut self, name: &'static str, key: String) -> Self {
+        self.0.record = (self.0.kind == ErrorKind::Conflict).then_some((name, key));
+        self
     }
 
     pub(crate) fn reach(&self) -> Reach {
@@ -246,7 +282,7 @@ impl Error {
     }
 
     /// Puts a wider context before the present one.
-    #[cfg(any(feature = "journal", feature = "migrate"))]
+    #[cfg(any(feature = "storage", feature = "migrate"))]
     pub(crate) fn within(mut self, outer: impl fmt::Display) -> Self {
         match self.0.context.take() {
             Some(inner) => self.with_context(format_args!("{outer}: {inner}")),

@@ -30,6 +30,9 @@ pub enum ErrorKind {
     UnknownTenant,
     /// 409: the record has changed since it was read. Nothing was written.
     Conflict,
+    /// An earlier unit of work has committed with this receipt. Nothing was written: answer with
+    /// that receipt's reply.
+    Duplicate,
     /// 409: a unique, foreign key, check or not-null constraint was violated.
     Constraint,
     /// 503: the server cannot be reached, did not answer in time, or cannot take work now.

@@ -17,6 +17,7 @@ const KINDS: &[(ErrorKind, &str)] = &[
     (ErrorKind::InvalidValue, "invalid-value"),
     (ErrorKind::UnknownTenant, "unknown-tenant"),
     (ErrorKind::Conflict, "conflict"),
+    (ErrorKind::Duplicate, "duplicate"),
     (ErrorKind::Constraint, "constraint"),
     (ErrorKind::Unavailable, "unavailable"),
     (ErrorKind::Overloaded, "overloaded"),

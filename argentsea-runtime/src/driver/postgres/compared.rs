@@ -140,7 +140,8 @@ pub(in crate::driver) fn change(
         };
         leak(signature, true)
     };
-    is_comparable(read).then(|| *Prepared::of(change).compared_change.get_or_init(make))
+    let made = &Prepared::of(change).compared_change[usize::from(shares)];
+    is_comparable(read).then(|| *made.get_or_init(make))
 }
 
 fn leak(signature: Signature, is_on_snapshot: bool) -> &'static Plan {

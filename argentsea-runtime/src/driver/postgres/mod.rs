@@ -37,7 +37,7 @@ use tokio_postgres::Client;
 
 pub(crate) use row::Row;
 
-use super::{Prelude, Request, RowSink, drift};
+use super::{Others, Prelude, Request, RowSink, drift};
 use crate::base::error::{Error, ErrorKind, Reach};
 use crate::mapping::Form;
 use encode::{Encoder, Param};
@@ -130,17 +130,18 @@ impl Connection {
         receiver: &mut (impl RowSink<Row> + ?Sized),
     ) -> Result<(), Error> {
         let plan = request.step.plan;
-        let prepared = Prepared::of(plan);
-        if (prepared.uses_money && self.money_scale.is_none()) || self.types.lacks(prepared) {
-            let learnt = Box::pin(self.learn_for(prepared)).await;
-            learnt.map_err(|error| type_lookup::failure(error, plan))?;
+        for step in request.steps() {
+            let prepared = Prepared::of(step.plan);
+            if (prepared.uses_money && self.money_scale.is_none()) || self.types.lacks(prepared) {
+                let learnt = Box::pin(self.learn_for(prepared)).await;
+                learnt.map_err(|error| type_lookup::failure(error, step.plan))?;
+            }
         }
 
         let money_scale = self.money_scale.unwrap_or_default();
-        let steps = [request.prelude.map(Prelude::step), Some(request.step)];
-        let others = request.others.iter().copied().map(Some);
-        (self.params).resize_with(2 + request.others.len(), Vec::new);
-        for (step, params) in steps.into_iter().chain(others).zip(&mut self.params) {
+        let steps = [request.prelude.map(Prelude::step)].into_iter();
+        (self.params).resize_with(2 + request.others.steps().len(), Vec::new);
+        for (step, params) in steps.chain(request.steps().map(Some)).zip(&mut self.params) {
             if let Some(step) = step {
                 step.bind(
                     request.shard,
@@ -186,6 +187,7 @@ impl Connection {
         };
         self.is_read_only |= matches!(&result, Err(error) if error.code() == Some(READ_ONLY));
         self.params.truncate(2);
+        self.params.shrink_to(64);
         self.params
             .iter_mut()
             .flatten()
@@ -199,7 +201,11 @@ impl Connection {
         receiver: &mut (impl RowSink<Row> + ?Sized),
     ) -> Result<(), Error> {
         let before = self.transaction;
-        let path = request.step.plan.signature.search_path;
+        let path = match request.others {
+            Others::Batch(_) => request.step.plan.signature.search_path,
+            // Each of its steps sets its own.
+            Others::Sequence(_) => "",
+        };
         // An earlier call of a caller's transaction may have changed the session's own.
         let has_path = path.is_empty()
             || (before == Transaction::None

@@ -15,8 +15,8 @@ use super::statement_cache::StatementCache;
 use super::{Row, failure, search_path};
 use crate::base::error::{Error, Reach};
 use crate::driver::request::BATCH_LOCK_WAIT_MS;
-use crate::driver::{Origin, Prelude, Request, RowSink};
-use crate::mapping::Plan;
+use crate::driver::{Origin, Others, Prelude, Request, RowSink};
+use crate::mapping::{Form, Plan};
 
 pub(super) struct Outcome {
     pub result: Result<(), Error>,
@@ -42,6 +42,8 @@ struct Source {
     /// Which of the request's calls it is of: the prelude, the step, then its others.
     call: usize,
     command: &'static Command,
+    /// False if it would be prepared before its search path is set.
+    can_be_named: bool,
 }
 
 type Params<'a> = Vec<(&'a (dyn ToSql + Sync), Type)>;
@@ -54,6 +56,13 @@ impl Statement {
             plan,
             named: None,
             takes_path: false,
+        }
+    }
+
+    fn of_path(sql: &'static str, plan: &'static Plan) -> Self {
+        Self {
+            takes_path: true,
+            ..Self::new(sql, None, plan)
         }
     }
 
@@ -89,21 +98,33 @@ pub(super) struct Many {
 
 /// The statements of the request's prelude, its step and its others.
 fn statements(request: Request<'_>) -> impl Iterator<Item = Statement> {
+    let is_sequence = matches!(request.others, Others::Sequence(_));
     let prelude = request
         .prelude
         .map(|it| (Origin::Prelude, 0, it.step().plan));
-    let steps =
-        (1..=1 + request.others.len()).map(move |call| (Origin::Step, call, request.step.plan));
+    let steps = request.steps().zip(1..).map(move |(step, call)| {
+        let origin = match is_sequence && call > 1 {
+            true => Origin::Other(call - 2),
+            false => Origin::Step,
+        };
+        (origin, call, step.plan)
+    });
     let calls = prelude.into_iter().chain(steps);
-    calls.flat_map(|(origin, call, plan)| {
-        Prepared::of(plan).commands.iter().map(move |command| {
+    calls.flat_map(move |(origin, call, plan)| {
+        let sets_path = is_sequence && !plan.signature.search_path.is_empty();
+        let path = |sql| sets_path.then(|| Statement::of_path(sql, plan));
+        let commands = Prepared::of(plan).commands.iter().map(move |command| {
             let source = Source {
                 origin,
                 call,
                 command,
+                can_be_named: !(sets_path && matches!(plan.signature.form, Form::Statements(_))),
             };
             Statement::new(&command.sql, Some(source), plan)
-        })
+        });
+        (path(search_path::SET_LOCAL).into_iter())
+            .chain(commands)
+            .chain(path(search_path::RESTORE))
     })
 }
 
@@ -116,7 +137,8 @@ impl Pipeline {
         let changes_session = request.changes_session() && !in_transaction;
         let mut own = statements(request).peekable();
         let first = own.next();
-        let is_alone = own.peek().is_none() && !plan.is_on_snapshot;
+        let is_on_snapshot = request.steps().any(|step| step.plan.is_on_snapshot);
+        let is_alone = own.peek().is_none() && !is_on_snapshot;
         let first = match first {
             Some(only) if is_alone && !changes_session && !sets_path => return Self::One(only),
             first => first,
@@ -129,18 +151,15 @@ impl Pipeline {
         let begin = match request.prelude {
             // Each query of a volatile routine would otherwise see a moment of its own.
             Some(Prelude::Version(_)) => "BEGIN ISOLATION LEVEL REPEATABLE READ",
-            _ if plan.is_on_snapshot => "BEGIN ISOLATION LEVEL REPEATABLE READ",
+            _ if is_on_snapshot => "BEGIN ISOLATION LEVEL REPEATABLE READ",
             _ => "BEGIN",
         };
         let control = |sql| wrapped.then(|| Statement::new(sql, None, plan));
-        let path = |sql| {
-            sets_path.then(|| Statement {
-                takes_path: true,
-                ..Statement::new(sql, None, plan)
-            })
-        };
+        let path = |sql| sets_path.then(|| Statement::of_path(sql, plan));
         let statements = (control(begin).into_iter())
-            .chain(control(&LIMIT_LOCKS).filter(|_| !request.others.is_empty()))
+            .chain(
+                control(&LIMIT_LOCKS).filter(|_| matches!(request.others, Others::Batch([_, ..]))),
+            )
             .chain(path(match stands_alone {
                 true => search_path::SET,
                 false => search_path::SET_LOCAL,
@@ -175,7 +194,7 @@ impl Pipeline {
             Self::Many(many) => &mut many.statements,
         };
         for statement in statements {
-            if statement.source.is_none() {
+            if !statement.source.is_some_and(|it| it.can_be_named) {
                 continue;
             }
             statement.named = named.get(statement.sql);
@@ -278,6 +297,9 @@ async fn run_all(
         let Err(mut error) = read else {
             continue;
         };
+        if let Some(step) = statement.source.and_then(|it| it.call.checked_sub(1)) {
+            error = error.with_step(step);
+        }
         if wrapped && index == 0 && error.reach() == Reach::Undone {
             // Without its BEGIN each statement stood alone, so a retry could not tell what was done.
             error = error.with_reach(Reach::Unknown).with_transient(false);

@@ -26,7 +26,8 @@ pub(super) struct Prepared {
     #[cfg(feature = "storage")]
     pub compared_load: OnceLock<Option<ComparedLoad>>,
     #[cfg(feature = "storage")]
-    pub compared_change: OnceLock<&'static Plan>,
+    /// Without sharing its transaction, and with.
+    pub compared_change: [OnceLock<&'static Plan>; 2],
 }
 
 pub(super) struct Command {
@@ -70,7 +71,7 @@ impl Prepared {
             #[cfg(feature = "storage")]
             compared_load: OnceLock::new(),
             #[cfg(feature = "storage")]
-            compared_change: OnceLock::new(),
+            compared_change: Default::default(),
         }
     }
 }

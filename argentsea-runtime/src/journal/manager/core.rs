@@ -1,5 +1,6 @@
 //! What a manager's handles, states and task share, the one lock over it, and how it is stopped.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::thread;
 
@@ -12,11 +13,15 @@ use super::queue::OnFence;
 use super::queue::{Phase, Queue, fenced_by};
 use super::streams::Streams;
 use crate::base::error::{Error, ErrorKind, Reach};
+use crate::journal::storage::Handle;
 use crate::journal::{JournalHandle, JournalId, misuse};
+use crate::unit::Place;
 
 pub(crate) struct Core {
     pub id: JournalId,
     pub(super) options: JournalOptions,
+    /// Its database, if its storage is the built-in one.
+    pub(super) place: Option<Place>,
     /// Every change, capture and callback holds it, so each capture is of one moment. It is never
     /// held across an await, and is taken before any state's own lock.
     locked: ReentrantMutex<Locked>,
@@ -39,6 +44,8 @@ impl Core {
         id: JournalId,
         options: JournalOptions,
     ) -> Self {
+        let built_in = (&*storage as &dyn Any).downcast_ref::<Handle>();
+        let place = built_in.map(Handle::place);
         let locked = Locked {
             queue: RefCell::new(Queue::new(storage)),
             streams: RefCell::new(Streams::new(options.format)),
@@ -47,6 +54,7 @@ impl Core {
         Self {
             id,
             options,
+            place,
             locked: ReentrantMutex::new(locked),
             wake: Notify::new(),
             failure: SetOnce::new(),

@@ -14,6 +14,7 @@ mod queue;
 mod shared;
 mod state;
 mod streams;
+mod unit;
 mod worker;
 
 use std::any::Any;
@@ -157,10 +158,26 @@ impl Journal {
         }
     }
 
+    #[cfg(feature = "grain")]
+    pub(crate) fn downgrade(&self) -> WeakJournal {
+        WeakJournal(Arc::downgrade(&self.0))
+    }
+
     /// Calls `notify` on fencing, before any waiter wakes. It must not block.
     #[cfg(feature = "grain")]
     pub(crate) fn on_fence(&self, notify: impl FnOnce(&Error) + Send + 'static) {
         self.0.core.on_fence(Box::new(notify));
+    }
+}
+
+/// A journal that this does not keep running.
+#[cfg(feature = "grain")]
+pub(crate) struct WeakJournal(std::sync::Weak<CloseOnDrop>);
+
+#[cfg(feature = "grain")]
+impl WeakJournal {
+    pub fn upgrade(&self) -> Option<Journal> {
+        self.0.upgrade().map(Journal)
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::runtime::Handle;
 
-use super::capture::Batch;
+use super::capture::{Batch, WriteId};
 use super::core::{Core, CoreGuard};
 use super::queue::{Admission, Outcome, Phase, Work};
 use super::worker::Worker;
@@ -69,17 +69,13 @@ impl Core {
         Ok(Some(outcome))
     }
 
-    pub fn write(&self) -> Admission {
-        let guard = self.lock();
-        self.admit(&guard)?;
-        self.require_recovered(&guard)?;
-        let (id, wants_snapshot, is_deleting) = {
+    /// Takes the states' changes for the write `id`, which the caller must queue.
+    pub(super) fn capture(&self, guard: &CoreGuard<'_>, id: WriteId) -> Result<Batch, Error> {
+        self.admit(guard)?;
+        self.require_recovered(guard)?;
+        let (wants_snapshot, is_deleting) = {
             let queue = guard.queue();
-            let id = match queue.waiting.back() {
-                Some((Work::Write(batch), _)) => batch.id,
-                _ => queue.last_write.next(),
-            };
-            (id, queue.wants_snapshot, queue.deletes > 0)
+            (queue.wants_snapshot, queue.deletes > 0)
         };
         let captured = self.with_streams(|streams| match is_deleting {
             // The deletion will discard whatever is pending.
@@ -95,10 +91,24 @@ impl Core {
         })?;
 
         // A state's code may have stopped the journal meanwhile.
-        self.admit(&guard)?;
+        self.admit(guard)?;
         let mut queue = guard.queue();
         queue.wants_snapshot &= !batch.is_snapshot;
         queue.last_write = id;
+        Ok(batch)
+    }
+
+    pub fn write(&self) -> Admission {
+        let guard = self.lock();
+        let id = {
+            let queue = guard.queue();
+            match queue.waiting.back() {
+                Some((Work::Write(batch), _)) => batch.id,
+                _ => queue.last_write.next(),
+            }
+        };
+        let batch = self.capture(&guard, id)?;
+        let mut queue = guard.queue();
         if let Some((Work::Write(queued), outcome)) = queue.waiting.back_mut() {
             queued.absorb(batch);
             return Ok(Some(outcome.clone()));

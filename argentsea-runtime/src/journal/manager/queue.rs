@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use tokio::sync::SetOnce;
+use tokio::sync::{SetOnce, oneshot};
 use tokio::task::AbortHandle;
 
 use super::capture::{Batch, WriteId};
 use crate::base::error::Error;
 use crate::journal::JournalHandle;
+use crate::journal::storage::Handle;
 
 /// What all the callers of one operation get.
 pub(crate) type Outcome = Arc<SetOnce<Result<(), Error>>>;
@@ -28,7 +29,28 @@ pub(crate) async fn outcome_of(admission: Admission) -> Result<(), Error> {
 pub(super) enum Work {
     Recover,
     Write(Batch),
+    Lend(Loan),
     Delete,
+}
+
+/// A write that a unit of work sends.
+pub(super) struct Loan {
+    pub id: WriteId,
+    pub is_snapshot: bool,
+    /// Takes a copy of the storage handle, when the write's turn has come.
+    pub lend: Option<oneshot::Sender<Handle>>,
+    pub returned: oneshot::Receiver<Result<Handle, Error>>,
+}
+
+impl Work {
+    pub fn is_snapshot(&self) -> bool {
+        match self {
+            Self::Write(Batch { is_snapshot, .. }) | Self::Lend(Loan { is_snapshot, .. }) => {
+                *is_snapshot
+            }
+            Self::Recover | Self::Delete => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,4 +113,9 @@ impl Queue {
 /// cause does, because the failed write may have held their changes.
 pub(super) fn fenced_by(cause: &Error) -> Error {
     (cause.clone()).within("the journal is fenced by an earlier failure")
+}
+
+pub(super) fn dropped(may_have_committed: bool) -> Error {
+    let message = "the commit of its unit of work was dropped";
+    Error::unavailable(message, may_have_committed)
 }

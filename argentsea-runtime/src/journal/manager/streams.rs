@@ -198,6 +198,18 @@ impl Streams {
         }
     }
 
+    /// Empties the states' pending entries, and says whether there were any.
+    pub fn drop_pending(&mut self, id: WriteId) -> bool {
+        let mut batch = Batch::new(id, self.format.get());
+        let mut states = self.declared.values();
+        states.any(|state| {
+            state
+                .lock()
+                .write_pending(&mut batch.stream(NAMES))
+                .is_err()
+        }) || !batch.bytes.is_empty()
+    }
+
     fn capture_pending(&mut self, id: WriteId) -> Result<Batch, Error> {
         let mut batch = Batch::new(id, self.format.get());
         batch.stream(RETIREMENTS).take(&mut self.retirements)?;

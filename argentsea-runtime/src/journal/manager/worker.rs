@@ -1,12 +1,14 @@
 //! The task that does a journal's I/O, one operation at a time.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use super::core::Core;
-use super::queue::{Phase, Work, fenced_by};
+use super::queue::{Loan, Phase, Work, dropped, fenced_by};
 use super::streams::Streams;
 use crate::base::error::Error;
 use crate::journal::format::Splitter;
+use crate::journal::storage::Handle;
 use crate::journal::{JournalHandle, JournalReader, Metadata};
 
 /// Fields drop in order, so the storage handle is dropped before `ended` is set.
@@ -32,15 +34,16 @@ impl Worker {
 
     pub async fn run(mut self) {
         let core = self.core.0.clone();
-        while let Some(work) = next(&core).await {
+        while let Some(mut work) = next(&core).await {
             let storage = &mut *self.storage;
-            let result = match &work {
+            let result = match &mut work {
                 Work::Recover => recover(&core, storage).await,
                 Work::Write(batch) if batch.is_snapshot => {
                     storage.replace(batch.format.name(), &batch.bytes).await
                 }
                 Work::Write(batch) if batch.bytes.is_empty() => Ok(()),
                 Work::Write(batch) => storage.append(batch.format.name(), &batch.bytes).await,
+                Work::Lend(loan) => lend(storage, loan).await,
                 Work::Delete => storage.delete().await,
             };
             let wants_snapshot = storage.wants_compaction();
@@ -82,6 +85,7 @@ fn finish(core: &Core, work: Work, result: Result<(), Error>, wants_snapshot: bo
         }
         Work::Write(batch) if batch.bytes.is_empty() && !batch.is_snapshot => Ok(()),
         Work::Write(batch) => core.with_streams(|streams| streams.complete(batch.id)),
+        Work::Lend(loan) => core.with_streams(|streams| streams.complete(loan.id)),
         Work::Delete => core.with_streams(Streams::reset),
     });
     let result = result.map_err(|error| core.with_id(error));
@@ -90,8 +94,7 @@ fn finish(core: &Core, work: Work, result: Result<(), Error>, wants_snapshot: bo
             let mut queue = guard.queue();
             queue.phase = Phase::Recovered;
             queue.deletes -= usize::from(matches!(work, Work::Delete) && queue.deletes > 0);
-            let is_snapshot = |work: &Work| matches!(work, Work::Write(batch) if batch.is_snapshot);
-            let has_snapshot = queue.waiting.iter().any(|(work, _)| is_snapshot(work));
+            let has_snapshot = queue.waiting.iter().any(|(work, _)| work.is_snapshot());
             queue.wants_snapshot = wants_snapshot && !has_snapshot;
         }
         (Err(_), Work::Recover) => {}
@@ -105,6 +108,18 @@ fn finish(core: &Core, work: Work, result: Result<(), Error>, wants_snapshot: bo
         let _ = outcome.set(result);
     }
     !queue.waiting.is_empty()
+}
+
+async fn lend(storage: &mut dyn JournalHandle, loan: &mut Loan) -> Result<(), Error> {
+    let mut own = (storage as &mut dyn Any).downcast_mut::<Handle>();
+    if let (Some(own), Some(lend)) = (&own, loan.lend.take()) {
+        _ = lend.send(Handle::clone(own));
+    }
+    let returned = (&mut loan.returned).await.map_err(|_| dropped(true))??;
+    if let Some(own) = &mut own {
+        **own = returned;
+    }
+    Ok(())
 }
 
 async fn recover(core: &Core, storage: &mut dyn JournalHandle) -> Result<(), Error> {

@@ -2,9 +2,10 @@
 
 use uuid::Uuid;
 
-use super::tables::{Chunk, ContentChange, Head, PropertiesChange};
+use super::tables::{Chunk, ContentChange, Edit, Head, PropertiesChange};
 use crate::backend::backend;
 use crate::journal::JournalId;
+use crate::unit::Place;
 
 backend! {
     pub(super) enum Tables(super::sql::SqlTables, super::memory::MemoryTables);
@@ -13,10 +14,18 @@ backend! {
     async fn head(id: &JournalId) -> Head;
     /// The chunks that start in a range of positions, in order.
     async fn chunks(id: &JournalId, segment: Uuid, starts: std::ops::Range<i64>) -> Vec<Chunk>;
-    async fn append(change: ContentChange<'_>, format: &str, bytes: &[u8]) -> ();
-    async fn replace(change: ContentChange<'_>, format: &str, bytes: &[u8]) -> ();
-    async fn delete(change: ContentChange<'_>) -> ();
+    async fn change(change: ContentChange<'_>, edit: Edit<'_>) -> ();
     async fn relabel(relabel: PropertiesChange<'_>) -> ();
     /// At least the ids at or below a prefix, in any order.
     async fn list(prefix: &str) -> Vec<String>;
+}
+
+impl Tables {
+    pub fn place(&self) -> Place {
+        match self {
+            Self::Sql(tables) => tables.place(),
+            #[cfg(feature = "testing")]
+            Self::Memory(tables) => tables.place(),
+        }
+    }
 }

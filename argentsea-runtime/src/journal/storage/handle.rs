@@ -3,11 +3,12 @@
 use uuid::Uuid;
 
 use super::backend::Tables;
-use super::tables::{ContentChange, Head};
+use super::tables::{ContentChange, Edit, Head};
 use super::{JournalHandle, JournalReader, StorageFuture};
 use crate::base::error::Error;
 use crate::journal::JournalId;
 use crate::storage::seen_at::SeenAt;
+use crate::unit::Place;
 
 /// How much of a journal one request reads, give or take its last chunk.
 const PAGE: i64 = 1 << 20;
@@ -28,25 +29,18 @@ impl Default for Compaction {
     }
 }
 
-pub(super) struct Handle {
-    tables: Tables,
+#[derive(Clone)]
+pub(in crate::journal) struct Handle {
+    pub(super) tables: Tables,
     compaction: Compaction,
-    id: JournalId,
+    pub(super) id: JournalId,
     /// The journal's head as this handle last read or changed it.
     head: Option<Head>,
-    seen: SeenAt,
-}
-
-/// A change of content, with the format and the bytes that it stores.
-#[derive(Clone, Copy)]
-enum Edit<'a> {
-    Append(&'a str, &'a [u8]),
-    Replace(&'a str, &'a [u8]),
-    Delete,
+    pub(super) seen: SeenAt,
 }
 
 impl Handle {
-    pub fn new(tables: Tables, compaction: Compaction, id: JournalId) -> Self {
+    pub(super) fn new(tables: Tables, compaction: Compaction, id: JournalId) -> Self {
         let head = None;
         Self {
             tables,
@@ -55,6 +49,10 @@ impl Handle {
             head,
             seen: SeenAt::now(),
         }
+    }
+
+    pub fn place(&self) -> Place {
+        self.tables.place()
     }
 
     async fn read(&mut self, reader: &mut dyn JournalReader) -> Result<(), Error> {
@@ -89,7 +87,7 @@ impl Handle {
     }
 
     /// The head to change, and the version to give it.
-    async fn prepare(&mut self) -> Result<(Head, Uuid), Error> {
+    pub(super) async fn prepare(&mut self) -> Result<(Head, Uuid), Error> {
         let head = match &self.head {
             Some(head) => head.clone(),
             // A deleted journal has a version too.
@@ -101,22 +99,21 @@ impl Handle {
         if self.head.is_none() && head.segment.is_some() {
             return Err(Error::conflict("the journal has content that was not read"));
         }
+        if head.version.is_none() {
+            self.seen.vouch_for_absence()?;
+        }
         self.head = Some(head.clone());
         Ok((head, Uuid::new_v4()))
     }
 
-    /// Returns the head as it was, and its new version.
-    async fn change(&mut self, edit: Edit<'_>) -> Result<(Head, Uuid), Error> {
+    async fn change(&mut self, edit: Edit<'_>) -> Result<(), Error> {
         let (head, version) = self.prepare().await?;
-        if head.version.is_none() {
-            self.seen.vouch_for_absence()?;
-        }
         let mut change = ContentChange {
             id: &self.id,
             expected: head.version,
             version,
         };
-        while let Err(error) = self.send(change, edit).await {
+        while let Err(error) = self.tables.change(change, edit).await {
             // The tombstone that it expects may have been purged since.
             let expects_tombstone = change.expected.take().is_some() && head.segment.is_none();
             if !expects_tombstone
@@ -126,16 +123,34 @@ impl Handle {
                 return Err(error);
             }
         }
-        self.seen = SeenAt::now();
-        Ok((head, version))
+        self.advance(head, version, edit);
+        Ok(())
     }
 
-    async fn send(&self, change: ContentChange<'_>, edit: Edit<'_>) -> Result<(), Error> {
-        match edit {
-            Edit::Append(format, bytes) => self.tables.append(change, format, bytes).await,
-            Edit::Replace(format, bytes) => self.tables.replace(change, format, bytes).await,
-            Edit::Delete => self.tables.delete(change).await,
-        }
+    /// Takes note of a change that has committed.
+    pub(super) fn advance(&mut self, before: Head, version: Uuid, edit: Edit<'_>) {
+        let version = Some(version);
+        self.seen = SeenAt::now();
+        self.head = Some(match edit {
+            Edit::Append(_, bytes) => Head {
+                version,
+                segment: before.segment.or(version),
+                length: before.length + bytes.len() as i64,
+                appends: before.appends + 1,
+                ..before
+            },
+            Edit::Replace(_, bytes) => Head {
+                version,
+                segment: version,
+                length: bytes.len() as i64,
+                snapshot_length: bytes.len() as i64,
+                ..Head::default()
+            },
+            Edit::Delete => Head {
+                version,
+                ..Head::default()
+            },
+        });
     }
 }
 
@@ -145,42 +160,15 @@ impl JournalHandle for Handle {
     }
 
     fn append<'a>(&'a mut self, format: &'a str, bytes: &'a [u8]) -> StorageFuture<'a, ()> {
-        Box::pin(async move {
-            let (head, version) = self.change(Edit::Append(format, bytes)).await?;
-            self.head = Some(Head {
-                version: Some(version),
-                segment: head.segment.or(Some(version)),
-                length: head.length + bytes.len() as i64,
-                appends: head.appends + 1,
-                ..head
-            });
-            Ok(())
-        })
+        Box::pin(self.change(Edit::Append(format, bytes)))
     }
 
     fn replace<'a>(&'a mut self, format: &'a str, bytes: &'a [u8]) -> StorageFuture<'a, ()> {
-        Box::pin(async move {
-            let (_, version) = self.change(Edit::Replace(format, bytes)).await?;
-            self.head = Some(Head {
-                version: Some(version),
-                segment: Some(version),
-                length: bytes.len() as i64,
-                snapshot_length: bytes.len() as i64,
-                ..Head::default()
-            });
-            Ok(())
-        })
+        Box::pin(self.change(Edit::Replace(format, bytes)))
     }
 
     fn delete(&mut self) -> StorageFuture<'_, ()> {
-        Box::pin(async move {
-            let (_, version) = self.change(Edit::Delete).await?;
-            self.head = Some(Head {
-                version: Some(version),
-                ..Head::default()
-            });
-            Ok(())
-        })
+        Box::pin(self.change(Edit::Delete))
     }
 
     fn wants_compaction(&self) -> bool {

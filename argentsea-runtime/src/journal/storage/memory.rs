@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use uuid::Uuid;
 
-use super::tables::{Chunk, ContentChange, Head, PropertiesChange};
+use super::tables::{Chunk, ContentChange, Edit, Head, PropertiesChange};
 use super::{Metadata, Properties};
 use crate::base::error::Error;
 use crate::journal::JournalId;
 use crate::memory::{Memory, Service};
+use crate::unit::Place;
 
 #[derive(Clone, Debug)]
 pub(super) struct MemoryTables {
@@ -19,7 +20,7 @@ pub(super) struct MemoryTables {
 }
 
 #[derive(Default)]
-struct Stored {
+pub(super) struct Stored {
     head: Head,
     content: Vec<u8>,
 }
@@ -43,34 +44,14 @@ impl MemoryTables {
 
     async fn write(
         &self,
-        id: &JournalId,
-        is_expected: impl FnOnce(&Head) -> bool,
-        change: impl FnOnce(&mut Stored),
+        write: impl FnOnce(&mut Table) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let write = |table: &mut Table| {
-            let stored = table.entry(id.clone()).or_default();
-            if !is_expected(&stored.head) {
-                return Err(Error::conflict("the journal has changed since it was read"));
-            }
-            change(stored);
-            Ok(())
-        };
         self.memory.check_shard(&self.set, self.shard)?;
         (self.memory.write(Service::Journal, Some(self.shard), write)).await
     }
 
-    async fn change(
-        &self,
-        change: ContentChange<'_>,
-        edit: impl FnOnce(&mut Stored),
-    ) -> Result<(), Error> {
-        let is_expected = |head: &Head| head.version == change.expected;
-        let edit = |stored: &mut Stored| {
-            edit(stored);
-            stored.head.version = Some(change.version);
-            stored.head.length = stored.content.len() as i64;
-        };
-        self.write(change.id, is_expected, edit).await
+    pub fn place(&self) -> Place {
+        Place::in_memory(&self.memory, &self.set, Some(self.shard))
     }
 
     pub async fn head(&self, id: &JournalId) -> Result<Head, Error> {
@@ -95,50 +76,22 @@ impl MemoryTables {
         self.read(chunk).await.map(Vec::from_iter)
     }
 
-    pub async fn append(
-        &self,
-        change: ContentChange<'_>,
-        format: &str,
-        bytes: &[u8],
-    ) -> Result<(), Error> {
-        self.change(change, |Stored { head, content }| {
-            content.extend_from_slice(bytes);
-            head.segment.get_or_insert(change.version);
-            head.appends += 1;
-            if head.metadata.as_ref().and_then(Metadata::format).is_none() {
-                set_format(head, format, change.version);
-            }
-        })
-        .await
-    }
-
-    pub async fn replace(
-        &self,
-        change: ContentChange<'_>,
-        format: &str,
-        bytes: &[u8],
-    ) -> Result<(), Error> {
-        self.change(change, |Stored { head, content }| {
-            *content = bytes.to_vec();
-            head.segment = Some(change.version);
-            (head.snapshot_length, head.appends) = (bytes.len() as i64, 0);
-            set_format(head, format, change.version);
-        })
-        .await
-    }
-
-    pub async fn delete(&self, change: ContentChange<'_>) -> Result<(), Error> {
-        (self.change(change, |stored| *stored = Stored::default())).await
+    pub async fn change(&self, change: ContentChange<'_>, edit: Edit<'_>) -> Result<(), Error> {
+        let write = |table: &mut Table| check(table, change).map(|()| apply(table, change, edit));
+        self.write(write).await
     }
 
     pub async fn relabel(&self, relabel: PropertiesChange<'_>) -> Result<(), Error> {
         let expected = relabel.expected.map(|etag| etag.to_string());
-        let is_expected =
-            |head: &Head| head.metadata.as_ref().map(Metadata::etag) == expected.as_deref();
-        self.write(relabel.id, is_expected, |Stored { head, .. }| {
+        self.write(|table| {
+            let head = &mut table.entry(relabel.id.clone()).or_default().head;
+            if head.metadata.as_ref().map(Metadata::etag) != expected.as_deref() {
+                return Err(changed());
+            }
             let format = head.metadata.as_ref().and_then(Metadata::format);
             let (etag, properties) = (relabel.etag.to_string(), relabel.properties.clone());
             head.metadata = Some(Metadata::new(format.map(Into::into), etag, properties));
+            Ok(())
         })
         .await
     }
@@ -150,6 +103,40 @@ impl MemoryTables {
         })
         .await
     }
+}
+
+fn changed() -> Error {
+    Error::conflict("the journal has changed since it was read")
+}
+
+pub(super) fn check(table: &Table, change: ContentChange<'_>) -> Result<(), Error> {
+    let version = table.get(change.id).and_then(|stored| stored.head.version);
+    (version == change.expected)
+        .then_some(())
+        .ok_or_else(changed)
+}
+
+pub(super) fn apply(table: &mut Table, change: ContentChange<'_>, edit: Edit<'_>) {
+    let Stored { head, content } = table.entry(change.id.clone()).or_default();
+    match edit {
+        Edit::Append(format, bytes) => {
+            content.extend_from_slice(bytes);
+            head.segment.get_or_insert(change.version);
+            head.appends += 1;
+            if head.metadata.as_ref().and_then(Metadata::format).is_none() {
+                set_format(head, format, change.version);
+            }
+        }
+        Edit::Replace(format, bytes) => {
+            *content = bytes.to_vec();
+            head.segment = Some(change.version);
+            (head.snapshot_length, head.appends) = (bytes.len() as i64, 0);
+            set_format(head, format, change.version);
+        }
+        Edit::Delete => (*head, *content) = Default::default(),
+    }
+    head.version = Some(change.version);
+    head.length = content.len() as i64;
 }
 
 fn set_format(head: &mut Head, format: &str, first_etag: Uuid) {

@@ -8,12 +8,17 @@ mod memory;
 mod metadata;
 mod sql;
 mod tables;
+mod unit;
 
+use std::any::Any;
 use std::pin::Pin;
 use std::sync::Arc;
 
+pub(super) use handle::Handle;
 pub use journals::Journals;
 pub use metadata::{Metadata, MetadataUpdate, Properties};
+pub(super) use tables::Edit;
+pub(super) use unit::UnitWrite;
 
 use super::JournalId;
 use crate::base::error::Error;
@@ -55,7 +60,7 @@ pub trait JournalStorage: Send + Sync + 'static {
 ///
 /// Each change is atomic. It is a [conflict](Error::is_conflict), with no effect, if the content
 /// has changed since this handle last read or changed it. A new handle expects no content.
-pub trait JournalHandle: Send + 'static {
+pub trait JournalHandle: Any + Send {
     /// Gives `reader` the metadata, then the content in order, in chunks of any size. Success marks
     /// the end. A missing journal gives it nothing.
     fn read<'a>(&'a mut self, reader: &'a mut dyn JournalReader) -> StorageFuture<'a, ()>;

@@ -8,10 +8,12 @@ use argentsea_catalog::Fill;
 use uuid::Uuid;
 
 use super::Metadata;
-use super::tables::{Chunk, ContentChange, Head, PropertiesChange};
+use super::tables::{Chunk, ContentChange, Edit, Head, PropertiesChange};
+use crate::backend::Purger;
 use crate::base::error::{Error, Reach};
+use crate::exec::{Link, Statement};
 use crate::journal::JournalId;
-use crate::storage::tombstones::Purger;
+use crate::unit::{Place, statement};
 use crate::{Call, Endpoint, Model, Tenant};
 
 /// A snapshot is sent in parts of this size, so neither a value's limit nor a time-out bounds it.
@@ -59,64 +61,34 @@ impl SqlTables {
         self.0.query(&read).await
     }
 
-    pub async fn append(
-        &self,
-        change: ContentChange<'_>,
-        format: &str,
-        bytes: &[u8],
-    ) -> Result<(), Error> {
-        let append = Append {
-            journal_id: change.id.as_str(),
-            expected_version: change.expected,
-            new_version: change.version,
-            format,
-            bytes,
-        };
-        let (id, fills) = (append.journal_id, &Appends::FILLS);
-        (self.0.execute_batchable::<_, Appends>(&append, id, fills)).await?;
-        self.1.after_write::<PurgeJournals>(&self.0.link);
-        Ok(())
-    }
-
-    pub async fn replace(
-        &self,
-        change: ContentChange<'_>,
-        format: &str,
-        bytes: &[u8],
-    ) -> Result<(), Error> {
-        let mut parts = bytes.chunks(PART);
-        let last = parts.next_back().unwrap_or_default();
-        for (part, start_at) in parts.zip((0..).step_by(PART)) {
-            let stage = Stage {
-                journal_id: change.id.as_str(),
-                expected_version: change.expected,
-                new_version: change.version,
-                start_at,
-                bytes: part,
-            };
-            // Staging a part does not change the journal, so a failure here has committed nothing.
-            (self.0.execute(&stage).await).map_err(|error| error.with_reach(Reach::Undone))?;
+    pub async fn change(&self, change: ContentChange<'_>, edit: Edit<'_>) -> Result<(), Error> {
+        match edit {
+            Edit::Append(format, bytes) => {
+                let append = Append::new(change, format, bytes);
+                let (id, fills) = (append.journal_id, &Appends::FILLS);
+                (self.0.execute_batchable::<_, Appends>(&append, id, fills)).await?;
+            }
+            Edit::Replace(format, bytes) => {
+                let (stages, replace) = Replace::in_parts(change, format, bytes);
+                for stage in stages {
+                    // Staging a part does not change the journal, so a failure here has committed nothing.
+                    let staged = self.0.execute(&stage).await;
+                    staged.map_err(|error| error.with_reach(Reach::Undone))?;
+                }
+                self.0.execute(&replace).await?;
+            }
+            Edit::Delete => self.0.execute(&Delete::new(change)).await?,
         }
-        let replace = Replace {
-            journal_id: change.id.as_str(),
-            expected_version: change.expected,
-            new_version: change.version,
-            format,
-            start_at: (bytes.len() - last.len()) as i64,
-            bytes: last,
-        };
-        self.0.execute(&replace).await
+        self.purge_if_due();
+        Ok(())
     }
 
-    pub async fn delete(&self, change: ContentChange<'_>) -> Result<(), Error> {
-        let delete = Delete {
-            journal_id: change.id.as_str(),
-            expected_version: change.expected,
-            new_version: change.version,
-        };
-        self.0.execute(&delete).await?;
+    pub fn purge_if_due(&self) {
         self.1.after_write::<PurgeJournals>(&self.0.link);
-        Ok(())
+    }
+
+    pub fn place(&self) -> Place {
+        Place::Sql(self.0.link.clone())
     }
 
     pub async fn relabel(&self, relabel: PropertiesChange<'_>) -> Result<(), Error> {
@@ -132,6 +104,25 @@ impl SqlTables {
     pub async fn list(&self, prefix: &str) -> Result<Vec<String>, Error> {
         let prefix = prefix.trim_end_matches('/');
         self.0.query(&List { prefix }).await
+    }
+}
+
+/// The same as [`SqlTables::change`], for a unit of work.
+pub(super) fn statements<'a>(
+    link: &Link,
+    change: ContentChange<'a>,
+    edit: Edit<'a>,
+) -> Result<Vec<Statement<'a>>, Error> {
+    match edit {
+        Edit::Append(format, bytes) => {
+            Ok(vec![statement(link, Append::new(change, format, bytes))?])
+        }
+        Edit::Replace(format, bytes) => {
+            let (stages, replace) = Replace::in_parts(change, format, bytes);
+            let stages = stages.into_iter().map(|stage| statement(link, stage));
+            stages.chain([statement(link, replace)]).collect()
+        }
+        Edit::Delete => Ok(vec![statement(link, Delete::new(change))?]),
     }
 }
 
@@ -201,6 +192,18 @@ struct Append<'a> {
     bytes: &'a [u8],
 }
 
+impl<'a> Append<'a> {
+    fn new(change: ContentChange<'a>, format: &'a str, bytes: &'a [u8]) -> Self {
+        Self {
+            journal_id: change.id.as_str(),
+            expected_version: change.expected,
+            new_version: change.version,
+            format,
+            bytes,
+        }
+    }
+}
+
 /// Never constructed. It has the build check the set-based routine, whose parameters batches fill.
 #[derive(Call)]
 #[argentsea(
@@ -263,6 +266,36 @@ struct Replace<'a> {
     bytes: &'a [u8],
 }
 
+impl<'a> Replace<'a> {
+    /// It takes the last part of the bytes. The others are staged before it.
+    fn in_parts(
+        change: ContentChange<'a>,
+        format: &'a str,
+        bytes: &'a [u8],
+    ) -> (Vec<Stage<'a>>, Self) {
+        let mut parts = bytes.chunks(PART);
+        let last = parts.next_back().unwrap_or_default();
+        let stages = parts
+            .zip((0..).step_by(PART))
+            .map(|(part, start_at)| Stage {
+                journal_id: change.id.as_str(),
+                expected_version: change.expected,
+                new_version: change.version,
+                start_at,
+                bytes: part,
+            });
+        let replace = Self {
+            journal_id: change.id.as_str(),
+            expected_version: change.expected,
+            new_version: change.version,
+            format,
+            start_at: (bytes.len() - last.len()) as i64,
+            bytes: last,
+        };
+        (stages.collect(), replace)
+    }
+}
+
 #[derive(Call)]
 #[argentsea(
     tenant,
@@ -274,6 +307,16 @@ struct Delete<'a> {
     journal_id: &'a str,
     expected_version: Option<Uuid>,
     new_version: Uuid,
+}
+
+impl<'a> Delete<'a> {
+    fn new(change: ContentChange<'a>) -> Self {
+        Self {
+            journal_id: change.id.as_str(),
+            expected_version: change.expected,
+            new_version: change.version,
+        }
+    }
 }
 
 #[derive(Call)]

@@ -35,6 +35,14 @@ pub(super) struct ContentChange<'a> {
     pub version: Uuid,
 }
 
+/// What a change does to the content, with the format and the bytes that it stores.
+#[derive(Clone, Copy)]
+pub(in crate::journal) enum Edit<'a> {
+    Append(&'a str, &'a [u8]),
+    Replace(&'a str, &'a [u8]),
+    Delete,
+}
+
 /// A conditional change of properties. With no expected etag, it creates the journal.
 pub(super) struct PropertiesChange<'a> {
     pub id: &'a JournalId,

@@ -1,0 +1,20 @@
+//! Units of work: changes of several services that commit in one transaction.
+//!
+//! This module knows no service. Each adds its own `impl UnitOfWork` block, which puts a [`Part`]
+//! in the unit.
+
+mod call;
+mod commit;
+mod locks;
+mod part;
+mod place;
+mod receipt;
+mod retry;
+mod work;
+
+pub(crate) use part::{Handle, Outcome, Part, Record, statement};
+pub use place::DatabaseId;
+pub(crate) use place::Place;
+pub(crate) use retry::Backoff;
+pub use retry::retry_on_conflict;
+pub use work::UnitOfWork;
