@@ -31,6 +31,8 @@ mod rows;
 mod server_info;
 #[cfg(feature = "sqlserver")]
 mod sqlserver;
+#[cfg(any(feature = "sqlserver", all(feature = "postgres", feature = "tls")))]
+mod tls;
 
 pub(crate) use bulk::BulkLoad;
 pub(crate) use connection::Connection;

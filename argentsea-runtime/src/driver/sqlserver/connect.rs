@@ -1,19 +1,20 @@
 //! From settings to a logged-in connection.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use argentsea_catalog::Dialect;
+use rustls::ClientConfig;
 use secrecy::ExposeSecret;
 use socket2::{SockRef, TcpKeepalive};
 use tiberius::{AuthMethod, Client, Config, EncryptionLevel, SqlBrowser};
 use tokio::net::TcpStream;
 
-use super::{Connection, Socket, failure, unlogged};
+use super::{Connection, Socket, Stream, failure, prelogin, unlogged};
 use crate::base::error::{Error, ErrorKind};
 use crate::config::{EndpointSettings, TlsMode};
+use crate::driver::tls;
 
 const DEFAULT_PORT: u16 = 1433;
 const BROWSER_PORT: u16 = 1434;
@@ -29,6 +30,14 @@ struct Server<'a> {
     host: &'a str,
     port: u16,
     instance: Option<&'a str>,
+}
+
+/// What is the same for each server that an endpoint may lead to.
+struct Login {
+    config: Config,
+    has_token: bool,
+    /// Present if the server's certificate is verified.
+    tls: Option<Arc<ClientConfig>>,
 }
 
 impl Connection {
@@ -50,15 +59,22 @@ impl Connection {
         let password = settings.fetch_password().await;
         let password = password
             .map_err(|error| Error::new(ErrorKind::Config, format_args!("no password: {error}")))?;
-        let mut login = login(
+        let config = config(
             settings,
             password
                 .as_ref()
                 .map_or("", |password| password.expose_secret()),
         );
-        if let Some(path) = &settings.tls.root_certificate {
-            login.trust_cert_ca_bundle(root_certificate(path).await?);
-        }
+        let tls = match settings.tls.mode >= TlsMode::VerifyCa {
+            true => Some(tls::load(&settings.tls).await),
+            false => None,
+        };
+        let tls = (tls.transpose()).map_err(|cause| Error::new(ErrorKind::Config, cause))?;
+        let login = Login {
+            config,
+            has_token: settings.password.is_access_token(),
+            tls: tls.map(Arc::new),
+        };
         let primary = Server {
             host: &settings.host,
             port: settings.port,
@@ -86,7 +102,7 @@ impl Connection {
 
     async fn open_at(
         server: Server<'_>,
-        login: &Config,
+        login: &Login,
         settings: &EndpointSettings,
     ) -> Result<Self, Error> {
         let mut opened = Self::log_in(server, server.host, login).await;
@@ -116,15 +132,19 @@ impl Connection {
         Ok(connection)
     }
 
-    async fn log_in(server: Server<'_>, name: &str, login: &Config) -> tiberius::Result<Self> {
-        let stream = dial(server, login.get_multi_subnet_failover()).await?;
+    async fn log_in(server: Server<'_>, name: &str, login: &Login) -> tiberius::Result<Self> {
+        let stream = dial(server, login.config.get_multi_subnet_failover()).await?;
         SockRef::from(&stream).set_tcp_keepalive(&KEEP_ALIVE)?;
         let socket = Socket(Arc::new(stream));
-        let mut login = login.clone();
-        login.host(name);
-        login.hostname_in_certificate(server.host);
+        let mut config = login.config.clone();
+        config.host(name);
+        config.hostname_in_certificate(server.host);
+        let stream = match &login.tls {
+            Some(tls) => prelogin::verified(socket.clone(), server.host, tls, login.has_token).await?,
+            None => Stream::Plain(socket.clone()),
+        };
         Ok(Self {
-            client: Box::new(unlogged(Box::pin(Client::connect(login, socket.clone()))).await?),
+            client: Box::new(unlogged(Box::pin(Client::connect(config, stream))).await?),
             socket,
             busy: false,
             transaction: None,
@@ -133,20 +153,6 @@ impl Connection {
             checked_tables: HashSet::new(),
         })
     }
-}
-
-/// tiberius would report a missing file as it does a lost connection.
-async fn root_certificate(path: &Path) -> Result<Vec<u8>, Error> {
-    let owned = path.to_owned();
-    let read = tokio::task::spawn_blocking(|| std::fs::read(owned)).await;
-    read.unwrap_or_else(|error| Err(error.into()))
-        .map_err(|error| {
-            let message = format!(
-                "cannot read the RootCertificate {}: {error}",
-                path.display()
-            );
-            Error::new(ErrorKind::Config, message)
-        })
 }
 
 async fn dial(server: Server<'_>, all_addresses_at_once: bool) -> tiberius::Result<TcpStream> {
@@ -171,7 +177,7 @@ async fn dial(server: Server<'_>, all_addresses_at_once: bool) -> tiberius::Resu
         })
 }
 
-fn login(settings: &EndpointSettings, password: &str) -> Config {
+fn config(settings: &EndpointSettings, password: &str) -> Config {
     let own = &settings.sql_server;
     let mut config = Config::new();
     config.authentication(match settings.password.is_access_token() {
@@ -192,15 +198,13 @@ fn login(settings: &EndpointSettings, password: &str) -> Config {
     config.handshake_timeout(None);
     config.command_timeout(None);
 
-    // Even without `Encrypt`, the login is encrypted.
-    let encrypts_all = settings.tls.mode >= TlsMode::Require;
-    config.encryption(if encrypts_all {
-        EncryptionLevel::Required
-    } else {
-        EncryptionLevel::Off
+    config.encryption(match settings.tls.mode {
+        // Even without `Encrypt`, the login is encrypted.
+        mode if mode < TlsMode::Require => EncryptionLevel::Off,
+        TlsMode::Require => EncryptionLevel::Required,
+        // The stream that tiberius gets is already encrypted and verified.
+        _ => EncryptionLevel::NotSupported,
     });
-    if settings.tls.mode <= TlsMode::Require {
-        config.trust_cert();
-    }
+    config.trust_cert();
     config
 }

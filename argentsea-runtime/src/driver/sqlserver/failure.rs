@@ -73,33 +73,8 @@ fn judge_connecting(error: &DriverError) -> Error {
             let full = FULL.iter().find(|(number, _)| *number == refusal.code());
             of_refusal(refusal, refusal.message()).with_full(full.map(|(_, limit)| *limit))
         }
-        DriverError::Tls(cause) => {
-            // The rest is advice on tiberius's own API.
-            let cause = cause.split(" To connect anyway").next().unwrap_or(cause);
-            Error::new(
-                ErrorKind::Config,
-                format_args!("{cause} {}", tls_advice(cause)),
-            )
-        }
+        DriverError::Tls(cause) => Error::new(ErrorKind::Config, format_args!("TLS failed: {cause}")),
         _ => of_transport(error),
-    }
-}
-
-/// What to do about a refused certificate. tiberius gives the reason only as text.
-fn tls_advice(cause: &str) -> &'static str {
-    let is_any = |reasons: &[&str]| reasons.iter().any(|reason| cause.contains(reason));
-    if is_any(&["CaUsedAsEndEntity", "UnsupportedCertVersion"]) {
-        "A server's certificate must be of version 3 and must not be marked as an authority, as \
-         `openssl req -x509` marks it. Make it again with `-addext basicConstraints=critical,CA:FALSE \
-         -addext subjectAltName=DNS:<host>`, and name that one in RootCertificate"
-    } else if is_any(&["not valid for name"]) {
-        "DataSource must be one of the certificate's subject alternative names; its common name \
-         does not count"
-    } else if is_any(&["UnknownIssuer"]) {
-        "To accept the certificate, name its issuer in RootCertificate, or set \
-         TrustServerCertificate instead"
-    } else {
-        "Renew the certificate, or set TrustServerCertificate in place of any RootCertificate"
     }
 }
 

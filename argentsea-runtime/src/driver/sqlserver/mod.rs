@@ -10,6 +10,7 @@ mod decode;
 mod description;
 mod encode;
 mod failure;
+mod prelogin;
 mod prepare;
 mod reply;
 mod rpc;
@@ -17,6 +18,7 @@ mod rpc;
 mod script;
 mod session;
 mod socket;
+mod stream;
 mod table;
 mod text;
 mod unlogged;
@@ -35,6 +37,7 @@ use prepare::Prepared;
 use reply::{Reading, Versions};
 use rpc::Rpc;
 use socket::Socket;
+use stream::Stream;
 use unlogged::unlogged;
 
 /// How often a load starts again at once, before it leaves that to the caller's retry delays.
@@ -44,7 +47,7 @@ const LOAD_ATTEMPTS: usize = 8;
 const READ_ONLY: &str = "3906";
 
 pub(crate) struct Connection {
-    client: Box<tiberius::Client<Socket>>,
+    client: Box<tiberius::Client<Stream>>,
     socket: Socket,
     /// Set while a request runs, and left set if it did not run to its end. tiberius would hand
     /// the open transaction of an interrupted request to the next one.

@@ -47,13 +47,46 @@ fn pinned(server: &Server) -> (ConfigBuilder, NamedTempFile) {
 }
 
 #[tokio::test]
-async fn a_certificate_that_is_marked_as_an_authority_is_to_be_made_again() {
+async fn a_named_certificate_may_be_marked_as_an_authority() {
     let server = Server::builder()
         .marked_as_authority()
         .start(|_| Reply::ok());
     let (config, _root) = pinned(&server);
-    let error = refused(writer(config).execute(&ADD_NOTE).await, "CA:FALSE");
-    assert!(!error.to_string().contains("name its issuer"), "{error}");
+    writer(config).execute(&ADD_NOTE).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_verifying_client_does_not_log_in_without_tls() {
+    let server = Server::builder().without_tls().start(|_| Reply::ok());
+    let (config, _root) = pinned(&server);
+    refused(writer(config).execute(&ADD_NOTE).await, "encryption");
+    assert!(server.logins().is_empty());
+}
+
+/// The system's roots are chosen by the environment, so the test runs again in a child process.
+#[tokio::test]
+async fn a_root_certificate_replaces_the_roots_of_the_system() {
+    const NAME: &str = "connecting::a_root_certificate_replaces_the_roots_of_the_system";
+    const IS_CHILD: &str = "ARGENTSEA_TEST_OWN_ROOTS";
+    let Some(system) = std::env::var_os(IS_CHILD) else {
+        let system = NamedTempFile::new().unwrap();
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        child.args(["--exact", NAME]).env_remove("SSL_CERT_DIR");
+        child.envs([IS_CHILD, "SSL_CERT_FILE"].map(|name| (name, system.path())));
+        let report = String::from_utf8(child.output().unwrap().stdout).unwrap();
+        assert!(report.contains("ok. 1 passed"), "{report}");
+        return;
+    };
+    let (server, another) = (accepting(), accepting());
+    std::fs::write(system, server.certificate()).unwrap();
+    let verifying = || config(&server).set(global("TrustServerCertificate"), false);
+    writer(verifying()).execute(&ADD_NOTE).await.unwrap();
+
+    let (_, root) = pinned(&another);
+    let config = verifying().set(global("RootCertificate"), root.path().display());
+    let error = refused(writer(config).execute(&ADD_NOTE).await, "TLS failed");
+    assert!(!error.is_transient());
+    assert_eq!(server.logins().len(), 1);
 }
 
 #[tokio::test]

@@ -4,8 +4,6 @@
 mod disabled;
 #[cfg(feature = "tls")]
 mod enabled;
-#[cfg(feature = "tls")]
-mod verify;
 
 #[cfg(not(feature = "tls"))]
 pub(super) use disabled::{Tls, attempts, failure};
