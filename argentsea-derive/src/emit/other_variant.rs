@@ -41,11 +41,13 @@ pub fn write(other: OtherVariant, value: TokenStream) -> Option<TokenStream> {
     }
 }
 
-/// What reading an unknown value gives.
-pub fn read(other: OtherVariant, kept: TokenStream) -> TokenStream {
+/// What reading an unknown value gives. `stored` is its label or number.
+pub fn read(other: OtherVariant, stored: TokenStream, kept: TokenStream) -> TokenStream {
     match other {
         OtherVariant::None => quote!(__a::Err(__a::ValueError::UnknownVariant)),
-        OtherVariant::Unit(variant) => quote!({ __FALLBACK.stand_in(); __a::Ok(Self::#variant) }),
+        OtherVariant::Unit(variant) => {
+            quote!({ __FALLBACK.stand_in(#stored); __a::Ok(Self::#variant) })
+        }
         OtherVariant::Keeps(variant) => quote!(__a::Ok(Self::#variant(#kept))),
     }
 }

@@ -98,8 +98,11 @@ fn numbered(input: &DeriveInput, parsed: &Enum, repr: &Ident) -> Bodies {
     let key_part =
         in_keys.then(|| quote!(__a::key_part_enum!(#name: #repr { #(#variants),* } #unpinned);));
     let write_other = other_variant::write(other, quote!(i64::from(*kept)));
-    let read_other =
-        other_variant::read(other, quote!(<#repr as __a::FromValue>::from_value(value)?));
+    let read_other = other_variant::read(
+        other,
+        quote!(<i64 as __a::FromValue>::from_value(value)?),
+        quote!(<#repr as __a::FromValue>::from_value(value)?),
+    );
     Bodies {
         kind: quote!(<#repr as ::argentsea::SqlValue>::KIND.numbered(&[#(#numbers),*], #numbering) #or_other),
         to_value: quote! {
@@ -129,7 +132,11 @@ fn labelled(parsed: &Enum, labels: &[String]) -> Bodies {
     });
     let write_other =
         other_variant::write(other, quote!(::core::convert::AsRef::<str>::as_ref(kept)));
-    let read_other = other_variant::read(other, quote!(::core::convert::From::from(label)));
+    let read_other = other_variant::read(
+        other,
+        quote!(label),
+        quote!(::core::convert::From::from(label)),
+    );
     Bodies {
         kind: quote!(__a::Kind::labelled(&[#(#labels),*]) #or_other),
         to_value: quote! {

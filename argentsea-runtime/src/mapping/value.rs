@@ -1,6 +1,7 @@
 //! The values that pass between fields and drivers. None owns memory.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use argentsea_catalog::Base;
 
@@ -173,11 +174,15 @@ impl<'a> Items<'a> {
 #[derive(Debug)]
 pub struct Fallback {
     stored_as: Other,
-    /// Whether an unknown value has been read as the variant. Until then, sending it loses nothing.
-    has_stood_in: AtomicBool,
+    /// The hash of the unknown value that has been read as the variant, [`NONE`](Self::NONE) or
+    /// [`SEVERAL`](Self::SEVERAL). Until there is one, sending the variant loses nothing.
+    stands_for: AtomicU64,
 }
 
 impl Fallback {
+    const NONE: u64 = 0;
+    const SEVERAL: u64 = 1;
+
     pub(crate) const REFUSAL: ValueError = ValueError::Other(
         "is its enum's `other` variant, which may stand for a value that this build does not know; \
          give the variant a field that keeps the value, as in `Unknown(String)`",
@@ -187,19 +192,31 @@ impl Fallback {
     pub const fn new(stored_as: Other) -> Self {
         Self {
             stored_as,
-            has_stood_in: AtomicBool::new(false),
+            stands_for: AtomicU64::new(Self::NONE),
         }
     }
 
     /// Notes that an unknown value was read as the variant.
-    pub fn stand_in(&self) {
+    pub fn stand_in(&self, stored: impl Hash) {
+        let own = BuildHasherDefault::<DefaultHasher>::new().hash_one(stored);
+        let own = own.max(Self::SEVERAL + 1);
+        let next = |known| match known {
+            Self::NONE => Some(own),
+            _ => (known != own && known != Self::SEVERAL).then_some(Self::SEVERAL),
+        };
         // Whatever hands the variant to another thread also orders this store before its load.
-        self.has_stood_in.store(true, Ordering::Relaxed);
+        let _ = (self.stands_for).fetch_update(Ordering::Relaxed, Ordering::Relaxed, next);
+    }
+
+    /// Whether different unknown values have been read as the variant.
+    #[cfg(feature = "storage")]
+    pub(crate) fn stands_for_several(&self) -> bool {
+        self.stands_for.load(Ordering::Relaxed) == Self::SEVERAL
     }
 
     /// The variant, to send.
     pub fn to_value(&'static self) -> Value<'static> {
-        match self.has_stood_in.load(Ordering::Relaxed) {
+        match self.stands_for.load(Ordering::Relaxed) != Self::NONE {
             true => Value::Fallback(self),
             false => self.own_value(),
         }

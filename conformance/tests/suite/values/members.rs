@@ -43,6 +43,8 @@ struct Doc {
     sorted: BTreeSet<Item>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tiers: Vec<Tier>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tier: Option<Tier>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     by_tier: BTreeMap<Tier, i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -323,6 +325,13 @@ async fn a_change_that_leaves_doubt_is_refused(backend: Backend) {
         }),
         (json!({"tiers": ["private", "Silver", "Free"]}), |it| {
             it.tiers.reverse()
+        }),
+        // One unknown variant is copied over another, which changes nothing that can be seen.
+        (json!({"tiers": ["private", "Unknown"]}), |it| {
+            it.tiers[1] = it.tiers[0]
+        }),
+        (json!({"tiers": ["private"], "tier": "Silver"}), |it| {
+            it.tier = Some(it.tiers[0])
         }),
         (json!({"by_tier": {"Gold": 1, "private": 2}}), |it| {
             it.by_tier = [(Tier::Free, 1)].into()

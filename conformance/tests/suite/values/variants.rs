@@ -10,12 +10,14 @@ on_every_backend![
     unknown_values_stay_through_other_changes,
     children_take_theirs_along,
     a_copy_or_a_doubtful_change_is_refused,
+    a_copy_over_another_unknown_value_is_refused,
     a_known_variant_or_a_discard_replaces_one,
     the_variant_is_deliberate_until_it_has_stood_in;
     needing_sql:
     calls_and_bulk_loads_refuse_a_copy,
 ];
 
+/// The tests run in one process, and read only `Gold` as its `other` variant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, SqlValue)]
 enum Plan {
     #[default]
@@ -83,14 +85,14 @@ team!(Newer, NewerSite, NewerSeat, String, i16, String);
 
 type Change = fn(&mut Team);
 
-/// Each seat is `name:plan`.
+/// Each seat is `name:plan`, and has notes with an unknown member if a `+` follows.
 fn seats(text: &str) -> Vec<NewerSeat> {
     let seat = |text: &str| {
         let (name, plan) = text.split_once(':').unwrap();
         NewerSeat {
             name: name.into(),
-            plan: plan.into(),
-            notes: (plan == "Gold").then(|| r#"{ "n": 1, "x": 2 }"#.into()),
+            plan: plan.trim_end_matches('+').into(),
+            notes: plan.ends_with('+').then(|| r#"{ "n": 1, "x": 2 }"#.into()),
         }
     };
     text.split(' ').map(seat).collect()
@@ -125,7 +127,7 @@ async fn team_with(storage: &Storage, stored_seats: &str) -> Persistent<Team> {
         rank: 7,
         history: vec!["Gold".into(), "Free".into()],
         home: site("Oslo", "Gold"),
-        away: site("Rome", "Silver"),
+        away: site("Rome", "Gold"),
         seats: seats(stored_seats),
     };
     handle.write().await.unwrap();
@@ -134,7 +136,7 @@ async fn team_with(storage: &Storage, stored_seats: &str) -> Persistent<Team> {
 
 async fn unknown_values_stay_through_other_changes(backend: Backend) {
     let storage = common(&backend);
-    let mut team = team_with(&storage, "a:Gold b:Silver c:Unknown d:Tin d:Tin d:Free").await;
+    let mut team = team_with(&storage, "a:Gold+ b:Gold d:Gold d:Gold d:Free").await;
     assert_eq!(
         (team.state().plan, team.state().rank),
         (Plan::Unknown, Rank::Unknown)
@@ -158,37 +160,37 @@ async fn unknown_values_stay_through_other_changes(backend: Backend) {
 async fn children_take_theirs_along(backend: Backend) {
     let cases: [(&str, Change, &str); _] = [
         (
-            "a:Gold b:Tin c:Free",
+            "a:Gold+ b:Gold c:Free",
             |it| it.seats.reverse(),
-            "c:Free b:Tin a:Gold",
+            "c:Free b:Gold a:Gold+",
         ),
         (
-            "a:Gold b:Tin",
+            "a:Gold+ b:Gold",
             |it| it.seats.insert(0, free_seat()),
-            "new:Free a:Gold b:Tin",
+            "new:Free a:Gold+ b:Gold",
         ),
-        ("a:Gold b:Tin", |it| drop(it.seats.remove(0)), "b:Tin"),
+        ("a:Gold+ b:Gold", |it| drop(it.seats.remove(0)), "b:Gold"),
         (
-            "a:Gold b:Tin",
+            "a:Gold+ b:Gold",
             |it| it.seats[0].name = "z".into(),
-            "z:Gold b:Tin",
+            "z:Gold+ b:Gold",
         ),
         (
-            "a:Lead b:Tin",
+            "a:Gold b:Gold",
             |it| it.seats[0].plan = Plan::Free,
-            "a:Free b:Tin",
+            "a:Free b:Gold",
         ),
         (
-            "a:Lead b:Tin",
+            "a:Gold b:Gold",
             |it| it.seats[0] = free_seat(),
-            "new:Free b:Tin",
+            "new:Free b:Gold",
         ),
         (
-            "a:Lead a:Tin",
+            "a:Gold a:Gold",
             |it| it.seats = vec![free_seat()],
             "new:Free",
         ),
-        ("a:Tin a:Tin", |it| it.seats.truncate(1), "a:Tin"),
+        ("a:Gold a:Gold", |it| it.seats.truncate(1), "a:Gold"),
     ];
     let storage = common(&backend);
     for (stored, change, expected) in cases {
@@ -200,7 +202,7 @@ async fn children_take_theirs_along(backend: Backend) {
         assert_eq!(newer(&storage).await.seats, seats(expected));
     }
 
-    let mut team = team_with(&storage, "a:Gold b:Tin").await;
+    let mut team = team_with(&storage, "a:Gold+ b:Gold").await;
     team.state_mut().seats[0].notes.as_mut().unwrap().n = 5;
     team.state_mut().seats.reverse();
     team.write().await.unwrap();
@@ -215,32 +217,13 @@ async fn a_copy_or_a_doubtful_change_is_refused(backend: Backend) {
         ("a:Free", |it| it.spare = Some(it.plan), "`spare`"),
         ("a:Free", |it| it.seats[0].plan = it.plan, "`seats.plan`"),
         (
-            "a:Free",
-            |it| std::mem::swap(&mut it.home, &mut it.away),
-            "`home.plan`",
-        ),
-        (
-            "a:Tin",
+            "a:Gold",
             |it| it.seats.push(it.seats[0].clone()),
             "`seats.plan`",
         ),
-        ("a:Lead a:Tin", |it| it.seats.truncate(1), "`seats.plan`"),
-        ("a:Lead a:Tin", |it| it.seats.reverse(), "`seats.plan`"),
+        ("a:Unknown", |it| it.seats[0].plan = it.plan, "`seats.plan`"),
         (
-            "a:Lead a:Tin",
-            |it| {
-                it.seats.reverse();
-                it.visits += 1;
-            },
-            "`seats.plan`",
-        ),
-        (
-            "a:Lead a:Tin b:Free",
-            |it| it.seats.reverse(),
-            "`seats.plan`",
-        ),
-        (
-            "a:Lead b:Tin",
+            "a:Gold b:Gold",
             |it| it.seats.iter_mut().for_each(|it| it.name += "!"),
             "`seats.plan`",
         ),
@@ -251,27 +234,89 @@ async fn a_copy_or_a_doubtful_change_is_refused(backend: Backend) {
         let before = newer(&storage).await;
         change(team.state_mut());
         let message = assert_refused(team.write().await, &[field, "`Team`", "`Unknown(String)`"]);
-        assert!(
-            ["Gold", "Lead", "Tin"]
-                .iter()
-                .all(|it| !message.contains(it)),
-            "{message}"
-        );
+        assert!(!message.contains("Gold"), "{message}");
         assert_eq!(newer(&storage).await, before);
     }
 
-    let mut other = load::<Team>(&storage, 2).await;
-    other.state_mut().plan = load::<Team>(&storage, 1).await.state().plan;
-    assert_refused(other.write().await, &["`plan`"]);
-    // The `other` variant that a new record starts with is no copy.
-    other.state_mut().plan = Plan::Free;
+    // The `other` variant that a new record starts with is no copy, unless the state was changed.
+    let (mut other, team) = (
+        load::<Team>(&storage, 2).await,
+        load::<Team>(&storage, 1).await,
+    );
     other.write().await.unwrap();
     assert_eq!(load::<Newer>(&storage, 2).await.state().rank, -1);
+    for mut other in [other, load(&storage, 3).await] {
+        other.state_mut().rank = team.state().rank;
+        assert_refused(other.write().await, &["`rank`", "`Unknown(String)`"]);
+        other.state_mut().plan = team.state().plan;
+        assert_refused(other.write().await, &["`plan`"]);
+    }
+}
+
+async fn a_copy_over_another_unknown_value_is_refused(backend: Backend) {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, SqlValue)]
+    enum Metal {
+        #[default]
+        Free,
+        #[argentsea(other)]
+        Unknown,
+    }
+    #[derive(Clone, Debug, Default, PartialEq, SqlValue)]
+    enum Carried {
+        #[default]
+        Free,
+        #[argentsea(other)]
+        Unknown(String),
+    }
+    team!(Older, OlderSite, OlderSeat, Metal, i16, String);
+    team!(Carrying, CarryingSite, CarryingSeat, Carried, i16, String);
+
+    let storage = common(&backend);
+    for (id, plan, stored_seats) in [
+        (1, "Gold", "a:Tin a:Lead"),
+        (2, "Silver", "a:Free"),
+        (3, "Free", "a:Tin"),
+    ] {
+        let mut handle = load::<Newer>(&storage, id).await;
+        (handle.state_mut().plan, handle.state_mut().seats) = (plan.into(), seats(stored_seats));
+        handle.write().await.unwrap();
+    }
+    let gold = load::<Older>(&storage, 1).await.state().plan;
+    let cases: [(i32, &dyn Fn(&mut Older), &str); _] = [
+        (1, &|it| it.plan = it.seats[0].plan, "`plan`"),
+        (
+            1,
+            &|it| (it.plan, it.seats[1].plan) = (Metal::Free, it.seats[0].plan),
+            "`seats.plan`",
+        ),
+        (2, &|it| it.plan = gold, "`plan`"),
+        (3, &|it| it.seats[0].plan = gold, "`seats.plan`"),
+    ];
+    for (id, change, field) in cases {
+        let before = load::<Newer>(&storage, id).await.into_state();
+        let mut older = load::<Older>(&storage, id).await;
+        older.write().await.unwrap();
+        change(older.state_mut());
+        assert_refused(
+            older.write().await,
+            &[field, "`Older`", "`Unknown(String)`"],
+        );
+        assert_eq!(*load::<Newer>(&storage, id).await.state(), before);
+    }
+
+    let mut older = load::<Older>(&storage, 3).await;
+    older.state_mut().seats[0].plan = Metal::Free;
+    older.write().await.unwrap();
+
+    let mut carrying = load::<Carrying>(&storage, 2).await;
+    carrying.state_mut().plan = load::<Carrying>(&storage, 1).await.into_state().plan;
+    carrying.write().await.unwrap();
+    assert_eq!(load::<Newer>(&storage, 2).await.state().plan, "Gold");
 }
 
 async fn a_known_variant_or_a_discard_replaces_one(backend: Backend) {
     let storage = common(&backend);
-    let mut team = team_with(&storage, "a:Tin").await;
+    let mut team = team_with(&storage, "a:Gold").await;
     team.state_mut().rank = Rank::Low;
     team.write().await.unwrap();
     let stored = newer(&storage).await;
@@ -392,9 +437,9 @@ const WRITE_AS_0_1_DID: &str = "
 async fn routines_that_keep_variants_themselves_still_take_writes() {
     let backend = Backend::postgres();
     let storage = common(&backend);
-    let mut team = team_with(&storage, "a:Gold b:Tin").await;
+    let mut team = team_with(&storage, "a:Gold+ b:Gold").await;
     backend.execute(Db::Common, WRITE_AS_0_1_DID).await;
-    for expected in ["b:Tin a:Gold", "a:Gold b:Tin"] {
+    for expected in ["b:Gold a:Gold+", "a:Gold+ b:Gold"] {
         team.state_mut().seats.reverse();
         team.write().await.unwrap();
         let stored = newer(&storage).await;

@@ -6,12 +6,13 @@
 
 mod align;
 mod changes;
+mod look_alikes;
 mod pairing;
 mod probe;
 mod question;
 mod refusal;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt;
 
 use argentsea_catalog::Base;
@@ -19,7 +20,7 @@ use argentsea_catalog::Base;
 use self::refusal::Refusal;
 use super::outline::{Column, Outline};
 use super::routines::Recording;
-use super::tree::{Content, TreeNode, by_name};
+use super::tree::{Content, TreeNode};
 use super::{Routines, Snapshot};
 use crate::base::error::{Error, ErrorKind};
 use crate::mapping::{Fallback, Purpose, Value, ValueContext, json, limits};
@@ -60,13 +61,29 @@ impl<'r, S: GrainState> Merge<'r, S> {
 
     /// The state merged with the stored record, if there is one.
     pub fn with(&self, stored: Option<&Snapshot>) -> Result<Snapshot, Error> {
+        let fallbacks = if self.is_touched {
+            &self.new.fallbacks[..]
+        } else {
+            &[]
+        };
+        if let Some(slot) = look_alikes::in_columns(fallbacks) {
+            return Err(self.refuse(Refusal::LookAlikes(slot)));
+        }
+        let merged = self.with_unchecked(stored)?;
+        match look_alikes::under_own_name(fallbacks, &merged) {
+            Some(slot) => Err(self.refuse(Refusal::Copied(slot))),
+            None => Ok(merged),
+        }
+    }
+
+    fn with_unchecked(&self, stored: Option<&Snapshot>) -> Result<Snapshot, Error> {
         match stored {
             Some(stored) => {
                 let state = self.routines.hydrate(stored).map_err(|it| it.error)?;
                 self.over(stored, &self.routines.record(&state, Purpose::Compare)?)
             }
             None if self.new.fallbacks.iter().all(Option::is_none) => self.alone(),
-            // An `other` variant that the initial state has was not copied there.
+            // An `other` variant that an untouched initial state has was not copied there.
             None => {
                 let initial = S::missing(self.routines.key);
                 let initial = self.routines.record(&initial, Purpose::Compare)?;
@@ -81,19 +98,23 @@ impl<'r, S: GrainState> Merge<'r, S> {
         let [stored_tree, understood_tree, new_tree] =
             [stored, &understood.snapshot, &self.new.snapshot]
                 .map(|snapshot| self.outline.tree(snapshot, &ordered));
-        if self.is_touched
-            && let Some(slot) = self.look_alikes(&stored_tree, &understood_tree)
-        {
-            return Err(self.refuse(Refusal::LookAlikes(slot)));
-        }
-        if understood_tree.hash == new_tree.hash && understood.fingerprints == self.new.fingerprints
-        {
+        let is_unchanged = understood_tree.hash == new_tree.hash
+            && understood.fingerprints == self.new.fingerprints;
+        if is_unchanged && (!self.is_touched || stored_tree.hash == understood_tree.hash) {
             return self.filled(&stored_tree);
         }
         let aligned = probe::settle(stored, [&stored_tree, &understood_tree], &|probed| {
             self.reread(probed)
                 .is_some_and(|it| it.fingerprints == understood.fingerprints)
         });
+        if self.is_touched
+            && let Some(slot) = look_alikes::in_json(&aligned, &new_tree)
+        {
+            return Err(self.refuse(Refusal::LookAlikes(slot)));
+        }
+        if is_unchanged {
+            return self.filled(&stored_tree);
+        }
         let merged = changes::apply(&aligned, &new_tree, &self.new.fallbacks)
             .map_err(|refusal| self.refuse(refusal))?;
         let merged = self.filled(merged.as_ref().unwrap_or(&stored_tree))?;
@@ -137,39 +158,6 @@ impl<'r, S: GrainState> Merge<'r, S> {
             }
         }
         slots
-    }
-
-    /// A slot in which elements of a list differ only by the values that an `other` variant hides.
-    fn look_alikes(&self, stored: &TreeNode<'_>, understood: &TreeNode<'_>) -> Option<usize> {
-        let pairs = || stored.parts().zip(understood.parts());
-        if understood.is_json() {
-            let slot = understood.slot?;
-            let hidden = look_alike_strings(stored, understood)?;
-            let new = self.new.snapshot.cells().nth(slot)?;
-            let has_it = |value| matches!(value, Value::Text(json) if json.contains(hidden));
-            return { new.values() }.any(has_it).then_some(slot);
-        }
-        if !matches!(understood.content, Content::Array(_)) {
-            return pairs().find_map(|(stored, understood)| self.look_alikes(stored, understood));
-        }
-        let variants = |element| {
-            let mut queues = vec![VecDeque::new(); self.new.fallbacks.len()];
-            gather(element, &mut queues);
-            let is_wanted = |it: &&TreeNode<'_>| {
-                it.slot
-                    .is_some_and(|slot| self.new.fallbacks[slot].is_some())
-            };
-            Vec::from_iter(queues.into_iter().flatten().filter(is_wanted))
-        };
-        let mut firsts = HashMap::new();
-        pairs().find_map(|(stored, understood)| {
-            let first = *firsts.entry(understood.hash).or_insert(stored);
-            if first.hash == stored.hash {
-                return None;
-            }
-            let mut both = variants(first).into_iter().zip(variants(stored));
-            both.find(|(first, own)| first.hash != own.hash)?.0.slot
-        })
     }
 
     /// Reads a snapshot into the struct, and records what the struct would send.
@@ -249,10 +237,18 @@ impl<'r, S: GrainState> Merge<'r, S> {
             Refusal::Copied(slot) => {
                 self.error(slot, format_args!("{}, {DISCARD}", Fallback::REFUSAL))
             }
-            Refusal::LookAlikes(slot) => self.error(slot, format_args!(
-                "has elements that differ only in values that this build reads as one variant, so \
-                 it cannot be told whether this write reorders them; {KEEP}, {DISCARD}"
-            )),
+            Refusal::LookAlikes(slot) => {
+                let keep = match self.outline.column(slot).is_some_and(Column::is_json) {
+                    true => {
+                        "keep the value in a last variant such as `#[serde(untagged)] Unknown(String)`"
+                    }
+                    false => KEEP,
+                };
+                self.error(slot, format_args!(
+                    "has a variant that stands for several values which this build does not know, so \
+                     it cannot be told whether one was copied over another; {keep}, {DISCARD}"
+                ))
+            }
             Refusal::InDoubt(slot) if self.outline.column(slot).is_some_and(Column::is_json) => {
                 self.error(slot, format_args!("{IN_DOUBT}, {DISCARD}"))
             }
@@ -269,32 +265,6 @@ impl<'r, S: GrainState> Merge<'r, S> {
             ErrorKind::InvalidValue,
             format_args!("field `{path}` of `{state}` {cause}"),
         )
-    }
-}
-
-/// The text of a `#[serde(other)]` variant that stands for two different strings in one array.
-fn look_alike_strings<'a>(stored: &TreeNode<'_>, understood: &TreeNode<'a>) -> Option<&'a str> {
-    match (&stored.content, &understood.content) {
-        (Content::Object(stored), Content::Object(understood)) => {
-            let places = by_name(stored);
-            understood.iter().find_map(|member| {
-                look_alike_strings(&stored[*places.get(&*member.name)?].value, &member.value)
-            })
-        }
-        (Content::Array(stored), Content::Array(understood))
-            if stored.len() == understood.len() =>
-        {
-            let mut firsts = HashMap::new();
-            stored.iter().zip(understood).find_map(|(stored, own)| {
-                let (Some(text), Some(read_as)) = (stored.string(), own.string()) else {
-                    return look_alike_strings(stored, own);
-                };
-                let is_hidden = !align::is_respelled(&text, &read_as);
-                (is_hidden && *firsts.entry(own.hash).or_insert(stored.hash) != stored.hash)
-                    .then_some(own.text)
-            })
-        }
-        _ => None,
     }
 }
 

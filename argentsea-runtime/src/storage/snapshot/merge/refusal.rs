@@ -5,6 +5,6 @@ pub(super) enum Refusal {
     InDoubt(usize),
     /// An `other` variant is where no stored value accounts for it.
     Copied(usize),
-    /// A list has elements that look alike, so a change to their order would not show.
+    /// An `other` variant stands for several values, so a copy of one over another would not show.
     LookAlikes(usize),
 }
