@@ -37,6 +37,11 @@ impl Pooler {
 
     /// `more` is further lines of its settings.
     pub async fn start_with(server: &Postgres, more: &str) -> Self {
+        Self::start_through(server, server.port(), more).await
+    }
+
+    /// The same with a relay to the server at `server_port`.
+    pub async fn start_through(server: &Postgres, server_port: u16, more: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let (port, password) = (free.local_addr().unwrap().port(), server.password());
@@ -54,7 +59,7 @@ impl Pooler {
              auth_type = plain\nauth_file = users\npool_mode = transaction\nserver_round_robin = 1\n\
              default_pool_size = 3\n{more}\n",
             server.host(),
-            server.port(),
+            server_port,
         );
         write("pgbouncer.ini", settings);
 

@@ -30,6 +30,7 @@ struct Shared {
     armed: Mutex<Option<(Vec<u8>, Loss)>>,
     losses: AtomicUsize,
     round_trips: AtomicUsize,
+    last_reply: Mutex<Vec<u8>>,
     refusing: AtomicBool,
     ignoring: AtomicBool,
     connections: AtomicUsize,
@@ -107,6 +108,11 @@ impl Proxy {
         self.shared.round_trips.load(SeqCst)
     }
 
+    /// The last bytes that the server sent, unless a client has spoken since.
+    pub fn last_reply(&self) -> Vec<u8> {
+        self.shared.last_reply.lock().unwrap().clone()
+    }
+
     /// Closes every connection.
     pub fn cut(&self) {
         self.shared.cut.notify_waiters();
@@ -174,6 +180,7 @@ async fn relay(client: &mut TcpStream, server: String, shared: &Shared) -> std::
                     }
                 }
                 shared.round_trips.fetch_add(std::mem::take(&mut server_spoke_last).into(), SeqCst);
+                shared.last_reply.lock().unwrap().clear();
                 server.write_all(request).await?;
             }
             read = server.read(&mut reply) => match &reply[..read?] {
@@ -181,6 +188,7 @@ async fn relay(client: &mut TcpStream, server: String, shared: &Shared) -> std::
                 _ if is_muted => {}
                 reply => {
                     server_spoke_last = true;
+                    reply.clone_into(&mut shared.last_reply.lock().unwrap());
                     client.write_all(reply).await?;
                 }
             },

@@ -105,6 +105,9 @@ fn behind_a_pooler_runs_exclude_each_other_and_a_killed_one_leaves_nothing() {
         format!("{MARK}SET work_mem = '77MB'; SELECT 1 / 0;"),
     );
     app.fails("migrate --shard 1").says("division by zero");
+    let twice = "CREATE UNIQUE INDEX CONCURRENTLY two ON note ((n * 0))";
+    app.script("3.sql", format!("{MARK}SET work_mem = '77MB'; {twice};"));
+    app.fails("migrate --shard 1").says("23505");
     let deferred =
         "CREATE TABLE late (n int UNIQUE INITIALLY DEFERRED); INSERT INTO late VALUES (1), (1)";
     app.script("3.sql", deferred);

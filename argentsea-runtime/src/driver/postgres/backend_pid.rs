@@ -7,19 +7,24 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio_postgres::Client;
 use tokio_postgres::tls::{ChannelBinding, TlsConnect, TlsStream};
 
-use crate::driver::postgres::Connection;
+use super::Connection;
 
 impl Connection {
     pub async fn announced_pid(&self) -> Option<i32> {
-        let (token, mut written) = (self.client.cancel_token(), Vec::new());
-        let recorded = token.cancel_query_raw(Recorder(&mut written), Unencrypted);
-        recorded.await.ok()?;
-        // The message ends with the id and a secret of four bytes.
-        let (before_secret, _) = written.split_last_chunk::<4>()?;
-        Some(i32::from_be_bytes(*before_secret.last_chunk()?))
+        announced_pid(&self.client).await
     }
+}
+
+pub(super) async fn announced_pid(client: &Client) -> Option<i32> {
+    let (token, mut written) = (client.cancel_token(), Vec::new());
+    let recorded = token.cancel_query_raw(Recorder(&mut written), Unencrypted);
+    recorded.await.ok()?;
+    // The message ends with the id and a secret of four bytes.
+    let (before_secret, _) = written.split_last_chunk::<4>()?;
+    Some(i32::from_be_bytes(*before_secret.last_chunk()?))
 }
 
 struct Recorder<'a>(&'a mut Vec<u8>);

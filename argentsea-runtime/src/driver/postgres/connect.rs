@@ -8,9 +8,11 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_postgres::config;
 use tokio_postgres::{AsyncMessage, Config};
 
+use super::backend_pid::announced_pid;
 use super::reset::Reset;
 use super::socket::Socket;
 use super::statement_cache::StatementCache;
+use super::syncs::{AboveTls, SyncFilter, Syncs};
 use super::tls::{self, Tls};
 use super::{Connection, failure};
 use crate::base::error::{Error, ErrorKind};
@@ -54,9 +56,14 @@ impl Connection {
             Error::new(ErrorKind::Unavailable, message).with_transient(true)
         })?;
         let peer = socket.peer;
-        let connected = login.connect_raw(socket, tls.connector()).await;
+        let syncs = Arc::<Syncs>::default();
+        let socket = SyncFilter::new(socket, syncs.clone());
+        let connected = login.connect_raw(socket, AboveTls(tls.connector())).await;
         let (client, connection) = connected.map_err(failure::of_connecting)?;
-        let reset = Reset::new(login.get_options(), |name| connection.parameter(name));
+        syncs.logged_in();
+        let pid = announced_pid(&client).await.unwrap_or_default();
+        let reported = |name: &str| connection.parameter(name);
+        let reset = Reset::new(login.get_options(), reported, pid, syncs);
         Ok(Self {
             client,
             // Whoever uses the connection next learns of its failure.
@@ -81,7 +88,10 @@ impl Connection {
 
 /// Left to itself the driver logs every notice, and the server's own can quote values.
 async fn serve(
-    mut connection: tokio_postgres::Connection<Socket, impl AsyncRead + AsyncWrite + Unpin>,
+    mut connection: tokio_postgres::Connection<
+        SyncFilter<Socket>,
+        impl AsyncRead + AsyncWrite + Unpin,
+    >,
 ) -> Result<(), tokio_postgres::Error> {
     while let Some(message) = poll_fn(|cx| connection.poll_message(cx)).await {
         if let AsyncMessage::Notice(notice) = message?

@@ -137,7 +137,13 @@ fn judge_command(error: &tokio_postgres::Error) -> Error {
 /// come just after its commit.
 fn is_rolled_back(refusal: &DbError) -> bool {
     let code = refusal.code().code();
-    refusal.parsed_severity() == Some(Severity::Error) && !code.starts_with("08") && code != "40003"
+    let is_error = refusal.parsed_severity() == Some(Severity::Error);
+    (is_error && !code.starts_with("08") && code != "40003") || is_unserializable_commit(refusal)
+}
+
+/// Behind a pooler this may end the session, but only because the reset asked for that.
+fn is_unserializable_commit(refusal: &DbError) -> bool {
+    refusal.routine() == Some("PreCommit_CheckForSerializationFailure")
 }
 
 /// For an error after `plan` was handed to the driver.
@@ -171,7 +177,8 @@ fn of_server(refusal: &DbError) -> Error {
         refusal.parsed_severity(),
         Some(Severity::Fatal | Severity::Panic)
     );
-    let is_unavailable = is_fatal || refusal.code().code() == OF_POOLER;
+    let is_unavailable =
+        (is_fatal && !is_unserializable_commit(refusal)) || refusal.code().code() == OF_POOLER;
     let message = without_values(refusal, Sql::Request);
     of_refusal(refusal, &message, is_unavailable)
 }

@@ -23,6 +23,7 @@ mod search_path;
 mod session;
 mod socket;
 mod statement_cache;
+mod syncs;
 mod text;
 mod tls;
 mod type_lookup;
@@ -31,7 +32,6 @@ mod wire;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use futures_util::future::join;
 use tokio::task::JoinHandle;
 use tokio_postgres::Client;
 
@@ -206,6 +206,15 @@ impl Connection {
             // Each of its steps sets its own.
             Others::Sequence(_) => "",
         };
+        if !path.is_empty() && self.own_path.is_none() && before == Transaction::None {
+            // A round trip of its own: behind a pooler, nothing may wait behind a finished request.
+            self.busy = true;
+            self.own_path = Box::pin(OwnPath::learn(&self.client)).await.ok();
+            if self.client.is_closed() {
+                let error = Error::new(ErrorKind::Unavailable, "connection closed");
+                return Err(error.with_transient(true).with_reach(Reach::Unsent));
+            }
+        }
         // An earlier call of a caller's transaction may have changed the session's own.
         let has_path = path.is_empty()
             || (before == Transaction::None
@@ -229,15 +238,7 @@ impl Connection {
         self.needs_reset |= request.changes_session() || pipeline.resets();
         let money_scale = self.money_scale.unwrap_or_default();
         let session = (&self.client, &self.reset);
-        let outcome = if !has_path && self.own_path.is_none() && before == Transaction::None {
-            // In the same round trip, so that later calls may go without setting their path.
-            let running = pipeline.run(session, &self.params, money_scale, receiver);
-            let (own_path, outcome) = Box::pin(join(OwnPath::learn(&self.client), running)).await;
-            self.own_path = own_path.ok();
-            outcome
-        } else {
-            (pipeline.run(session, &self.params, money_scale, receiver)).await
-        };
+        let outcome = (pipeline.run(session, &self.params, money_scale, receiver)).await;
         if outcome.drained {
             (self.busy, self.transaction) = (false, before);
             self.needs_reset &= !outcome.is_reset;

@@ -7,10 +7,10 @@
 use std::pin::pin;
 
 use futures_util::FutureExt;
-use futures_util::future::{join, join3, maybe_done};
+use futures_util::future::{join, join_all, maybe_done};
 use tokio_postgres::SimpleQueryMessage;
 
-use super::reset::End;
+use super::reset::{End, REOPEN};
 use super::{Connection, Pinned, failure};
 use crate::base::error::{Error, ErrorKind};
 
@@ -74,13 +74,14 @@ impl Connection {
             false => "",
         };
         let reply = if ends {
-            // The first `BEGIN` takes in any statements after the end. The last is in case this fails.
-            let sql = format!("{first}{sql}\n; BEGIN; COMMIT; {BEGIN}");
+            // The first `BEGIN` takes in any statements after the end.
+            let sql = format!("{first}{sql}\n; BEGIN; COMMIT; {BEGIN}; {}", REOPEN[1]);
+            let guard = self.reset.unless_reopened();
             let both = join(
                 self.client.batch_execute(&sql),
-                self.client.batch_execute(BEGIN),
+                self.client.batch_execute(&guard),
             );
-            let (reply, begun) = self.together(both).await?;
+            let (reply, begun) = self.together(both, 0).await?;
             pinned.is_placeholder = begun.is_ok();
             reply
         } else if begins {
@@ -101,35 +102,35 @@ impl Connection {
         Ok(reply)
     }
 
-    /// PgBouncer also leaves a session with a client whose requests it has yet to answer.
+    /// The statement shares one `Sync` with the end of a placeholder and the start of the next, so
+    /// the pooler never sees the session idle. If it fails, the session is ended.
     async fn execute_between_transactions(&self, sql: &str, pid: i32) -> Result<Reply<()>, Error> {
-        let commit = async {
-            self.client.batch_execute("COMMIT").await?;
-            // After that reply, PgBouncer 1.18 takes the session for idle, and would pass it on if
-            // this process were killed. Any further request corrects that.
-            self.client.batch_execute("").await
-        };
-        let begin = format!("{BEGIN}; {PID}");
-        let all = join3(
-            commit,
-            self.client.batch_execute(sql),
-            self.session_pid(&begin),
-        );
-        let (committed, reply, now) = self.together(all).await?;
+        let statements = ["COMMIT", sql, REOPEN[0], "COMMIT", BEGIN, REOPEN[1]];
+        let replies = statements.map(|sql| self.client.execute_typed(sql, &[]));
+        let guard = self.reset.unless_reopened() + PID;
+        let all = join(join_all(replies), self.session_pid(&guard));
+        let (replies, now) = self.together(all, statements.len() - 1).await?;
+        let reply = replies.into_iter().try_for_each(|reply| reply.map(drop));
         match now {
-            Ok(now) if now == pid => Ok(committed.and(reply)),
+            Ok(now) if now == pid => Ok(reply),
             Ok(_) => Err(moved()),
             Err(error) if reply.is_ok() => Err(error),
             Err(_) => Ok(reply),
         }
     }
 
-    /// Sends in one write all that `requests` queues when it is first polled.
-    async fn together<T>(&self, requests: impl Future<Output = T>) -> Result<T, Error> {
+    /// Sends together all that `requests` queues when it is first polled. The first `joined` of them
+    /// have no `Sync` of their own.
+    async fn together<T>(
+        &self,
+        requests: impl Future<Output = T>,
+        joined: usize,
+    ) -> Result<T, Error> {
         let mut requests = pin!(maybe_done(requests));
         {
             let _held = self.reset.hold_back();
             requests.as_mut().now_or_never();
+            self.reset.syncs.join(joined);
         }
         requests.as_mut().await;
         requests.take_output().ok_or_else(moved)

@@ -10,7 +10,7 @@ use tokio_postgres::{Client, RowStream};
 
 use super::encode::Param;
 use super::prepare::{Command, Prepared};
-use super::reset::{End, Reset};
+use super::reset::{End, REOPEN, Reset};
 use super::statement_cache::StatementCache;
 use super::{Row, failure, search_path};
 use crate::base::error::{Error, Reach};
@@ -155,16 +155,23 @@ impl Pipeline {
             _ => "BEGIN",
         };
         let control = |sql| wrapped.then(|| Statement::new(sql, None, plan));
+        // These share the procedure's `Sync`, and keep the session from being idle before its reset.
+        let around = |sql, is_needed: bool| {
+            (stands_alone && is_needed).then(|| Statement::new(sql, None, plan))
+        };
         let path = |sql| sets_path.then(|| Statement::of_path(sql, plan));
         let statements = (control(begin).into_iter())
             .chain(
                 control(&LIMIT_LOCKS).filter(|_| matches!(request.others, Others::Batch([_, ..]))),
             )
+            .chain(around("BEGIN", sets_path))
             .chain(path(match stands_alone {
                 true => search_path::SET,
                 false => search_path::SET_LOCAL,
             }))
+            .chain(around("COMMIT", sets_path))
             .chain(first.into_iter().chain(own))
+            .chain(REOPEN.into_iter().filter_map(|sql| around(sql, true)))
             .chain(path(search_path::RESTORE).filter(|_| in_transaction))
             .chain(control("COMMIT").filter(|_| !resets));
         Self::Many(Many {
@@ -259,7 +266,7 @@ async fn run_all(
     receiver: &mut (impl RowSink<Row> + ?Sized),
 ) -> Outcome {
     let (statements, wrapped) = (&many.statements, many.wrapped);
-    let end = if wrapped { End::Commit } else { End::Nothing };
+    let end = if wrapped { End::Commit } else { End::Reopened };
     let mut resetting = pin!(maybe_done(reset.after(end, client)));
     let mut replies: Vec<Pin<Box<MaybeDone<_>>>> = Vec::with_capacity(statements.len());
     let mut failed = false;
@@ -274,6 +281,10 @@ async fn run_all(
                 // This statement may not have been sent, and a COMMIT would commit the others without it.
                 break;
             }
+        }
+        if many.resets && !wrapped {
+            let queued = replies.len() - usize::from(failed);
+            reset.syncs.join(queued.saturating_sub(1));
         }
         if many.resets && !failed {
             resetting.as_mut().now_or_never();

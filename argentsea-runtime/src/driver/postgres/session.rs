@@ -78,6 +78,7 @@ impl Connection {
     /// that could stop a later request.
     async fn drain(&self, settings: &EndpointSettings, grace: Duration) -> bool {
         // The driver discards the replies that nobody waits for, and this one comes after them.
+        self.reset.syncs.absorb_probe();
         let mut drained = pin!(self.client.check_connection());
         let mut patience = grace;
         loop {

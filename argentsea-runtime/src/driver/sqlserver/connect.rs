@@ -140,7 +140,9 @@ impl Connection {
         config.host(name);
         config.hostname_in_certificate(server.host);
         let stream = match &login.tls {
-            Some(tls) => prelogin::verified(socket.clone(), server.host, tls, login.has_token).await?,
+            Some(tls) => {
+                prelogin::verified(socket.clone(), server.host, tls, login.has_token).await?
+            }
             None => Stream::Plain(socket.clone()),
         };
         Ok(Self {

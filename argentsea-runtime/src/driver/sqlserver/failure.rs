@@ -73,7 +73,9 @@ fn judge_connecting(error: &DriverError) -> Error {
             let full = FULL.iter().find(|(number, _)| *number == refusal.code());
             of_refusal(refusal, refusal.message()).with_full(full.map(|(_, limit)| *limit))
         }
-        DriverError::Tls(cause) => Error::new(ErrorKind::Config, format_args!("TLS failed: {cause}")),
+        DriverError::Tls(cause) => {
+            Error::new(ErrorKind::Config, format_args!("TLS failed: {cause}"))
+        }
         _ => of_transport(error),
     }
 }

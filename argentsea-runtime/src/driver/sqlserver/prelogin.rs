@@ -47,11 +47,15 @@ pub(super) async fn verified(
 ) -> tiberius::Result<Stream> {
     let name = ServerName::try_from(host.to_owned())
         .map_err(|_| DriverError::Tls(format!("no certificate can have the name {host}")))?;
-    socket.write_all(&packets(PRELOGIN, &request(has_token))).await?;
+    socket
+        .write_all(&packets(PRELOGIN, &request(has_token)))
+        .await?;
     let mut reply = Vec::new();
     while !receive(&mut socket, &mut reply).await? {
         if reply.len() > PACKET_SIZE {
-            return Err(DriverError::Protocol("the reply to PRELOGIN is too long".into()));
+            return Err(DriverError::Protocol(
+                "the reply to PRELOGIN is too long".into(),
+            ));
         }
     }
     match encryption(&mut reply) {

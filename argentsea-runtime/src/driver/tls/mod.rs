@@ -57,8 +57,7 @@ pub(super) fn configure(tls: &TlsSettings) -> Result<ClientConfig, String> {
             )
         })?;
     let config = builder.with_client_auth_cert(chain, key);
-    config
-        .map_err(|error| format!("the ClientCertificate cannot be used: {error}"))
+    config.map_err(|error| format!("the ClientCertificate cannot be used: {error}"))
 }
 
 fn read(key: &str, path: &Path) -> Result<Vec<u8>, String> {

@@ -158,6 +158,8 @@ async fn a_reset_keeps_the_connection_and_its_options_in_one_round_trip() {
         .set("PgGlobalSettings:Options", "-c work_mem=7MB");
     let writer = writer(config);
     let session = writer.query(&SessionId).await.unwrap();
+    // The first call with a search path asks for the session's own.
+    writer.execute(&Litter { then_fail: false }).await.unwrap();
 
     let before = proxy.round_trips();
     writer.execute(&Litter { then_fail: false }).await.unwrap();

@@ -59,7 +59,7 @@ impl Tls {
 
     pub(in crate::driver::postgres) fn connector(
         &self,
-    ) -> impl TlsConnect<Socket, Stream: Send + 'static, Future: Send> + use<> {
+    ) -> impl TlsConnect<Socket, Stream: Send + 'static, Future: Send + 'static> + use<> {
         let mut connectors = self.connectors.clone();
         let Ok(connector) = MakeTlsConnect::<Socket>::make_tls_connect(&mut connectors, &self.host);
         connector

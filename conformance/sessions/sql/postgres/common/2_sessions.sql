@@ -53,3 +53,13 @@ BEGIN
     SET LOCAL app.actor = 'grace';
     INSERT INTO app.event VALUES (what);
 END $$;
+
+CREATE TABLE app.duty (name text PRIMARY KEY, is_on boolean NOT NULL);
+INSERT INTO app.duty VALUES ('ada', true), ('bo', true);
+
+-- Of two serializable transactions that call it, the second to commit fails.
+CREATE FUNCTION app.go_off_duty(who text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_lock_shared(9);
+    UPDATE app.duty SET is_on = false WHERE name = who AND (SELECT count(*) FROM app.duty WHERE is_on) > 1;
+END $$;
