@@ -436,8 +436,7 @@ GO
 
 -- Reminders -----------------------------------------------------------------------------------
 
--- Rows are found by the digests of their texts, for the same reasons as etags are. With a single
--- index, a range read and a write cannot lock two in opposite orders.
+-- Rows are found by the digests of their texts, for the same reasons as etags are.
 -- TickedAt is when the last delivered tick was due. It is kept only where LateTick is set.
 IF OBJECT_ID(N'orleans.Reminder', N'U') IS NULL
 CREATE TABLE orleans.Reminder (
@@ -457,11 +456,30 @@ CREATE TABLE orleans.Reminder (
 );
 GO
 
--- A NULL @OnlyName stands for all of the grain's reminders.
-IF OBJECT_ID(N'rdr.OrleansReminderReadV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE rdr.OrleansReminderReadV1 AS THROW 50000, N''not installed yet'', 1;');
+-- With Cron and TimeZone, StartAt is the first tick and PeriodMs is unused.
+-- NoticedAt is NULL from a write until a silo next reads the changes.
+IF COL_LENGTH(N'orleans.Reminder', N'NoticedAt') IS NULL
+ALTER TABLE orleans.Reminder ADD
+    Cron      nvarchar(255) NULL,
+    TimeZone  nvarchar(255) NULL,
+    NoticedAt datetime2(6)  NULL CONSTRAINT DF_Reminder_NoticedAt DEFAULT '19700101' WITH VALUES;
 GO
-ALTER PROCEDURE rdr.OrleansReminderReadV1
+
+IF NOT EXISTS (SELECT 1 FROM sys.indexes WHERE object_id = OBJECT_ID(N'orleans.Reminder') AND name = N'IX_Reminder_NoticedAt')
+CREATE INDEX IX_Reminder_NoticedAt ON orleans.Reminder (NoticedAt);
+GO
+
+-- Nodes of release 0.1 would misread cron schedules.
+DROP PROCEDURE IF EXISTS rdr.OrleansReminderReadV1;
+DROP PROCEDURE IF EXISTS rdr.OrleansReminderReadRangesV1;
+DROP PROCEDURE IF EXISTS wtr.OrleansReminderWriteV1;
+GO
+
+-- A NULL @OnlyName stands for all of the grain's reminders.
+IF OBJECT_ID(N'rdr.OrleansReminderReadV2', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansReminderReadV2 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansReminderReadV2
     @ServiceId nvarchar(150),
     @GrainId nvarchar(1500),
     @GrainHash bigint,
@@ -473,7 +491,7 @@ BEGIN
     DECLARE @GrainDigest varbinary(32) = HASHBYTES('SHA2_256', @GrainId);
     DECLARE @NameDigest varbinary(32) = HASHBYTES('SHA2_256', @OnlyName);
 
-    SELECT r.GrainId, r.Name, r.StartAt, r.PeriodMs, r.LateTick, r.TickedAt, r.Etag
+    SELECT r.GrainId, r.Name, r.StartAt, r.PeriodMs, r.Cron, r.TimeZone, r.LateTick, r.TickedAt, r.Etag
     FROM orleans.Reminder AS r
     WHERE r.ServiceDigest = @ServiceDigest AND r.GrainHash = @GrainHash AND r.GrainDigest = @GrainDigest
       AND (@OnlyName IS NULL OR r.NameDigest = @NameDigest);
@@ -481,10 +499,10 @@ END;
 GO
 
 -- @Ranges is JSON, with both bounds included and no overlaps: [{"low": 0, "high": 99}].
-IF OBJECT_ID(N'rdr.OrleansReminderReadRangesV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE rdr.OrleansReminderReadRangesV1 AS THROW 50000, N''not installed yet'', 1;');
+IF OBJECT_ID(N'rdr.OrleansReminderReadRangesV2', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansReminderReadRangesV2 AS THROW 50000, N''not installed yet'', 1;');
 GO
-ALTER PROCEDURE rdr.OrleansReminderReadRangesV1
+ALTER PROCEDURE rdr.OrleansReminderReadRangesV2
     @ServiceId nvarchar(150),
     @Ranges nvarchar(max)
 AS
@@ -492,24 +510,98 @@ BEGIN
     SET NOCOUNT ON;
     DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
 
-    SELECT r.GrainId, r.Name, r.StartAt, r.PeriodMs, r.LateTick, r.TickedAt, r.Etag
+    SELECT r.GrainId, r.Name, r.StartAt, r.PeriodMs, r.Cron, r.TimeZone, r.LateTick, r.TickedAt, r.Etag
     FROM OPENJSON(@Ranges) WITH (Low bigint '$.low', High bigint '$.high') AS j
     JOIN orleans.Reminder AS r
         ON r.ServiceDigest = @ServiceDigest AND r.GrainHash BETWEEN j.Low AND j.High;
 END;
 GO
 
--- Stores a reminder, unless @KeepExisting is set and there is one. Returns what is stored.
-IF OBJECT_ID(N'wtr.OrleansReminderWriteV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE wtr.OrleansReminderWriteV1 AS THROW 50000, N''not installed yet'', 1;');
+-- The reminders in these ranges: all if @Since is NULL, or else those written after the call whose
+-- ReadAt it is. With none, one row for ReadAt. Rows get their time here, after their commit,
+-- because one that a writer chose could be older than any reader's @Since by the time it is seen.
+IF OBJECT_ID(N'wtr.OrleansReminderReadChangesV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansReminderReadChangesV1 AS THROW 50000, N''not installed yet'', 1;');
 GO
-ALTER PROCEDURE wtr.OrleansReminderWriteV1
+ALTER PROCEDURE wtr.OrleansReminderReadChangesV1
+    @ServiceId nvarchar(150),
+    @Ranges nvarchar(max),
+    @Since datetime2(6)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    -- It locks the two indexes in the opposite order to a writer, and is the one to try again.
+    SET DEADLOCK_PRIORITY LOW;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DECLARE @ReadAt datetime2(6) = SYSUTCDATETIME();
+    DECLARE @New TABLE (
+        GrainHash bigint NOT NULL, GrainDigest varbinary(32) NOT NULL, NameDigest varbinary(32) NOT NULL,
+        Etag uniqueidentifier NOT NULL);
+    DECLARE @Found int = 2000;
+
+    -- Listed first, so that each row was committed before the time that it gets. In slices, because
+    -- 5,000 row locks in one statement escalate to a lock on the whole table.
+    WHILE @Found = 2000
+    BEGIN
+        DELETE FROM @New;
+        INSERT INTO @New (GrainHash, GrainDigest, NameDigest, Etag)
+        SELECT TOP (2000) n.GrainHash, n.GrainDigest, n.NameDigest, n.Etag
+        FROM orleans.Reminder AS n WITH (READPAST, READCOMMITTEDLOCK)
+        WHERE n.NoticedAt IS NULL AND n.ServiceDigest = @ServiceDigest;
+
+        UPDATE r SET NoticedAt = SYSUTCDATETIME()
+        FROM @New AS n
+        JOIN orleans.Reminder AS r WITH (READPAST, READCOMMITTEDLOCK)
+            ON r.ServiceDigest = @ServiceDigest AND r.GrainHash = n.GrainHash
+            AND r.GrainDigest = n.GrainDigest AND r.NameDigest = n.NameDigest AND r.Etag = n.Etag;
+        SET @Found = @@ROWCOUNT;
+    END;
+
+    SELECT @ReadAt AS ReadAt, c.GrainId, c.Name, c.StartAt, c.PeriodMs, c.Cron, c.TimeZone, c.LateTick, c.TickedAt, c.Etag
+    FROM (SELECT 1 AS One) AS t
+    LEFT JOIN (
+        SELECT r.GrainId, r.Name, r.StartAt, r.PeriodMs, r.Cron, r.TimeZone, r.LateTick, r.TickedAt, r.Etag
+        FROM OPENJSON(@Ranges) WITH (Low bigint '$.low', High bigint '$.high') AS j
+        JOIN orleans.Reminder AS r ON r.ServiceDigest = @ServiceDigest AND r.GrainHash BETWEEN j.Low AND j.High
+        WHERE @Since IS NULL OR r.NoticedAt IS NULL OR r.NoticedAt >= @Since) AS c ON 1 = 1
+    OPTION (RECOMPILE);
+END;
+GO
+
+-- The etags of those that exist. @Keys is JSON: [{"item": 0, "grain": "cart/7", "hash": 99, "name": "expire"}].
+IF OBJECT_ID(N'rdr.OrleansReminderReadEtagsV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansReminderReadEtagsV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansReminderReadEtagsV1
+    @ServiceId nvarchar(150),
+    @Keys nvarchar(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+
+    SELECT ISNULL(j.Item, -1) AS Item, r.Etag
+    FROM OPENJSON(@Keys) WITH (
+        Item int '$.item', GrainId nvarchar(1500) '$.grain', GrainHash bigint '$.hash', Name nvarchar(255) '$.name') AS j
+    JOIN orleans.Reminder AS r
+        ON r.ServiceDigest = @ServiceDigest AND r.GrainHash = j.GrainHash
+        AND r.GrainDigest = HASHBYTES('SHA2_256', j.GrainId) AND r.NameDigest = HASHBYTES('SHA2_256', j.Name);
+END;
+GO
+
+-- Stores a reminder, unless @KeepExisting is set and there is one. Returns what is stored.
+IF OBJECT_ID(N'wtr.OrleansReminderWriteV2', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansReminderWriteV2 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansReminderWriteV2
     @ServiceId nvarchar(150),
     @GrainId nvarchar(1500),
     @GrainHash bigint,
     @Name nvarchar(255),
     @StartAt datetime2(3),
     @PeriodMs bigint,
+    @Cron nvarchar(255),
+    @TimeZone nvarchar(255),
     @LateTick bit,
     @NewEtag uniqueidentifier,
     @KeepExisting bit
@@ -521,23 +613,24 @@ BEGIN
     DECLARE @NameDigest varbinary(32) = HASHBYTES('SHA2_256', @Name);
     DECLARE @TickedAt datetime2(3);
 
-    -- Each statement commits alone and holds one key's lock, so writers cannot deadlock. The
-    -- primary key decides between first writers, and the loser goes round again.
+    -- Where each statement commits alone, the primary key decides between first writers, and the
+    -- loser goes round again. In a unit of work that error would be fatal, so the key's range is held.
     WHILE 1 = 1
     BEGIN
         IF @KeepExisting = 1
         BEGIN
-            SELECT @StartAt = StartAt, @PeriodMs = PeriodMs, @LateTick = LateTick,
-                   @TickedAt = TickedAt, @NewEtag = Etag
-            FROM orleans.Reminder
+            SELECT @StartAt = StartAt, @PeriodMs = PeriodMs, @Cron = Cron, @TimeZone = TimeZone,
+                   @LateTick = LateTick, @TickedAt = TickedAt, @NewEtag = Etag
+            FROM orleans.Reminder WITH (UPDLOCK, HOLDLOCK)
             WHERE ServiceDigest = @ServiceDigest AND GrainHash = @GrainHash
               AND GrainDigest = @GrainDigest AND NameDigest = @NameDigest;
             IF @@ROWCOUNT = 1 BREAK;
         END
         ELSE
         BEGIN
-            UPDATE orleans.Reminder
-            SET StartAt = @StartAt, PeriodMs = @PeriodMs, LateTick = @LateTick, TickedAt = NULL, Etag = @NewEtag
+            UPDATE orleans.Reminder WITH (UPDLOCK, HOLDLOCK)
+            SET StartAt = @StartAt, PeriodMs = @PeriodMs, Cron = @Cron, TimeZone = @TimeZone,
+                LateTick = @LateTick, TickedAt = NULL, Etag = @NewEtag, NoticedAt = NULL
             WHERE ServiceDigest = @ServiceDigest AND GrainHash = @GrainHash
               AND GrainDigest = @GrainDigest AND NameDigest = @NameDigest;
             IF @@ROWCOUNT = 1 BREAK;
@@ -546,10 +639,10 @@ BEGIN
         BEGIN TRY
             INSERT INTO orleans.Reminder (
                 ServiceDigest, GrainHash, GrainDigest, NameDigest,
-                ServiceId, GrainId, Name, StartAt, PeriodMs, LateTick, Etag)
+                ServiceId, GrainId, Name, StartAt, PeriodMs, Cron, TimeZone, LateTick, Etag, NoticedAt)
             VALUES (
                 @ServiceDigest, @GrainHash, @GrainDigest, @NameDigest,
-                @ServiceId, @GrainId, @Name, @StartAt, @PeriodMs, @LateTick, @NewEtag);
+                @ServiceId, @GrainId, @Name, @StartAt, @PeriodMs, @Cron, @TimeZone, @LateTick, @NewEtag, NULL);
             BREAK;
         END TRY
         BEGIN CATCH
@@ -558,7 +651,7 @@ BEGIN
     END;
 
     SELECT @GrainId AS GrainId, @Name AS Name, @StartAt AS StartAt, @PeriodMs AS PeriodMs,
-           @LateTick AS LateTick, @TickedAt AS TickedAt, @NewEtag AS Etag;
+           @Cron AS Cron, @TimeZone AS TimeZone, @LateTick AS LateTick, @TickedAt AS TickedAt, @NewEtag AS Etag;
 END;
 GO
 
@@ -610,6 +703,34 @@ BEGIN
     IF @@ROWCOUNT = 1 SET @Removed = 1;
 
     SELECT @Removed AS Removed;
+END;
+GO
+
+-- For a unit of work: removes a reminder unless it is gone, and throws 51000 if it has another etag.
+IF OBJECT_ID(N'wtr.OrleansReminderUnregisterV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansReminderUnregisterV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansReminderUnregisterV1
+    @ServiceId nvarchar(150),
+    @GrainId nvarchar(1500),
+    @GrainHash bigint,
+    @Name nvarchar(255),
+    @Etag uniqueidentifier
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DECLARE @GrainDigest varbinary(32) = HASHBYTES('SHA2_256', @GrainId);
+    DECLARE @NameDigest varbinary(32) = HASHBYTES('SHA2_256', @Name);
+
+    DELETE FROM orleans.Reminder
+    WHERE ServiceDigest = @ServiceDigest AND GrainHash = @GrainHash
+      AND GrainDigest = @GrainDigest AND NameDigest = @NameDigest AND Etag = @Etag;
+    IF EXISTS (
+        SELECT 1 FROM orleans.Reminder WITH (UPDLOCK)
+        WHERE ServiceDigest = @ServiceDigest AND GrainHash = @GrainHash
+          AND GrainDigest = @GrainDigest AND NameDigest = @NameDigest)
+        THROW 51000, N'the reminder has been replaced since it was read', 1;
 END;
 GO
 

@@ -15,9 +15,10 @@ pub trait TickHandler: Send + Sync + 'static {
         tick: Tick,
     ) -> impl Future<Output = Result<(), Box<dyn std::error::Error + Send + Sync>>> + Send;
 
-    /// Hears that a grain's reminders were changed through the service's client. An engine has
-    /// their [owner](super::ReminderService::owner) [reload](super::ReminderService::reload_grain)
-    /// them. It must not block.
+    /// Hears that a grain's reminders were changed through the service's client. It must not block.
+    ///
+    /// Their [owner](super::ReminderService::owner) learns of that by itself, within two seconds.
+    /// An engine can have it [reload](super::ReminderService::reload_grain) them sooner.
     fn on_change(&self, grain: &GrainId) {
         let _ = grain;
     }

@@ -1,11 +1,13 @@
 //! The reminder tables in memory.
 
-use std::collections::HashMap;
-use std::time::SystemTime;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::Reminder;
-use super::reminder::Row;
+use super::reminder::{Changes, Row};
 use super::ring::Hashes;
+use crate::base::time::unix_ms;
 use crate::memory::{Memory, Service};
 use crate::{Error, Etag, GrainId};
 
@@ -21,8 +23,44 @@ struct Owner {
     service_id: String,
 }
 
-/// One service's rows in one shard, by grain and name.
-type Rows = HashMap<GrainId, HashMap<String, Row>>;
+/// One service's rows in one shard.
+#[derive(Default)]
+struct Rows {
+    by_grain: HashMap<GrainId, HashMap<String, Row>>,
+    /// Every write's grain and name, in order. A cursor is a position here, as milliseconds.
+    written: Vec<(GrainId, String)>,
+}
+
+impl Rows {
+    fn get(&self, grain: &GrainId, name: &str) -> Option<&Row> {
+        self.by_grain.get(grain)?.get(name)
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Row> {
+        self.by_grain.values().flat_map(HashMap::values)
+    }
+
+    fn write(&mut self, new: &Reminder, keep_existing: bool) -> Reminder {
+        let named = self.by_grain.entry(new.grain.clone()).or_default();
+        if let Some(row) = named.get(&new.name).filter(|_| keep_existing) {
+            return row.reminder.clone();
+        }
+        let row = Row {
+            reminder: new.clone(),
+            ticked_at: None,
+        };
+        named.insert(new.name.clone(), row);
+        self.written.push((new.grain.clone(), new.name.clone()));
+        new.clone()
+    }
+
+    fn remove(&mut self, grain: &GrainId, name: &str, etag: Etag) -> bool {
+        let matches = |row: &Row| row.reminder.etag == etag;
+        (self.by_grain.get_mut(grain))
+            .filter(|named| named.get(name).is_some_and(matches))
+            .is_some_and(|named| named.remove(name).is_some())
+    }
+}
 
 impl MemoryTables {
     pub fn new(memory: &Memory, set: &str, service_id: &str) -> Self {
@@ -41,19 +79,8 @@ impl MemoryTables {
         new: &Reminder,
         keep_existing: bool,
     ) -> Result<Reminder, Error> {
-        let write = |rows: &mut Rows| {
-            let named = rows.entry(new.grain.clone()).or_default();
-            if let Some(row) = named.get(&new.name).filter(|_| keep_existing) {
-                return row.reminder.clone();
-            }
-            let row = Row {
-                reminder: new.clone(),
-                ticked_at: None,
-            };
-            named.insert(new.name.clone(), row);
-            new.clone()
-        };
-        self.change(shard, write).await
+        self.change(shard, |rows| rows.write(new, keep_existing))
+            .await
     }
 
     pub async fn remove(
@@ -63,18 +90,13 @@ impl MemoryTables {
         name: &str,
         etag: Etag,
     ) -> Result<bool, Error> {
-        let matches = |row: &Row| row.reminder.etag == etag;
-        let remove = |rows: &mut Rows| {
-            (rows.get_mut(grain))
-                .filter(|named| named.get(name).is_some_and(matches))
-                .is_some_and(|named| named.remove(name).is_some())
-        };
-        self.change(shard, remove).await
+        self.change(shard, |rows| rows.remove(grain, name, etag))
+            .await
     }
 
     pub async fn ticked(&self, shard: i16, of: &Reminder, due: SystemTime) -> Result<(), Error> {
         let ticked = |rows: &mut Rows| {
-            let row = (rows.get_mut(&of.grain)).and_then(|named| named.get_mut(&of.name));
+            let row = (rows.by_grain.get_mut(&of.grain)).and_then(|named| named.get_mut(&of.name));
             if let Some(row) = row.filter(|row| row.reminder.etag == of.etag) {
                 row.ticked_at = row.ticked_at.max(Some(due));
             }
@@ -90,38 +112,64 @@ impl MemoryTables {
     ) -> Result<Vec<Row>, Error> {
         let is_wanted = |row: &&Row| only_name.is_none_or(|name| name == row.reminder.name);
         let select = |rows: &Rows| {
-            let rows = rows.get(grain).into_iter().flat_map(HashMap::values);
+            let rows = rows
+                .by_grain
+                .get(grain)
+                .into_iter()
+                .flat_map(HashMap::values);
             rows.filter(is_wanted).cloned().collect()
         };
         self.select(shard, select).await
     }
 
-    pub async fn in_ranges(
+    pub async fn in_ranges(&self, shard: i16, hashes: &Hashes) -> Result<Vec<Row>, Error> {
+        Ok(self.changes(shard, hashes, None, |_| true).await?.rows)
+    }
+
+    pub async fn changes(
         &self,
         shard: i16,
         hashes: &Hashes,
+        since: Option<SystemTime>,
         wanted: impl Fn(&Row) -> bool + Send + Sync,
-    ) -> Result<Vec<Row>, Error> {
+    ) -> Result<Changes, Error> {
         let is_in = |row: &&Row| hashes.holds(&row.reminder.grain) && wanted(row);
+        let select = |rows: &Rows| Changes {
+            rows: match since {
+                None => rows.all().filter(is_in).cloned().collect(),
+                Some(since) => {
+                    let keys = rows.written.iter().skip(unix_ms(since) as usize);
+                    let keys = keys.collect::<HashSet<_>>().into_iter();
+                    let written = keys.filter_map(|(grain, name)| rows.get(grain, name));
+                    written.filter(is_in).cloned().collect()
+                }
+            },
+            cursor: UNIX_EPOCH + Duration::from_millis(rows.written.len() as u64),
+        };
+        self.select(shard, select).await
+    }
+
+    pub async fn etags(
+        &self,
+        shard: i16,
+        of: &[Arc<Reminder>],
+    ) -> Result<Vec<Option<Etag>>, Error> {
         let select = |rows: &Rows| {
-            let rows = rows.values().flat_map(HashMap::values);
-            rows.filter(is_in).cloned().collect()
+            let rows = of.iter().map(|it| rows.get(&it.grain, &it.name));
+            rows.map(|row| Some(row?.reminder.etag)).collect()
         };
         self.select(shard, select).await
     }
 
     pub async fn clear(&self, shard: i16) -> Result<(), Error> {
-        self.change(shard, Rows::clear).await
+        self.change(shard, |rows| rows.by_grain.clear()).await
     }
 
-    async fn select(
-        &self,
-        shard: i16,
-        select: impl FnOnce(&Rows) -> Vec<Row>,
-    ) -> Result<Vec<Row>, Error> {
+    async fn select<R>(&self, shard: i16, select: impl FnOnce(&Rows) -> R) -> Result<R, Error> {
         self.memory.check_shard(&self.owner.shard_set, shard)?;
-        let read =
-            |all: &HashMap<Owner, Rows>| Ok(all.get(&self.owner).map(select).unwrap_or_default());
+        let read = |all: &HashMap<Owner, Rows>| {
+            Ok(select(all.get(&self.owner).unwrap_or(&Rows::default())))
+        };
         self.memory
             .read(Service::Reminders, Some(shard), read)
             .await

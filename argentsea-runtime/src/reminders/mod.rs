@@ -1,10 +1,14 @@
-//! Periodic calls to grains that outlast their activations, stored in each tenant's database.
+//! Recurring calls to grains that outlast their activations, stored in each tenant's database.
 //!
 //! A grain manages its own through [`Reminders`]. Each silo runs a [`ReminderService`], which
 //! fires those in its part of the [`Ring`] into a [`TickHandler`]. Both work on the
 //! [`ReminderTable`].
 
 mod backend;
+mod backoff;
+mod cron;
+mod delivery;
+mod draft;
 mod handler;
 #[cfg(feature = "testing")]
 mod memory;
@@ -18,6 +22,7 @@ mod sql;
 mod table;
 mod tenant;
 
+pub use cron::Cron;
 pub use handler::TickHandler;
 pub use options::ReminderOptions;
 pub use registry::Reminders;

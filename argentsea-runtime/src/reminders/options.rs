@@ -29,7 +29,7 @@ impl ReminderOptions {
         Self::default()
     }
 
-    /// How often each tenant's table is read. The default is 5 minutes.
+    /// How often each tenant's table is read whole. The default is 5 minutes.
     pub fn reload_interval(mut self, interval: Duration) -> Self {
         self.reload_interval = interval;
         self

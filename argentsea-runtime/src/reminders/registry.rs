@@ -3,18 +3,17 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::draft::Timing;
 use super::service::LocalServices;
-use super::table::draft;
 use super::tenant::Notice;
-use super::{MissedTicks, Reminder};
+use super::{Cron, MissedTicks, Reminder};
 use crate::GrainId;
 use crate::base::error::{Error, ErrorKind};
 use crate::client::Client;
 
 /// One grain's reminders, from its context or from [`Client::reminders`].
 ///
-/// If a [service](super::ReminderService) on the same client owns the grain, a change takes effect
-/// at once. Otherwise it is only stored, and the owner sees it when it next reloads.
+/// The silo that owns the grain follows a change within two seconds, whichever client made it.
 #[derive(Clone)]
 pub struct Reminders {
     client: Client,
@@ -52,7 +51,8 @@ impl Reminders {
         delay: Duration,
         period: Duration,
     ) -> Result<Reminder, Error> {
-        self.write(name, delay, period, false).await
+        self.write(name, Timing::Every { delay, period }, false)
+            .await
     }
 
     /// Like [`register`](Self::register), but an existing reminder keeps its schedule.
@@ -62,37 +62,37 @@ impl Reminders {
         delay: Duration,
         period: Duration,
     ) -> Result<Reminder, Error> {
-        self.write(name, delay, period, true).await
+        self.write(name, Timing::Every { delay, period }, true)
+            .await
+    }
+
+    /// Ticks at the times of `cron`, in place of any reminder of this name.
+    pub async fn register_cron(&self, name: &str, cron: &Cron) -> Result<Reminder, Error> {
+        self.write(name, Timing::Cron(cron), false).await
+    }
+
+    /// Like [`register_cron`](Self::register_cron), but an existing reminder keeps its schedule.
+    pub async fn ensure_cron(&self, name: &str, cron: &Cron) -> Result<Reminder, Error> {
+        self.write(name, Timing::Cron(cron), true).await
     }
 
     async fn write(
         &self,
         name: &str,
-        delay: Duration,
-        period: Duration,
+        timing: Timing<'_>,
         keep_existing: bool,
     ) -> Result<Reminder, Error> {
-        let minimum = self.client.config().cluster().minimum_reminder_period;
-        if period < minimum {
-            let message = format_args!(
-                "a reminder's period must be at least {minimum:?}, \
-                 which is Orleans:Reminders:MinimumReminderPeriod"
-            );
-            return Err(Error::new(ErrorKind::InvalidValue, message));
+        let new = timing.draft(&self.client, &self.grain, name, self.missed_ticks)?;
+        let table = self.client.reminder_table()?;
+        let announcement = table.announce(&new).await?;
+        let written = table.write(&new, keep_existing).await;
+        match &written {
+            Ok(stored) if stored.etag == new.etag => self.tell(Notice::Stored(new)),
+            Ok(_) => {}
+            Err(error) => self.recheck_after(error),
         }
-        let start = (self.client.clock().now().checked_add(delay))
-            .ok_or_else(|| Error::new(ErrorKind::InvalidValue, "a reminder's delay is too long"))?;
-        let new = draft(&self.grain, name, start, period, self.missed_ticks)?;
-        let written = self
-            .client
-            .reminder_table()?
-            .write(&new, keep_existing)
-            .await;
-        let stored = written.inspect_err(|error| self.recheck_after(error))?;
-        if stored.etag == new.etag {
-            self.tell(Notice::Stored(new));
-        }
-        Ok(stored)
+        announcement.finish(written.as_ref().err()).await;
+        written
     }
 
     /// The reminder of this name, if there is one.
@@ -106,7 +106,9 @@ impl Reminders {
         self.client.reminder_table()?.read_grain(&self.grain).await
     }
 
-    /// Removes a reminder. It succeeds if the reminder is gone already, and fails with a
+    /// Removes a reminder, after which no tick of it begins on any silo.
+    ///
+    /// It succeeds if the reminder is gone already, and fails with a
     /// [conflict](Error::is_conflict) if it has been registered again since.
     pub async fn unregister(&self, reminder: &Reminder) -> Result<(), Error> {
         let Reminder { name, etag, .. } = reminder;

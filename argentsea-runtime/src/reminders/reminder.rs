@@ -2,7 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::base::time::later;
+use super::Cron;
+use crate::base::time::{later, since};
 use crate::{Etag, GrainId};
 
 /// What becomes of ticks that fell while no silo owned the reminder, or while its handler ran.
@@ -26,8 +27,10 @@ pub struct Reminder {
     pub name: String,
     /// When its first tick falls.
     pub start: SystemTime,
-    /// The time between ticks.
+    /// The time between ticks, or zero if it has a `cron`.
     pub period: Duration,
+    /// Its schedule, if that goes by the calendar.
+    pub cron: Option<Cron>,
     /// What becomes of missed ticks.
     pub missed_ticks: MissedTicks,
     /// Changes whenever the reminder is registered again.
@@ -38,14 +41,34 @@ impl Reminder {
     /// The last tick that falls at or before `time`.
     pub(super) fn last_tick(&self, time: SystemTime) -> Option<SystemTime> {
         let elapsed = time.duration_since(self.start).ok()?.as_nanos();
+        if let Some(cron) = &self.cron {
+            // The zone's rules may have changed since the start was worked out.
+            return cron.last_until(time).max(Some(self.start));
+        }
         let excess = elapsed.checked_rem(self.period.as_nanos())?;
         time.checked_sub(Duration::from_nanos_u128(excess))
     }
 
     /// The first tick that falls after `time`.
     pub(super) fn tick_after(&self, time: SystemTime) -> SystemTime {
-        self.last_tick(time)
-            .map_or(self.start, |last| later(last, self.period))
+        match &self.cron {
+            _ if time < self.start => self.start,
+            Some(cron) => (cron.next_after(time)).unwrap_or_else(|| later(time, Duration::MAX)),
+            None => later(self.last_tick(time).unwrap_or(self.start), self.period),
+        }
+    }
+
+    /// The tick that fell at `due`, and fires `now`.
+    pub(super) fn tick(&self, due: SystemTime, now: SystemTime) -> Tick {
+        let period = match self.cron {
+            Some(_) => since(self.tick_after(due), due),
+            None => self.period,
+        };
+        Tick {
+            start: self.start,
+            due,
+            ..Tick::new(self.grain.clone(), &self.name, now, period)
+        }
     }
 }
 
@@ -55,6 +78,13 @@ pub(super) struct Row {
     pub reminder: Reminder,
     /// When its last delivered tick fell. Kept only for [`MissedTicks::DeliverOne`].
     pub ticked_at: Option<SystemTime>,
+}
+
+/// What a read of a silo's ranges found.
+pub(super) struct Changes {
+    pub rows: Vec<Row>,
+    /// Given as `since`, it selects what has changed after this read.
+    pub cursor: SystemTime,
 }
 
 /// One firing of a reminder.
@@ -67,9 +97,9 @@ pub struct Tick {
     pub name: String,
     /// When the reminder's first tick fell.
     pub start: SystemTime,
-    /// The time between its ticks.
+    /// The time between its ticks. With a [`Cron`], that from this tick to the next.
     pub period: Duration,
-    /// When this tick fell: `start` and a whole number of periods.
+    /// When this tick fell: `start` and a whole number of periods, or a time of its [`Cron`].
     pub due: SystemTime,
     /// When it was fired.
     pub now: SystemTime,

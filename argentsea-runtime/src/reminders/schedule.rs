@@ -13,24 +13,43 @@ use super::{MissedTicks, Reminder};
 use crate::base::time::later;
 use crate::{Etag, GrainId};
 
+/// How long after its start a reminder may be committed, and still get its first tick.
+const COMMIT_LAG: Duration = Duration::from_secs(60);
+
 pub(super) type Key = (GrainId, String);
 
 fn key_of(reminder: &Reminder) -> Key {
     (reminder.grain.clone(), reminder.name.clone())
 }
 
+#[derive(Clone)]
+pub(super) enum Scope {
+    /// All that this silo owns.
+    All,
+    /// What was written of that since an earlier read.
+    Since(SystemTime),
+    Grain(GrainId),
+}
+
+/// Since when this silo has fired some hashes without a break.
+#[derive(Clone)]
+pub(super) struct Watch {
+    pub owned: Arc<Hashes>,
+    /// A reminder that starts from here on is among those that fired, or else has never ticked.
+    pub since: SystemTime,
+}
+
 /// What one read of the table covers, and when it began.
 #[derive(Clone)]
 pub(super) struct Load {
-    /// The one grain to read, or `None` for all that this silo owns.
-    pub only: Option<GrainId>,
+    pub scope: Scope,
     pub owned: Arc<Hashes>,
     pub began: SystemTime,
     /// Ticks from here on are on time. It precedes `began` if the load's own timer was late.
     pub from: SystemTime,
     pub until: SystemTime,
-    /// When the last full load began, and what it covered.
-    pub previous: Option<(SystemTime, Arc<Hashes>)>,
+    /// As of the last full load, if that was recent.
+    pub previous: Option<Watch>,
 }
 
 impl Load {
@@ -38,8 +57,9 @@ impl Load {
     pub fn next_tick(&self, row: &Row, fired: Option<SystemTime>) -> Option<SystemTime> {
         let (reminder, done) = (&row.reminder, fired.max(row.ticked_at));
         // Registered on another silo since the last load, so its first tick had no chance to fire.
-        let is_new = (self.previous.as_ref())
-            .is_some_and(|(began, owned)| reminder.start >= *began && owned.holds(&reminder.grain));
+        let is_new = (self.previous.as_ref()).is_some_and(|watch| {
+            reminder.start >= watch.since && watch.owned.holds(&reminder.grain)
+        });
         let is_owed = |last: &SystemTime| {
             let asks_for_it = reminder.missed_ticks == MissedTicks::DeliverOne;
             Some(*last) > done && (*last >= self.from || asks_for_it || is_new && done.is_none())
@@ -47,6 +67,16 @@ impl Load {
         let owed = reminder.last_tick(self.began).filter(is_owed);
         let after = done.map_or(self.began, |done| done.max(self.began));
         Some(owed.unwrap_or_else(|| reminder.tick_after(after))).filter(|due| *due <= self.until)
+    }
+
+    /// What holds once this load, a full one, has ended.
+    pub fn watch(&self) -> Watch {
+        let unbroken = self.previous.as_ref().filter(|it| it.owned == self.owned);
+        let lagging = self.began.checked_sub(COMMIT_LAG).unwrap_or(self.began);
+        Watch {
+            owned: self.owned.clone(),
+            since: unbroken.map_or(self.began, |watch| watch.since.max(lagging)),
+        }
     }
 }
 
@@ -122,16 +152,23 @@ impl Schedule {
     }
 
     /// `rows` are those for which the load found a next tick.
-    pub fn finish_load(&mut self, load: &Load, rows: Vec<Row>, now: SystemTime) {
+    ///
+    /// Returns the grains to read again: a row that differs from a change made here may be the newer.
+    pub fn finish_load(&mut self, load: &Load, rows: Vec<Row>, now: SystemTime) -> Vec<GrainId> {
         let mut current = self.changed.take().unwrap_or_default();
-        let mut unrecorded = HashSet::new();
+        let (mut unrecorded, mut doubtful) = (HashSet::new(), Vec::new());
         for row in rows {
             let (key, etag) = (key_of(&row.reminder), row.reminder.etag);
             let fired = self.last_fired(&key, etag);
             if row.reminder.missed_ticks == MissedTicks::DeliverOne && fired > row.ticked_at {
                 unrecorded.insert(key.clone());
             }
-            if !current.insert(key.clone()) || self.has(&key, etag) {
+            let is_changed_here = !current.insert(key.clone());
+            if self.has(&key, etag) {
+                continue;
+            }
+            if is_changed_here {
+                doubtful.extend(fired.is_none().then_some(key.0));
                 continue;
             }
             match load.next_tick(&row, fired) {
@@ -139,28 +176,55 @@ impl Schedule {
                 None => drop(self.take(&key)),
             }
         }
-        let is_spared = |grain: &GrainId| load.only.as_ref().is_some_and(|only| only != grain);
-        self.keep_only(|key| is_spared(&key.0) || current.contains(key));
-        if load.only.is_none() {
-            self.fired
-                .retain(|key, (_, due)| *due >= load.from || unrecorded.contains(key));
+        match &load.scope {
+            Scope::All => {
+                self.keep_only(|key| current.contains(key));
+                let from = load.from.min(load.watch().since);
+                (self.fired).retain(|key, (_, due)| *due >= from || unrecorded.contains(key));
+            }
+            Scope::Grain(grain) => self.keep_only(|key| key.0 != *grain || current.contains(key)),
+            Scope::Since(_) => {}
         }
+        doubtful
     }
 
-    /// Marks the next reminder that is due as running, and gives it with its tick.
-    pub fn fire(&mut self, now: SystemTime) -> Option<(Arc<Reminder>, SystemTime)> {
-        loop {
-            self.next_due().filter(|due| *due <= now)?;
-            let (_, key) = self.queue.pop_first()?;
-            // If its earlier version still runs, `finish` puts it back.
-            if let Some(entry) = self.entries.get_mut(&key)
-                && self.running.insert(key.clone())
-            {
-                let due = entry.reminder.last_tick(now).unwrap_or(entry.due);
-                entry.due = entry.reminder.tick_after(due);
-                self.fired.insert(key, (entry.reminder.etag, due));
-                return Some((entry.reminder.clone(), due));
+    /// The first reminders that are due and can fire, `limit` at most.
+    pub fn due(&mut self, now: SystemTime, limit: usize) -> Vec<Arc<Reminder>> {
+        let (mut ready, mut waiting) = (Vec::new(), Vec::new());
+        for queued @ (due, key) in &self.queue {
+            if *due > now || ready.len() == limit {
+                break;
             }
+            match self.entries.get(key) {
+                Some(entry) if !self.running.contains(key) => ready.push(entry.reminder.clone()),
+                // Its earlier version still runs, and `finish` puts it back.
+                _ => waiting.push(queued.clone()),
+            }
+        }
+        for queued in waiting {
+            self.queue.remove(&queued);
+        }
+        ready
+    }
+
+    /// Marks a reminder that was due as running and gives its tick, unless it has changed since.
+    pub fn fire(&mut self, reminder: &Reminder, now: SystemTime) -> Option<SystemTime> {
+        let key = key_of(reminder);
+        let entry = (self.entries.get_mut(&key))
+            .filter(|entry| entry.reminder.etag == reminder.etag && entry.due <= now)?;
+        self.queue.remove(&(entry.due, key.clone()));
+        let due = reminder.last_tick(now).unwrap_or(entry.due).max(entry.due);
+        entry.due = reminder.tick_after(due);
+        self.running.insert(key.clone());
+        self.fired.insert(key, (reminder.etag, due));
+        Some(due)
+    }
+
+    /// Drops a version of a reminder that the table no longer has.
+    pub fn discard(&mut self, reminder: &Reminder) {
+        let key = key_of(reminder);
+        if self.has(&key, reminder.etag) {
+            self.take(&key);
         }
     }
 

@@ -1,22 +1,25 @@
-//! The reminder service: it follows the ring and the list of tenants, and keeps a task for each.
+//! The reminder service: it follows the ring, the notes and the tenants, and keeps a task for each tenant.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, watch};
 use tokio::task::AbortHandle;
 
+use super::delivery::{Delivery, TenantContext};
 use super::ring::Hashes;
-use super::tenant::{Delivery, Notice, TenantContext, TenantTask};
+use super::tenant::{Notice, TenantTask};
 use super::{ReminderOptions, Ring, TenantStatus, TickHandler};
 use crate::GrainId;
 use crate::base::error::{Error, ErrorKind};
+use crate::base::time::later;
 use crate::client::Client;
 use crate::membership::{Membership, SiloAddress};
+use crate::notes::{Heard, Listener, Topic};
 
 /// How often, in real time, the client's list of shards is looked at. It costs no request.
 const SHARD_CHECK: Duration = Duration::from_secs(1);
@@ -73,7 +76,7 @@ impl ReminderService {
         options.check()?;
         let runtime = Handle::try_current().map_err(|cause| Error::new(ErrorKind::Usage, cause))?;
         let handler = Arc::new(handler);
-        let listener = handler.clone();
+        let observer = handler.clone();
         let deliver = move |tick| -> Delivery {
             let handler = handler.clone();
             Box::pin(async move { handler.on_tick(tick).await })
@@ -86,15 +89,16 @@ impl ReminderService {
                 deliver: Box::new(deliver),
             }),
             membership: membership.clone(),
-            on_change: Box::new(move |grain| listener.on_change(grain)),
+            on_change: Box::new(move |grain| observer.on_change(grain)),
             runtime,
             owned: watch::Sender::default(),
             tenants: Mutex::new(Some(BTreeMap::new())),
         });
         client.extensions.shared::<LocalServices>().add(&shared);
+        let notes = client.listen(Topic::Reminders);
         shared.follow_ring();
         shared.follow_shards();
-        let follower = tokio::spawn(follow(shared.clone())).abort_handle();
+        let follower = tokio::spawn(follow(shared.clone(), notes)).abort_handle();
         Ok(Self { shared, follower })
     }
 
@@ -104,17 +108,14 @@ impl ReminderService {
     }
 
     /// Starts to read one grain's reminders again. An engine can call it on the
-    /// [owner](Self::owner) after a change elsewhere, which then need not wait for a reload.
+    /// [owner](Self::owner) after a change elsewhere, which then takes effect at once.
     pub fn reload_grain(&self, grain: &GrainId) {
         self.shared.tell(grain, &Notice::ReloadGrain(grain.clone()));
     }
 
     /// Starts to read every tenant's reminders again.
     pub fn reload(&self) {
-        self.shared.follow_shards();
-        for mailbox in self.shared.tenants.lock().iter().flat_map(BTreeMap::values) {
-            let _ = mailbox.notices.send(Notice::Reload);
-        }
+        self.shared.reload();
     }
 
     /// How each tenant is doing, by shard.
@@ -142,17 +143,55 @@ impl Drop for ReminderService {
     }
 }
 
-async fn follow(shared: Arc<ReminderServiceState>) {
-    let mut changes = shared.membership.changes();
-    while shared.membership.departure().is_none() {
-        let _ = tokio::time::timeout(SHARD_CHECK, changes.next()).await;
+async fn follow(shared: Arc<ReminderServiceState>, mut notes: Listener) {
+    let follow_cluster = async {
+        let mut changes = shared.membership.changes();
+        while shared.membership.departure().is_none() {
+            let _ = tokio::time::timeout(SHARD_CHECK, changes.next()).await;
+            shared.follow_ring();
+            shared.follow_shards();
+        }
         shared.follow_ring();
-        shared.follow_shards();
+    };
+    let follow_notes = async {
+        loop {
+            match notes.next().await {
+                Heard::Tenants(tenants) => shared.look_at(tenants),
+                Heard::Gap => shared.reload(),
+            }
+        }
+    };
+    tokio::select! {
+        () = follow_cluster => {}
+        () = follow_notes => {}
     }
-    shared.follow_ring();
 }
 
 impl ReminderServiceState {
+    fn reload(&self) {
+        self.follow_shards();
+        for mailbox in self.tenants.lock().iter().flat_map(BTreeMap::values) {
+            let _ = mailbox.notices.send(Notice::Reload);
+        }
+    }
+
+    /// What is due beyond the window is left to a reload.
+    fn look_at(&self, mut noted: BTreeMap<i16, SystemTime>) {
+        let horizon = later(self.context.clock.now(), self.context.options.window);
+        noted.retain(|_, due| *due <= horizon);
+        let has_all = |tenants: &BTreeMap<_, _>| noted.keys().all(|it| tenants.contains_key(it));
+        if !self.tenants.lock().as_ref().is_none_or(has_all) {
+            self.follow_shards();
+        }
+        if let Some(tenants) = &mut *self.tenants.lock() {
+            for shard in noted.into_keys() {
+                if let Some(mailbox) = tenants.get(&shard) {
+                    let _ = mailbox.notices.send(Notice::Changed);
+                }
+            }
+        }
+    }
+
     fn follow_ring(&self) {
         let mut hashes = Hashes::default();
         if self.membership.departure().is_none() {

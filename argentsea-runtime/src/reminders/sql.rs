@@ -1,10 +1,12 @@
 //! The reminder tables in tenants' databases, through the shipped routines.
 
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::reminder::Row;
+use super::reminder::{Changes, Row};
 use super::ring::Hashes;
-use super::{MissedTicks, Reminder};
+use super::{Cron, MissedTicks, Reminder};
 use crate::backend::Tenants;
 use crate::base::error::{Error, ErrorKind};
 use crate::mapping::StoredEtag;
@@ -32,7 +34,7 @@ impl SqlTables {
     ) -> Result<Reminder, Error> {
         let call = Write::new(&self.service_id, new, keep_existing);
         let row = self.writer(shard)?.query(&call).await?;
-        Ok(row.read(shard)?.reminder)
+        Ok(row.read(shard, &mut Crons::new())?.reminder)
     }
 
     pub async fn remove(
@@ -74,25 +76,76 @@ impl SqlTables {
         let owner = Owner::new(&self.service_id, grain);
         let call = ReadGrain { owner, only_name };
         let rows = self.writer(shard)?.query(&call).await?;
-        rows.into_iter().map(|row| row.read(shard)).collect()
+        let mut crons = Crons::new();
+        rows.into_iter()
+            .map(|row| row.read(shard, &mut crons))
+            .collect()
     }
 
-    pub async fn in_ranges(
+    pub async fn in_ranges(&self, shard: i16, hashes: &Hashes) -> Result<Vec<Row>, Error> {
+        let call = ReadRanges::new(&self.service_id, hashes);
+        let rows = self.writer(shard)?.query(&call).await?;
+        Ok(rows.into_iter().filter_map(self.reader_of(shard)).collect())
+    }
+
+    pub async fn changes(
         &self,
         shard: i16,
         hashes: &Hashes,
+        since: Option<SystemTime>,
         wanted: impl Fn(&Row) -> bool + Send + Sync,
-    ) -> Result<Vec<Row>, Error> {
-        let mut rows = Vec::new();
-        let tenants = Tenants::Sql(self.shards.clone());
-        let keep = |row: ReminderRow| match row.read_own(&tenants, shard) {
-            Ok(row) => rows.extend(wanted(&row).then_some(row)),
-            // One row that was written by hand must not silence the tenant's others.
-            Err(error) => tracing::error!(shard, %error, "passing over a reminder"),
+    ) -> Result<Changes, Error> {
+        let (mut rows, mut cursor, mut read) = (Vec::new(), None, self.reader_of(shard));
+        let keep = |changed: ChangedRow| {
+            cursor = Some(changed.read_at);
+            rows.extend(changed.row.and_then(&mut read).filter(&wanted));
         };
-        let call = ReadRanges::new(&self.service_id, hashes);
+        let ReadRanges { service_id, ranges } = ReadRanges::new(&self.service_id, hashes);
+        let call = ReadChanges {
+            service_id,
+            ranges,
+            since,
+        };
         self.writer(shard)?.for_each(&call, keep).await?;
-        Ok(rows)
+        let lacking = || Error::new(ErrorKind::Unreadable, "the reminders came without a time");
+        let cursor = cursor.ok_or_else(lacking)?;
+        Ok(Changes { rows, cursor })
+    }
+
+    /// One row that was written by hand must not silence the tenant's others.
+    fn reader_of(&self, shard: i16) -> impl FnMut(ReminderRow) -> Option<Row> + use<> {
+        let (tenants, mut crons) = (Tenants::Sql(self.shards.clone()), Crons::new());
+        move |row| {
+            (row.read_own(&tenants, shard, &mut crons))
+                .inspect_err(|error| tracing::error!(shard, %error, "passing over a reminder"))
+                .ok()
+        }
+    }
+
+    pub async fn etags(
+        &self,
+        shard: i16,
+        of: &[Arc<Reminder>],
+    ) -> Result<Vec<Option<Etag>>, Error> {
+        let keys = of.iter().enumerate().map(|(item, reminder)| {
+            let Reminder { grain, name, .. } = &**reminder;
+            serde_json::json!({
+                "item": item, "grain": grain.as_str(), "hash": grain.stable_hash(), "name": name,
+            })
+        });
+        let call = ReadEtags {
+            service_id: &self.service_id,
+            keys: serde_json::Value::from_iter(keys).to_string(),
+        };
+        let mut etags = vec![None; of.len()];
+        for row in self.writer(shard)?.query(&call).await? {
+            if let Some(etag) =
+                (usize::try_from(row.item).ok()).and_then(|item| etags.get_mut(item))
+            {
+                *etag = Some(row.etag.0);
+            }
+        }
+        Ok(etags)
     }
 
     #[cfg(feature = "testing")]
@@ -123,12 +176,17 @@ impl<'a> Owner<'a> {
     }
 }
 
+/// The schedules of one read, by expression and time zone, so that its rows share them.
+type Crons = HashMap<(String, String), Cron>;
+
 #[derive(Model)]
 struct ReminderRow {
     grain_id: String,
     name: String,
     start_at: SystemTime,
     period_ms: i64,
+    cron: Option<String>,
+    time_zone: Option<String>,
     late_tick: bool,
     ticked_at: Option<SystemTime>,
     etag: StoredEtag,
@@ -136,26 +194,32 @@ struct ReminderRow {
 
 impl ReminderRow {
     /// Refuses the reminder of another tenant's grain.
-    fn read_own(self, tenants: &Tenants, shard: i16) -> Result<Row, Error> {
+    fn read_own(self, tenants: &Tenants, shard: i16, crons: &mut Crons) -> Result<Row, Error> {
         if !self.etag.0.marks_plain_key()
             && let Ok(grain) = self.grain_id.parse()
         {
             tenants.check_stored(&grain, shard)?;
         }
-        self.read(shard)
+        self.read(shard, crons)
     }
 
-    fn read(self, shard: i16) -> Result<Row, Error> {
+    fn read(self, shard: i16, crons: &mut Crons) -> Result<Row, Error> {
         let grain = self.grain_id.parse::<GrainId>().map_err(|cause| {
             let message = format_args!("the reminder table holds a malformed grain id: {cause}");
             Error::new(ErrorKind::Unreadable, message)
         })?;
+        let cron = self.cron.zip(self.time_zone);
+        let cron = cron.map(|texts| read_cron(texts, crons)).transpose()?;
         let reminder = Reminder {
             grain: grain.found_in(shard),
             name: self.name,
             start: self.start_at,
-            // The table's constraint keeps it above zero.
-            period: Duration::from_millis(self.period_ms.max(1).unsigned_abs()),
+            period: match cron {
+                Some(_) => Duration::ZERO,
+                // The table's constraint keeps it above zero.
+                None => Duration::from_millis(self.period_ms.max(1).unsigned_abs()),
+            },
+            cron,
             missed_ticks: match self.late_tick {
                 true => MissedTicks::DeliverOne,
                 false => MissedTicks::Skip,
@@ -169,11 +233,23 @@ impl ReminderRow {
     }
 }
 
+fn read_cron(texts: (String, String), crons: &mut Crons) -> Result<Cron, Error> {
+    if let Some(cron) = crons.get(&texts) {
+        return Ok(cron.clone());
+    }
+    let cron = Cron::new(&texts.0, &texts.1).map_err(|cause| {
+        let message = format_args!("the reminder table holds a malformed schedule: {cause}");
+        Error::new(ErrorKind::Unreadable, message)
+    })?;
+    crons.insert(texts, cron.clone());
+    Ok(cron)
+}
+
 #[derive(Call)]
 #[argentsea(
     tenant,
-    postgres(routine = "rdr.orleans_reminder_read_v1"),
-    sqlserver(routine = "rdr.OrleansReminderReadV1"),
+    postgres(routine = "rdr.orleans_reminder_read_v2"),
+    sqlserver(routine = "rdr.OrleansReminderReadV2"),
     returns = Vec<ReminderRow>,
     idempotent
 )]
@@ -186,8 +262,8 @@ struct ReadGrain<'a> {
 #[derive(Call)]
 #[argentsea(
     tenant,
-    postgres(routine = "rdr.orleans_reminder_read_ranges_v1"),
-    sqlserver(routine = "rdr.OrleansReminderReadRangesV1"),
+    postgres(routine = "rdr.orleans_reminder_read_ranges_v2"),
+    sqlserver(routine = "rdr.OrleansReminderReadRangesV2"),
     returns = Vec<ReminderRow>,
     idempotent
 )]
@@ -208,8 +284,48 @@ impl<'a> ReadRanges<'a> {
 #[derive(Call)]
 #[argentsea(
     tenant,
-    postgres(routine = "wtr.orleans_reminder_write_v1"),
-    sqlserver(routine = "wtr.OrleansReminderWriteV1"),
+    postgres(routine = "wtr.orleans_reminder_read_changes_v1"),
+    sqlserver(routine = "wtr.OrleansReminderReadChangesV1"),
+    returns = Vec<ChangedRow>,
+    idempotent
+)]
+struct ReadChanges<'a> {
+    service_id: &'a str,
+    ranges: String,
+    since: Option<SystemTime>,
+}
+
+#[derive(Model)]
+struct ChangedRow {
+    read_at: SystemTime,
+    #[argentsea(flatten)]
+    row: Option<ReminderRow>,
+}
+
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    postgres(routine = "rdr.orleans_reminder_read_etags_v1"),
+    sqlserver(routine = "rdr.OrleansReminderReadEtagsV1"),
+    returns = Vec<EtagRow>,
+    idempotent
+)]
+struct ReadEtags<'a> {
+    service_id: &'a str,
+    keys: String,
+}
+
+#[derive(Model)]
+struct EtagRow {
+    item: i32,
+    etag: StoredEtag,
+}
+
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    postgres(routine = "wtr.orleans_reminder_write_v2"),
+    sqlserver(routine = "wtr.OrleansReminderWriteV2"),
     returns = ReminderRow,
     idempotent
 )]
@@ -219,6 +335,8 @@ struct Write<'a> {
     name: &'a str,
     start_at: SystemTime,
     period_ms: i64,
+    cron: Option<&'a str>,
+    time_zone: Option<&'a str>,
     late_tick: bool,
     new_etag: StoredEtag,
     keep_existing: bool,
@@ -230,7 +348,12 @@ impl<'a> Write<'a> {
             owner: Owner::new(service_id, &reminder.grain),
             name: &reminder.name,
             start_at: reminder.start,
-            period_ms: reminder.period.as_millis().try_into().unwrap_or(i64::MAX),
+            period_ms: match reminder.cron {
+                Some(_) => i64::MAX,
+                None => reminder.period.as_millis().try_into().unwrap_or(i64::MAX),
+            },
+            cron: reminder.cron.as_ref().map(Cron::expression),
+            time_zone: reminder.cron.as_ref().map(Cron::time_zone),
             late_tick: reminder.missed_ticks == MissedTicks::DeliverOne,
             new_etag: StoredEtag(reminder.etag),
             keep_existing,

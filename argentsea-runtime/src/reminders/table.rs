@@ -9,7 +9,8 @@ use std::time::{Duration, SystemTime};
 use futures_util::future::join_all;
 
 use super::backend::Tables;
-use super::reminder::Row;
+use super::draft;
+use super::reminder::{Changes, Row};
 use super::ring::Hashes;
 use super::{MissedTicks, Reminder};
 use crate::GrainId;
@@ -17,8 +18,8 @@ use crate::backend::Tenants;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::etag::Etag;
 use crate::base::text::{MAX_ID_BYTES, MAX_NAME_BYTES, check_text};
-use crate::base::time::stored_time;
 use crate::client::Client;
+use crate::notes::{Announcement, Topic};
 
 /// With a service id and a name, this stays within PostgreSQL's limit for an index entry.
 const MAX_GRAIN_ID_BYTES: usize = 1500;
@@ -83,8 +84,17 @@ impl ReminderTable {
         period: Duration,
         missed_ticks: MissedTicks,
     ) -> Result<Reminder, Error> {
-        let reminder = draft(grain, name, start, period, missed_ticks)?;
-        self.write(&reminder, false).await
+        let reminder = draft::periodic(grain, name, start, period, missed_ticks)?;
+        let announcement = self.announce(&reminder).await?;
+        let written = self.write(&reminder, false).await;
+        announcement.finish(written.as_ref().err()).await;
+        written
+    }
+
+    /// Tells the silos of a reminder that is about to be written.
+    pub(super) async fn announce(&self, new: &Reminder) -> Result<Announcement, Error> {
+        let (client, shard) = (&self.client, self.locate(&new.grain, &new.name)?);
+        Ok((client.announce_to(&self.service_id, Topic::Reminders, shard, new.start)).await)
     }
 
     /// Returns what is stored afterwards.
@@ -151,18 +161,31 @@ impl ReminderTable {
         end: u32,
     ) -> Result<Vec<Reminder>, Error> {
         let hashes = Hashes::of([(begin, end)]);
-        self.rows_in(shard, &hashes, |_| true).await.map(in_order)
+        self.check_started()?;
+        self.tables.in_ranges(shard, &hashes).await.map(in_order)
     }
 
-    /// Rows that are not `wanted` are dropped as they arrive.
-    pub(super) async fn rows_in(
+    /// All rows, or with `since` at least those written after that read. Rows that are not
+    /// `wanted` are dropped as they arrive.
+    pub(super) async fn changes(
         &self,
         shard: i16,
         hashes: &Hashes,
+        since: Option<SystemTime>,
         wanted: impl Fn(&Row) -> bool + Send + Sync,
-    ) -> Result<Vec<Row>, Error> {
+    ) -> Result<Changes, Error> {
         self.check_started()?;
-        self.tables.in_ranges(shard, hashes, wanted).await
+        self.tables.changes(shard, hashes, since, wanted).await
+    }
+
+    /// For each reminder, the etag that is now stored under its grain and name.
+    pub(super) async fn etags(
+        &self,
+        shard: i16,
+        reminders: &[Arc<Reminder>],
+    ) -> Result<Vec<Option<Etag>>, Error> {
+        self.check_started()?;
+        self.tables.etags(shard, reminders).await
     }
 
     /// Deletes this service's reminders in every tenant.
@@ -199,34 +222,6 @@ impl ReminderTable {
         }
         Ok(())
     }
-}
-
-/// A reminder as it would be stored, with a new etag.
-pub(super) fn draft(
-    grain: &GrainId,
-    name: &str,
-    start: SystemTime,
-    period: Duration,
-    missed_ticks: MissedTicks,
-) -> Result<Reminder, Error> {
-    let refuse = |message| Err(Error::new(ErrorKind::InvalidValue, message));
-    if name.is_empty() {
-        return refuse("a reminder's name must not be empty");
-    }
-    let Ok(period_ms @ 1..) = i64::try_from(period.as_millis()) else {
-        return refuse("a reminder's period must be from 1 to 2^63 - 1 milliseconds");
-    };
-    Ok(Reminder {
-        grain: grain.clone(),
-        name: name.to_owned(),
-        start: stored_time("a reminder's start", start)?,
-        period: Duration::from_millis(period_ms.unsigned_abs()),
-        missed_ticks,
-        etag: match grain.mimics_shard_key() {
-            true => Etag::fresh_for_plain_key(),
-            false => Etag::fresh(),
-        },
-    })
 }
 
 fn in_order(rows: Vec<Row>) -> Vec<Reminder> {

@@ -1,45 +1,38 @@
 //! The task that loads and fires one tenant's reminders. Tenants share nothing that can block.
 
 use std::collections::BTreeSet;
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, OptionFuture};
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 
+use super::backoff::Backoff;
+use super::delivery::{TenantContext, deliver};
 use super::reminder::Row;
 use super::ring::Hashes;
-use super::schedule::{Key, Load, Schedule};
-use super::{MissedTicks, Reminder, ReminderOptions, ReminderTable, Tick};
-use crate::GrainId;
-use crate::base::clock::Clock;
+use super::schedule::{Key, Load, Schedule, Scope, Watch};
+use super::{Reminder, ReminderTable};
 use crate::base::error::Error;
 use crate::base::time::{later, since};
+use crate::{Etag, GrainId};
 
-const FIRST_RETRY: Duration = Duration::from_secs(1);
-const LONGEST_RETRY: Duration = Duration::from_secs(60);
+const LONGEST_RELOAD_PAUSE: Duration = Duration::from_secs(60);
+
+/// For the reads that ticks wait for.
+const LONGEST_URGENT_PAUSE: Duration = Duration::from_secs(8);
 
 /// A load that starts later than this after its time counts as downtime.
 const TIMER_SLACK: Duration = Duration::from_secs(5);
-
-pub(super) type Delivery = BoxFuture<'static, Result<(), Box<dyn std::error::Error + Send + Sync>>>;
-
-/// What the tasks of one service have in common.
-pub(super) struct TenantContext {
-    pub table: ReminderTable,
-    pub clock: Clock,
-    pub options: ReminderOptions,
-    pub deliver: Box<dyn Fn(Tick) -> Delivery + Send + Sync>,
-}
 
 #[derive(Clone)]
 pub(super) enum Notice {
     Stored(Reminder),
     Removed(Key),
     ReloadGrain(GrainId),
+    /// A note says that some client has written reminders.
+    Changed,
     Reload,
 }
 
@@ -59,7 +52,11 @@ pub struct TenantStatus {
     pub error: Option<String>,
 }
 
-type Loading = BoxFuture<'static, (Load, Result<Vec<Row>, Error>)>;
+/// A load's rows, and its cursor unless it read only one grain or nothing.
+type Loaded = Result<(Vec<Row>, Option<SystemTime>), Error>;
+
+/// For reminders that are due, the etags that the table has.
+type Checked = Result<Vec<Option<Etag>>, Error>;
 
 pub(super) struct TenantTask {
     context: Arc<TenantContext>,
@@ -69,11 +66,21 @@ pub(super) struct TenantTask {
     /// The latest time seen, so that a clock that is set back repeats no tick.
     now: SystemTime,
     /// Loads run one at a time, so that a slow one cannot undo a later one.
-    loading: Option<Loading>,
+    loading: Option<BoxFuture<'static, (Load, Loaded)>>,
     next_load: SystemTime,
+    load_backoff: Backoff,
     grains_to_load: BTreeSet<GrainId>,
-    previous_load: Option<(SystemTime, Arc<Hashes>)>,
-    retry: Duration,
+    /// When the last full load began, and what held after it.
+    previous_load: Option<(SystemTime, Watch)>,
+    /// Where the last load of `owned` left off.
+    cursor: Option<SystemTime>,
+    /// When to read what was written since then, if a note came after that load began.
+    next_changes: Option<SystemTime>,
+    changes_backoff: Backoff,
+    /// Every tick waits for a read of its row, so that a removal anywhere holds from its commit.
+    checking: Option<BoxFuture<'static, (Vec<Arc<Reminder>>, Checked)>>,
+    next_check: SystemTime,
+    check_backoff: Backoff,
     ticks: JoinSet<(Arc<Reminder>, SystemTime)>,
     status: watch::Sender<TenantStatus>,
 }
@@ -94,7 +101,13 @@ impl TenantTask {
             next_load: now,
             grains_to_load: BTreeSet::new(),
             previous_load: None,
-            retry: FIRST_RETRY,
+            load_backoff: Backoff::up_to(LONGEST_RELOAD_PAUSE),
+            cursor: None,
+            next_changes: None,
+            changes_backoff: Backoff::up_to(LONGEST_URGENT_PAUSE),
+            checking: None,
+            next_check: now,
+            check_backoff: Backoff::up_to(LONGEST_URGENT_PAUSE),
             ticks: JoinSet::new(),
             status,
             context,
@@ -109,16 +122,17 @@ impl TenantTask {
     ) {
         owned.mark_changed();
         while !notices.is_closed() {
-            let has_room = self.schedule.running() < self.context.options.max_concurrent;
-            let tick = self.schedule.next_due().filter(|_| has_room);
-            let load = self.loading.is_none().then_some(self.next_load);
-            let wake = tick.into_iter().chain(load).min();
-            let timer = OptionFuture::from(wake.map(|at| self.context.clock.sleep_until(at)));
+            let timer =
+                OptionFuture::from(self.wake_at().map(|at| self.context.clock.sleep_until(at)));
+            let mut checked = None;
             tokio::select! {
                 biased;
                 Ok(()) = owned.changed() => self.set_owned(owned.borrow_and_update().clone()),
                 notice = notices.recv() => notice.into_iter().for_each(|notice| self.handle_notice(notice)),
                 Some((load, rows)) = OptionFuture::from(self.loading.as_mut()) => self.finish_load(load, rows),
+                Some(check) = OptionFuture::from(self.checking.as_mut()) => {
+                    (self.checking, checked) = (None, Some(check));
+                }
                 Some(Ok((reminder, ended))) = self.ticks.join_next() => {
                     let now = self.now();
                     self.schedule.finish(&reminder, ended, now);
@@ -137,12 +151,29 @@ impl TenantTask {
                     .for_each(|notice| self.handle_notice(notice));
             }
             if !notices.is_closed() {
-                self.fire(now);
+                if let Some((due, etags)) = checked {
+                    self.fire(due, etags, now);
+                }
+                self.report();
+                self.begin_check(now);
                 self.begin_load(now);
             }
         }
-        self.loading = None;
+        (self.loading, self.checking) = (None, None);
         while self.ticks.join_next().await.is_some() {}
+    }
+
+    fn wake_at(&self) -> Option<SystemTime> {
+        let can_check = self.checking.is_none() && self.room() > 0;
+        let tick = self.schedule.next_due().filter(|_| can_check);
+        let changes = self.cursor.and(self.next_changes);
+        let loads = changes.into_iter().chain([self.next_load]);
+        let loads = loads.filter(|_| self.loading.is_none());
+        loads.chain(tick.map(|due| due.max(self.next_check))).min()
+    }
+
+    fn room(&self) -> usize {
+        self.context.options.max_concurrent - self.schedule.running()
     }
 
     fn now(&mut self) -> SystemTime {
@@ -154,6 +185,7 @@ impl TenantTask {
         self.schedule.keep_only(|(grain, _)| owned.holds(grain));
         self.schedule.cancel_load();
         (self.owned, self.loading, self.next_load) = (owned, None, self.now());
+        self.cursor = None;
         self.status.send_modify(|status| status.loaded_at = None);
     }
 
@@ -167,19 +199,60 @@ impl TenantTask {
                 self.grains_to_load.insert(grain);
             }
             Notice::Removed(key) => self.schedule.unregister(&key),
+            Notice::Changed => self.next_changes = Some(now),
             Notice::Reload => self.next_load = self.next_load.min(now),
             Notice::Stored(_) | Notice::ReloadGrain(_) => {}
         }
     }
 
-    fn fire(&mut self, now: SystemTime) {
-        let room = self.context.options.max_concurrent - self.schedule.running();
-        let due = Vec::from_iter(std::iter::from_fn(|| self.schedule.fire(now)).take(room));
-        // The status is updated first, so that a handler finds its own tick counted.
+    fn report(&self) {
         self.status.send_modify(|status| {
             (status.scheduled, status.running) = (self.schedule.len(), self.schedule.running());
         });
-        for (reminder, due) in due {
+    }
+
+    fn begin_check(&mut self, now: SystemTime) {
+        if self.checking.is_some() || now < self.next_check {
+            return;
+        }
+        let due = self.schedule.due(now, self.room());
+        if !due.is_empty() {
+            let (table, shard) = (self.context.table.clone(), self.shard);
+            self.checking = Some(Box::pin(async move {
+                let etags = table.etags(shard, &due).await;
+                (due, etags)
+            }));
+        }
+    }
+
+    fn fire(&mut self, due: Vec<Arc<Reminder>>, etags: Checked, now: SystemTime) {
+        let etags = match etags {
+            Ok(etags) => etags,
+            Err(error) => {
+                tracing::warn!(shard = self.shard, %error, "cannot check reminders, so their ticks wait");
+                self.next_check = self.check_backoff.fail(now);
+                return;
+            }
+        };
+        self.check_backoff.reset();
+        let mut ticks = Vec::new();
+        for (reminder, etag) in due.into_iter().zip(etags) {
+            if etag == Some(reminder.etag) {
+                ticks.extend(
+                    self.schedule
+                        .fire(&reminder, now)
+                        .map(|due| (reminder, due)),
+                );
+            } else {
+                self.schedule.discard(&reminder);
+                // The note of its replacement may have been lost.
+                self.grains_to_load
+                    .extend(etag.map(|_| reminder.grain.clone()));
+            }
+        }
+        // The status is updated first, so that a handler finds its own tick counted.
+        self.report();
+        for (reminder, due) in ticks {
             self.ticks
                 .spawn(deliver(self.context.clone(), reminder, due, now));
         }
@@ -187,99 +260,88 @@ impl TenantTask {
 
     fn begin_load(&mut self, now: SystemTime) {
         let options = &self.context.options;
-        let (only, from) = if self.loading.is_some() {
+        let has_changes = self.next_changes.is_some_and(|at| at <= now);
+        let (scope, from) = if self.loading.is_some() {
             return;
         } else if self.next_load <= now {
             let planned =
                 std::mem::replace(&mut self.next_load, later(now, options.reload_interval));
             self.grains_to_load.clear();
+            self.next_changes = None;
             let is_on_time = since(now, planned) <= TIMER_SLACK;
-            (None, if is_on_time { planned } else { now })
+            (Scope::All, if is_on_time { planned } else { now })
+        } else if let Some(cursor) = self.cursor.filter(|_| has_changes) {
+            self.next_changes = None;
+            (Scope::Since(cursor), now)
         } else if let Some(grain) = self.grains_to_load.pop_first() {
-            (Some(grain), now)
+            (Scope::Grain(grain), now)
         } else {
             return;
         };
         let is_recent =
             |(began, _): &(SystemTime, _)| since(now, *began) / 2 <= options.reload_interval;
         let load = Load {
-            only,
+            scope,
             owned: self.owned.clone(),
             began: now,
             from,
             until: later(now, options.window),
-            previous: self.previous_load.clone().filter(is_recent),
+            previous: (self.previous_load.clone().filter(is_recent)).map(|(_, watch)| watch),
         };
         self.schedule.begin_load();
         let (table, shard) = (self.context.table.clone(), self.shard);
         self.loading = Some(Box::pin(async move {
-            let rows = match &load.only {
-                Some(grain) if load.owned.holds(grain) => table.rows_of(grain, None).await,
-                None if !load.owned.ranges().is_empty() => {
-                    let is_near = |row: &Row| load.next_tick(row, None).is_some();
-                    table.rows_in(shard, &load.owned, is_near).await
-                }
-                _ => Ok(Vec::new()),
-            };
+            let rows = read(&table, shard, &load).await;
             (load, rows)
         }));
     }
 
-    fn finish_load(&mut self, load: Load, rows: Result<Vec<Row>, Error>) {
+    fn finish_load(&mut self, load: Load, rows: Loaded) {
         let now = self.now();
         self.loading = None;
-        match rows {
-            Ok(rows) => self.schedule.finish_load(&load, rows, now),
-            Err(error) => {
-                tracing::warn!(shard = self.shard, %error, retry = ?self.retry, "cannot load reminders");
-                self.schedule.cancel_load();
-                self.next_load = self.next_load.min(later(now, self.retry));
-                self.retry = LONGEST_RETRY.min(2 * self.retry);
-                return self.status.send_modify(|status| {
-                    status.failures = status.failures.saturating_add(1);
-                    status.error = Some(error.to_string());
-                });
-            }
-        }
-        if load.only.is_none() {
-            self.retry = FIRST_RETRY;
-            self.previous_load = Some((load.began, load.owned));
+        let (rows, cursor) = match rows {
+            Ok(read) => read,
+            Err(error) => return self.retry_load(&load, &error, now),
+        };
+        self.cursor = cursor.or(self.cursor);
+        self.changes_backoff.reset();
+        self.grains_to_load
+            .extend(self.schedule.finish_load(&load, rows, now));
+        if let Scope::All = load.scope {
+            self.load_backoff.reset();
+            self.previous_load = Some((load.began, load.watch()));
             self.status.send_modify(|status| {
                 (status.scheduled, status.loaded_at) = (self.schedule.len(), Some(load.began));
                 (status.failures, status.error) = (0, None);
             });
         }
     }
+
+    fn retry_load(&mut self, load: &Load, error: &Error, now: SystemTime) {
+        tracing::warn!(shard = self.shard, %error, "cannot load reminders");
+        self.schedule.cancel_load();
+        if let Scope::Since(_) = load.scope {
+            self.next_changes = Some(self.changes_backoff.fail(now));
+            return;
+        }
+        self.next_load = self.next_load.min(self.load_backoff.fail(now));
+        self.status.send_modify(|status| {
+            status.failures = status.failures.saturating_add(1);
+            status.error = Some(error.to_string());
+        });
+    }
 }
 
-/// Returns the reminder, and when its handler ended.
-async fn deliver(
-    context: Arc<TenantContext>,
-    reminder: Arc<Reminder>,
-    due: SystemTime,
-    now: SystemTime,
-) -> (Arc<Reminder>, SystemTime) {
-    let Reminder { grain, name, .. } = &*reminder;
-    let tick = Tick {
-        start: reminder.start,
-        due,
-        ..Tick::new(grain.clone(), name, now, reminder.period)
+async fn read(table: &ReminderTable, shard: i16, load: &Load) -> Loaded {
+    let since = match &load.scope {
+        Scope::Grain(grain) if load.owned.holds(grain) => {
+            return Ok((table.rows_of(grain, None).await?, None));
+        }
+        Scope::All if !load.owned.ranges().is_empty() => None,
+        Scope::Since(cursor) => Some(*cursor),
+        Scope::Grain(_) | Scope::All => return Ok((Vec::new(), None)),
     };
-    // A grain's key may be personal, so it stays out of the log.
-    let grain_type = grain.grain_type();
-    match AssertUnwindSafe((context.deliver)(tick))
-        .catch_unwind()
-        .await
-    {
-        Ok(Ok(())) => {}
-        Ok(Err(error)) => tracing::error!(grain_type, reminder = name, %error, "a tick failed"),
-        Err(_) => tracing::error!(grain_type, reminder = name, "a tick panicked"),
-    }
-    let ended = context.clock.now();
-    if reminder.missed_ticks == MissedTicks::DeliverOne
-        && let Err(error) = context.table.ticked(&reminder, due).await
-    {
-        tracing::warn!(grain_type, reminder = name, %error, "cannot record a tick");
-    }
-    (reminder, ended)
+    let is_near = |row: &Row| load.next_tick(row, None).is_some();
+    let changes = table.changes(shard, &load.owned, since, is_near).await?;
+    Ok((changes.rows, Some(changes.cursor)))
 }

@@ -3,7 +3,7 @@
 use std::time::UNIX_EPOCH;
 
 use super::*;
-use crate::reminders::table::draft;
+use crate::reminders::draft::periodic;
 
 fn at(seconds: u64) -> SystemTime {
     UNIX_EPOCH + Duration::from_secs(seconds)
@@ -11,13 +11,13 @@ fn at(seconds: u64) -> SystemTime {
 
 fn reminder(name: &str, start: u64, period: u64, missed: MissedTicks) -> Reminder {
     let grain = GrainId::new("g", "k").unwrap();
-    draft(&grain, name, at(start), Duration::from_secs(period), missed).unwrap()
+    periodic(&grain, name, at(start), Duration::from_secs(period), missed).unwrap()
 }
 
 /// Ends a load that began at `began` and read `reminders`.
 fn finish_load(schedule: &mut Schedule, began: u64, reminders: &[&Reminder]) {
     let load = Load {
-        only: None,
+        scope: Scope::All,
         owned: Arc::new(Hashes::of([(0, 0)])),
         began: at(began),
         from: at(began),
@@ -32,11 +32,12 @@ fn finish_load(schedule: &mut Schedule, began: u64, reminders: &[&Reminder]) {
 }
 
 fn fire_all(schedule: &mut Schedule, now: u64) -> Vec<Reminder> {
-    let fired = Vec::from_iter(std::iter::from_fn(|| schedule.fire(at(now))));
-    for (reminder, _) in &fired {
+    let due = schedule.due(at(now), usize::MAX);
+    for reminder in &due {
+        schedule.fire(reminder, at(now)).unwrap();
         schedule.finish(reminder, at(now), at(now));
     }
-    Vec::from_iter(fired.iter().map(|(one, _)| Reminder::clone(one)))
+    Vec::from_iter(due.iter().map(|one| Reminder::clone(one)))
 }
 
 #[test]
@@ -77,4 +78,38 @@ fn a_registration_that_a_load_met_first_fires_once() {
     assert_eq!(fire_all(&mut schedule, 0).len(), 1);
     schedule.register(daily, at(0));
     assert_eq!(fire_all(&mut schedule, 0), []);
+}
+
+#[test]
+fn a_first_tick_that_commits_just_after_a_full_load_fires_once() {
+    let mut schedule = Schedule::new(Duration::from_secs(600));
+    let daily = reminder("a", 299, 86_400, MissedTicks::Skip);
+    let (mut previous, mut ticks) = (None, Vec::new());
+    let news = Scope::Since(at(0));
+    for (began, scope) in [
+        (0, Scope::All),
+        (300, Scope::All),
+        (301, news.clone()),
+        (302, Scope::All),
+        (303, news),
+    ] {
+        let load = Load {
+            scope,
+            owned: Arc::new(Hashes::of([(0, 0)])),
+            began: at(began),
+            from: at(began),
+            until: at(began + 600),
+            previous: previous.clone(),
+        };
+        let row = (began > 300).then(|| Row {
+            reminder: daily.clone(),
+            ticked_at: None,
+        });
+        schedule.finish_load(&load, Vec::from_iter(row), at(began));
+        if let Scope::All = load.scope {
+            previous = Some(load.watch());
+        }
+        ticks.push(fire_all(&mut schedule, began).len());
+    }
+    assert_eq!(ticks, [0, 0, 1, 0, 0]);
 }

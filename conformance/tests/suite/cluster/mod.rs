@@ -1,5 +1,7 @@
 //! Membership, gateways, reminders, and the scripts behind them.
 
+mod cron;
+mod elsewhere;
 mod gateways;
 mod history;
 mod membership_table;
@@ -59,6 +61,19 @@ fn client_on(backend: &Backend, config: ConfigBuilder, clock: &Clock) -> Client 
     client.with_clock(clock.clone())
 }
 
+/// From now on, no note reaches another client.
+async fn lose_notes(backend: &Backend) {
+    if let Backend::Memory(memory) = backend {
+        return memory.inject(Fault::outage(Service::Notes));
+    }
+    let sql = backend.either(
+        "CREATE OR REPLACE FUNCTION orleans.note_leave_v1(service_id text, notes text)
+         RETURNS void LANGUAGE sql AS ''",
+        "ALTER PROCEDURE wtr.OrleansNoteLeaveV1 @ServiceId nvarchar(150), @Notes nvarchar(max) AS RETURN",
+    );
+    backend.execute(Db::Common, sql).await;
+}
+
 /// Takes one database away from the clients that use [`Self::config`]; in memory, from all.
 struct Outage<'a> {
     backend: &'a Backend,
@@ -99,6 +114,10 @@ impl<'a> Outage<'a> {
         self.config.clone()
     }
 
+    fn round_trips(&self) -> usize {
+        self.proxy.as_ref().unwrap().round_trips()
+    }
+
     fn inject(&self, fault: fn(Service) -> Fault) {
         if let Backend::Memory(memory) = self.backend {
             memory.inject(match self.db {
@@ -120,7 +139,7 @@ impl<'a> Outage<'a> {
     fn stall_a_reload(&self) {
         self.inject(|service| Fault::on_read(service).times(1).stalling());
         if let Some(proxy) = &self.proxy {
-            let routine = self.backend.either("read_ranges", "ReadRanges");
+            let routine = self.backend.either("read_changes", "ReadChanges");
             proxy.lose_reply_to(self.backend.on_the_wire(routine));
         }
     }

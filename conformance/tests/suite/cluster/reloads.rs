@@ -6,18 +6,19 @@ use argentsea::reminders::{ReminderOptions, ReminderService};
 use conformance::{Backend, Db, assert_fails, eventually, on_every_backend};
 
 use super::rig::Rig;
-use super::{DAY, Outage, at, client_on, endpoint, grain, seconds};
+use super::{DAY, Outage, at, client_on, endpoint, grain, lose_notes, seconds};
 
 on_every_backend![
     a_reload_finds_what_changed_elsewhere,
     only_reminders_that_are_due_soon_are_held,
-    a_failed_reload_is_retried_while_the_loaded_fire,
+    a_failed_reload_is_retried_and_ticks_wait_for_their_tenant,
     a_hanging_reload_holds_up_nothing;
     needing_sql:
     tenants_come_and_go_with_the_configuration,
 ];
 
 async fn a_reload_finds_what_changed_elsewhere(backend: Backend) {
+    lose_notes(&backend).await;
     let clock = Clock::manual();
     let elsewhere = client_on(&backend, backend.config(), &clock).reminders(grain(1, 1));
     let register = async |name, delay| {
@@ -85,7 +86,8 @@ async fn only_reminders_that_are_due_soon_are_held(backend: Backend) {
     assert_fails!(started, "at least the reload interval");
 }
 
-async fn a_failed_reload_is_retried_while_the_loaded_fire(backend: Backend) {
+async fn a_failed_reload_is_retried_and_ticks_wait_for_their_tenant(backend: Backend) {
+    lose_notes(&backend).await;
     let (clock, outage) = (
         Clock::manual(),
         Outage::of(&backend, Db::Tenant(1), backend.config()).await,
@@ -113,20 +115,24 @@ async fn a_failed_reload_is_retried_while_the_loaded_fire(backend: Backend) {
         rig.at(time);
         failures(count).await;
     }
-    rig.at(310).fires(&[("old", 310)]).await;
-    rig.at(370).fires(&[("old", 370)]).await;
+    rig.at(370);
     failures(5).await;
+    // The silo cannot tell whether the reminder has been removed.
+    rig.starts(&[]).await;
     assert!(rig.service.tenants()[&1].error.is_some());
     assert_eq!(rig.service.tenants()[&2].error, None);
 
     outage.end();
-    rig.at(386).fires(&[("new", 380)]).await;
+    rig.at(386);
+    eventually("the load", async || rig.service.tenants()[&1].failures == 0).await;
+    rig.at(400).fires(&[("new", 380), ("old", 370)]).await;
     let healed = &rig.service.tenants()[&1];
     assert_eq!((healed.failures, &healed.error), (0, &None));
     rig.end().await;
 }
 
 async fn a_hanging_reload_holds_up_nothing(backend: Backend) {
+    lose_notes(&backend).await;
     let (clock, outage) = (
         Clock::manual(),
         Outage::of(&backend, Db::Tenant(1), backend.config()).await,
@@ -141,8 +147,13 @@ async fn a_hanging_reload_holds_up_nothing(backend: Backend) {
             .await
             .unwrap()
     };
-    register("kept", 310).await;
-    let removed = register("removed", 310).await;
+    // Through another client, whose notes cannot start the read that is to hang.
+    let early = client_on(&backend, backend.config(), &clock).reminders(grain(1, 1));
+    let register_early = async |name| early.register(name, seconds(310), seconds(60)).await;
+    register_early("kept").await.unwrap();
+    let removed = register_early("removed").await.unwrap();
+    rig.service.reload_grain(&grain(1, 1));
+    rig.holds(2).await;
     let neighbour = client_on(&backend, backend.config(), &clock).reminders(grain(2, 1));
     neighbour
         .register("neighbour", seconds(310), seconds(DAY))
@@ -203,13 +214,14 @@ async fn on_postgres_stale_rows_undo_no_later_change() {
     let rig = Rig::start(&client_on(&backend, backend.config(), &clock), 1).await;
     let sql = async |sql| backend.execute(Db::Tenant(1), sql).await;
     sql("CREATE TABLE gate ();
-        ALTER FUNCTION rdr.orleans_reminder_read_ranges_v1 RENAME TO prompt;
-        CREATE FUNCTION rdr.orleans_reminder_read_ranges_v1(service_id text, ranges text)
+        ALTER FUNCTION rdr.orleans_reminder_read_ranges_v2 RENAME TO prompt;
+        CREATE FUNCTION rdr.orleans_reminder_read_ranges_v2(service_id text, ranges text)
         RETURNS TABLE (grain_id text, name text, start_at timestamptz, period_ms bigint,
+                       cron text, time_zone text,
                        late_tick boolean, ticked_at timestamptz, etag uuid)
         LANGUAGE plpgsql AS $$ BEGIN
             RETURN QUERY SELECT * FROM rdr.prompt($1, $2);
-            WHILE EXISTS (SELECT FROM gate) LOOP PERFORM pg_sleep(0.02); END LOOP;
+            WHILE EXISTS (SELECT FROM public.gate) LOOP PERFORM pg_sleep(0.02); END LOOP;
         END $$")
     .await;
     let begin_slow_load = async || {

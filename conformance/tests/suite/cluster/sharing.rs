@@ -200,9 +200,10 @@ async fn three_services_share_ten_thousand_reminders(backend: Backend) {
         eventually("the takeover", has_taken_over).await;
     }
     let after = owners(Ring::of(&silos[0].snapshot()));
-    let mut reachable = after.clone();
-    reachable.retain(|grain, _| grain.shard() != Some(4) || before[grain] != gone);
-    assert!((9000..9600).contains(&reachable.len()));
+    let (mut reachable, mut waiting) = (after.clone(), after.clone());
+    reachable.retain(|grain, _| grain.shard() != Some(4));
+    waiting.retain(|grain, _| grain.shard() == Some(4) && before[grain] != gone);
+    assert!((1500..2100).contains(&waiting.len()));
     run_to(240, silos).await;
     assert_round(&rigs, 240, &reachable).await;
 
@@ -215,6 +216,8 @@ async fn three_services_share_ten_thousand_reminders(backend: Backend) {
         })
         .await;
     }
+    run_to(330, silos).await;
+    assert_round(&rigs, 240, &waiting).await;
     run_to(420, silos).await;
     assert_round(&rigs, 420, &after).await;
     for rig in rigs.iter().chain([&crashed]) {

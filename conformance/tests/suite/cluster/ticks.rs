@@ -15,6 +15,7 @@ on_every_backend![
     ticks_fall_on_the_schedule_whatever_the_handler_does,
     a_slow_handler_is_not_overlapped_and_is_awaited,
     ticks_missed_in_downtime_are_skipped_or_delivered_once,
+    one_tenants_hung_handlers_hold_up_no_other,
     a_long_delay_and_period_work,
     a_tick_activates_its_grain,
 ];
@@ -135,6 +136,26 @@ async fn ticks_missed_in_downtime_are_skipped_or_delivered_once(backend: Backend
     let rig = Rig::start(&client, 1).await;
     rig.at(4010).fires(&[("a", 4010), ("late", 4010)]).await;
     rig.end().await;
+}
+
+async fn one_tenants_hung_handlers_hold_up_no_other(backend: Backend) {
+    let options = ReminderOptions::default().max_concurrent(3);
+    let rig = Rig::with(&client(&backend), 1, options).await;
+    let register = async |grain, name| {
+        let reminders = rig.client.reminders(grain);
+        reminders
+            .register(name, seconds(0), seconds(60))
+            .await
+            .unwrap();
+    };
+    for id in 0..5 {
+        register(grain(1, id), "slow").await;
+    }
+    rig.starts(&[("slow", 0); 3]).await;
+    register(grain(2, 1), "a").await;
+    rig.starts(&[("a", 0)]).await;
+    rig.runs(3).await;
+    rig.at(60).starts(&[("a", 60)]).await;
 }
 
 async fn a_long_delay_and_period_work(backend: Backend) {
