@@ -457,12 +457,12 @@ CREATE TABLE orleans.Reminder (
 GO
 
 -- With Cron and TimeZone, StartAt is the first tick and PeriodMs is unused.
--- NoticedAt is NULL from a write until a silo next reads the changes.
+-- NoticedAt is the start of 1900 from a write until a silo next reads the changes.
 IF COL_LENGTH(N'orleans.Reminder', N'NoticedAt') IS NULL
 ALTER TABLE orleans.Reminder ADD
     Cron      nvarchar(255) NULL,
     TimeZone  nvarchar(255) NULL,
-    NoticedAt datetime2(6)  NULL CONSTRAINT DF_Reminder_NoticedAt DEFAULT '19700101' WITH VALUES;
+    NoticedAt datetime2(6)  NOT NULL CONSTRAINT DF_Reminder_NoticedAt DEFAULT '1970-01-01';
 GO
 
 IF NOT EXISTS (SELECT 1 FROM sys.indexes WHERE object_id = OBJECT_ID(N'orleans.Reminder') AND name = N'IX_Reminder_NoticedAt')
@@ -547,7 +547,7 @@ BEGIN
         INSERT INTO @New (GrainHash, GrainDigest, NameDigest, Etag)
         SELECT TOP (2000) n.GrainHash, n.GrainDigest, n.NameDigest, n.Etag
         FROM orleans.Reminder AS n WITH (READPAST, READCOMMITTEDLOCK)
-        WHERE n.NoticedAt IS NULL AND n.ServiceDigest = @ServiceDigest;
+        WHERE n.NoticedAt = '1900-01-01' AND n.ServiceDigest = @ServiceDigest;
 
         UPDATE r SET NoticedAt = SYSUTCDATETIME()
         FROM @New AS n
@@ -563,7 +563,7 @@ BEGIN
         SELECT r.GrainId, r.Name, r.StartAt, r.PeriodMs, r.Cron, r.TimeZone, r.LateTick, r.TickedAt, r.Etag
         FROM OPENJSON(@Ranges) WITH (Low bigint '$.low', High bigint '$.high') AS j
         JOIN orleans.Reminder AS r ON r.ServiceDigest = @ServiceDigest AND r.GrainHash BETWEEN j.Low AND j.High
-        WHERE @Since IS NULL OR r.NoticedAt IS NULL OR r.NoticedAt >= @Since) AS c ON 1 = 1
+        WHERE @Since IS NULL OR r.NoticedAt = '1900-01-01' OR r.NoticedAt >= @Since) AS c ON 1 = 1
     OPTION (RECOMPILE);
 END;
 GO
@@ -630,7 +630,7 @@ BEGIN
         BEGIN
             UPDATE orleans.Reminder WITH (UPDLOCK, HOLDLOCK)
             SET StartAt = @StartAt, PeriodMs = @PeriodMs, Cron = @Cron, TimeZone = @TimeZone,
-                LateTick = @LateTick, TickedAt = NULL, Etag = @NewEtag, NoticedAt = NULL
+                LateTick = @LateTick, TickedAt = NULL, Etag = @NewEtag, NoticedAt = '1900-01-01'
             WHERE ServiceDigest = @ServiceDigest AND GrainHash = @GrainHash
               AND GrainDigest = @GrainDigest AND NameDigest = @NameDigest;
             IF @@ROWCOUNT = 1 BREAK;
@@ -642,7 +642,7 @@ BEGIN
                 ServiceId, GrainId, Name, StartAt, PeriodMs, Cron, TimeZone, LateTick, Etag, NoticedAt)
             VALUES (
                 @ServiceDigest, @GrainHash, @GrainDigest, @NameDigest,
-                @ServiceId, @GrainId, @Name, @StartAt, @PeriodMs, @Cron, @TimeZone, @LateTick, @NewEtag, NULL);
+                @ServiceId, @GrainId, @Name, @StartAt, @PeriodMs, @Cron, @TimeZone, @LateTick, @NewEtag, '1900-01-01');
             BREAK;
         END TRY
         BEGIN CATCH
