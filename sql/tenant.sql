@@ -1200,3 +1200,220 @@ BEGIN
     SELECT @HasMore AS HasMore;
 END;
 GO
+
+-- Jobs ----------------------------------------------------------------------------------------
+
+-- A job has a row until it ends. Job is JSON, and NextAt is in nanoseconds since 1970. Shard is the
+-- job shard that has reserved a waiting job, or whose journal holds a running one. A cancelled row
+-- stands for a job that is still in a shard of format 1, and keeps it out of this table.
+IF OBJECT_ID(N'orleans.Job', N'U') IS NULL
+BEGIN
+    CREATE TABLE orleans.Job (
+        JobId         uniqueidentifier NOT NULL CONSTRAINT PK_Job PRIMARY KEY,
+        ServiceDigest varbinary(32)    NOT NULL,
+        ServiceId     nvarchar(150)    NOT NULL,
+        Status        nvarchar(10)     NOT NULL
+            CONSTRAINT CK_Job_Status CHECK (Status IN (N'waiting', N'running', N'failed', N'poisoned', N'cancelled')),
+        NextAt        bigint           NOT NULL,
+        Shard         nvarchar(64)     NULL,
+        Job           nvarchar(max)    NOT NULL
+    );
+    CREATE INDEX IX_Job_Time ON orleans.Job (ServiceDigest, Status, NextAt);
+END;
+GO
+
+IF OBJECT_ID(N'rdr.OrleansJobSummaryV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansJobSummaryV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansJobSummaryV1
+    @ServiceId nvarchar(150)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DECLARE @NextAt bigint, @Failed bigint, @Poisoned bigint;
+
+    SELECT @NextAt = MIN(j.NextAt) FROM orleans.Job AS j WHERE j.ServiceDigest = @ServiceDigest AND j.Status = N'waiting';
+    SELECT @Failed = COUNT_BIG(*) FROM orleans.Job AS j WHERE j.ServiceDigest = @ServiceDigest AND j.Status = N'failed';
+    SELECT @Poisoned = COUNT_BIG(*) FROM orleans.Job AS j WHERE j.ServiceDigest = @ServiceDigest AND j.Status = N'poisoned';
+    SELECT @NextAt AS NextAt, @Failed AS Failed, @Poisoned AS Poisoned;
+END;
+GO
+
+IF OBJECT_ID(N'rdr.OrleansJobListV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansJobListV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansJobListV1
+    @ServiceId nvarchar(150),
+    @Status nvarchar(10),
+    @MaxJobs int
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+
+    SELECT TOP (@MaxJobs) j.JobId, j.NextAt, j.Job FROM orleans.Job AS j
+    WHERE j.ServiceDigest = @ServiceDigest AND j.Status = @Status
+    ORDER BY j.NextAt;
+END;
+GO
+
+IF OBJECT_ID(N'wtr.OrleansJobAddV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJobAddV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJobAddV1
+    @ServiceId nvarchar(150),
+    @JobId uniqueidentifier,
+    @NextAt bigint,
+    @Job nvarchar(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+
+    BEGIN TRANSACTION;
+    IF EXISTS (SELECT 1 FROM orleans.Job AS j WITH (UPDLOCK, HOLDLOCK) WHERE j.JobId = @JobId)
+        DELETE FROM orleans.Job WHERE JobId = @JobId AND Status = N'cancelled';
+    ELSE
+        INSERT INTO orleans.Job (JobId, ServiceDigest, ServiceId, Status, NextAt, Job)
+        VALUES (@JobId, HASHBYTES('SHA2_256', @ServiceId), @ServiceId, N'waiting', @NextAt, @Job);
+    COMMIT TRANSACTION;
+END;
+GO
+
+-- Returns whether there was a job to cancel.
+IF OBJECT_ID(N'wtr.OrleansJobCancelV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJobCancelV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJobCancelV1
+    @ServiceId nvarchar(150),
+    @JobId uniqueidentifier,
+    @IsInOldShard bit
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DECLARE @Cancelled bit = 0;
+
+    BEGIN TRANSACTION;
+    IF EXISTS (SELECT 1 FROM orleans.Job AS j WITH (UPDLOCK, HOLDLOCK) WHERE j.JobId = @JobId)
+    BEGIN
+        DELETE FROM orleans.Job WHERE JobId = @JobId AND ServiceDigest = @ServiceDigest AND Status <> N'cancelled';
+        IF @@ROWCOUNT = 1 SET @Cancelled = 1;
+    END
+    ELSE IF @IsInOldShard = 1
+    BEGIN
+        INSERT INTO orleans.Job (JobId, ServiceDigest, ServiceId, Status, NextAt, Job)
+        VALUES (@JobId, @ServiceDigest, @ServiceId, N'cancelled', 0, N'');
+        SET @Cancelled = 1;
+    END;
+    COMMIT TRANSACTION;
+
+    SELECT @Cancelled AS Cancelled;
+END;
+GO
+
+IF OBJECT_ID(N'wtr.OrleansJobRetryV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJobRetryV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJobRetryV1
+    @ServiceId nvarchar(150),
+    @JobId uniqueidentifier,
+    @NextAt bigint
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DECLARE @Revived bit = 0;
+
+    UPDATE orleans.Job SET Status = N'waiting', NextAt = @NextAt
+    WHERE JobId = @JobId AND ServiceDigest = @ServiceDigest AND Status IN (N'failed', N'poisoned');
+    IF @@ROWCOUNT = 1 SET @Revived = 1;
+
+    SELECT @Revived AS Revived;
+END;
+GO
+
+-- Reserves the jobs that are due for a shard, by putting them off until @ReservedUntil, and returns
+-- them as they were. A last row without an id says when the next job is due, if there is one.
+IF OBJECT_ID(N'wtr.OrleansJobReserveV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJobReserveV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJobReserveV1
+    @ServiceId nvarchar(150),
+    @Shard nvarchar(64),
+    @DueBy bigint,
+    @ReservedUntil bigint,
+    @MaxJobs int
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    DECLARE @ServiceDigest varbinary(32) = HASHBYTES('SHA2_256', @ServiceId);
+    DECLARE @Rows TABLE (JobId uniqueidentifier NULL, NextAt bigint NOT NULL, Job nvarchar(max) NOT NULL);
+
+    BEGIN TRANSACTION;
+    INSERT INTO @Rows (JobId, NextAt, Job)
+    SELECT TOP (@MaxJobs) j.JobId, j.NextAt, j.Job
+    FROM orleans.Job AS j WITH (ROWLOCK, UPDLOCK, READPAST, READCOMMITTEDLOCK)
+    WHERE j.ServiceDigest = @ServiceDigest AND j.Status = N'waiting' AND j.NextAt <= @DueBy
+    ORDER BY j.NextAt;
+
+    UPDATE j SET Shard = @Shard, NextAt = @ReservedUntil
+    FROM @Rows AS r
+    JOIN orleans.Job AS j ON j.JobId = r.JobId
+    WHERE j.Status = N'waiting' AND j.NextAt = r.NextAt;
+    COMMIT TRANSACTION;
+
+    INSERT INTO @Rows (JobId, NextAt, Job)
+    SELECT TOP (1) NULL, j.NextAt, N'' FROM orleans.Job AS j
+    WHERE j.ServiceDigest = @ServiceDigest AND j.Status = N'waiting'
+    ORDER BY j.NextAt;
+
+    SELECT r.JobId, r.NextAt, r.Job FROM @Rows AS r ORDER BY r.NextAt;
+END;
+GO
+
+-- Changes the jobs that a shard has reserved or holds. @Changes is JSON, and a NULL status ends a job:
+-- [{"id": "...", "status": "waiting", "next_at": 0, "job": null}].
+-- Raises 51000 if a job that is to run has been cancelled, or reserved by another shard.
+IF OBJECT_ID(N'wtr.OrleansJobChangeV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE wtr.OrleansJobChangeV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE wtr.OrleansJobChangeV1
+    @Shard nvarchar(64),
+    @Changes nvarchar(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    DECLARE @Started int;
+    DECLARE @Rows TABLE (
+        JobId uniqueidentifier NOT NULL PRIMARY KEY, Status nvarchar(10) NULL, NextAt bigint NOT NULL, Job nvarchar(max) NULL);
+    INSERT INTO @Rows (JobId, Status, NextAt, Job)
+    SELECT c.JobId, c.Status, c.NextAt, c.Job
+    FROM OPENJSON(@Changes) WITH (
+        JobId uniqueidentifier '$.id', Status nvarchar(10) '$.status', NextAt bigint '$.next_at', Job nvarchar(max) '$.job') AS c;
+
+    BEGIN TRANSACTION;
+    UPDATE j SET Status = r.Status, NextAt = r.NextAt
+    FROM @Rows AS r
+    JOIN orleans.Job AS j ON j.JobId = r.JobId
+    WHERE r.Status = N'running' AND j.Shard = @Shard;
+    SET @Started = @@ROWCOUNT;
+    IF @Started <> (SELECT COUNT(*) FROM @Rows AS r WHERE r.Status = N'running')
+        THROW 51000, N'a job is no longer reserved', 1;
+
+    UPDATE j SET Status = r.Status, NextAt = r.NextAt, Job = COALESCE(r.Job, j.Job), Shard = NULL
+    FROM @Rows AS r
+    JOIN orleans.Job AS j ON j.JobId = r.JobId
+    WHERE r.Status <> N'running' AND j.Shard = @Shard;
+
+    DELETE j
+    FROM @Rows AS r
+    JOIN orleans.Job AS j ON j.JobId = r.JobId
+    WHERE r.Status IS NULL AND j.Shard = @Shard;
+    COMMIT TRANSACTION;
+END;
+GO

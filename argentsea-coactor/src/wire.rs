@@ -42,9 +42,6 @@ pub(crate) enum Body {
     ReloadReminders {
         grain: String,
     },
-    CancelJob {
-        job: JobHandle,
-    },
 }
 
 #[derive(Clone, Deserialize, Serialize)]

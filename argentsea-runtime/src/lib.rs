@@ -29,7 +29,6 @@ pub mod memory;
 mod backend;
 
 #[cfg(feature = "cluster")]
-#[allow(dead_code, unused_imports)]
 mod notes;
 
 #[cfg(feature = "storage")]

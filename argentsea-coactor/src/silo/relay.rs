@@ -177,13 +177,6 @@ impl Actor<Arc<Term>> for Relay {
                 caller,
             }),
             Body::ReloadReminders { grain } => caller.answer(services::reload_here(&host, &grain)),
-            Body::CancelJob { job } => {
-                let jobs = host.client.jobs();
-                host.runtime.spawn(async move {
-                    let removed = jobs.cancel_here(job).await;
-                    caller.answer(removed.and_then(|removed| wire::encode(&removed)));
-                });
-            }
         }
     }
 

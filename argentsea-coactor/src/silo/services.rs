@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use argentsea::jobs::{Job, JobHandle, JobHost, JobOutcome, JobService};
-use argentsea::membership::{Membership, SiloAddress, SiloOptions, SiloStatus};
+use argentsea::jobs::{Job, JobHost, JobOutcome, JobService};
+use argentsea::membership::{Membership, SiloOptions, SiloStatus};
 use argentsea::reminders::{ReminderService, Tick, TickHandler};
 use argentsea::{Error, GrainId};
 use tokio::time::sleep;
@@ -110,10 +110,5 @@ impl JobHost for Courier {
         let kind = TurnKind::Job(SentJob::new(job));
         let outcome = self.0.grains.ask_grain(&job.grain, kind, &[]).await;
         outcome.map(SentOutcome::received)
-    }
-
-    async fn cancel_at(&self, owner: SiloAddress, job: JobHandle) -> Result<bool, Error> {
-        let cancel = Body::CancelJob { job };
-        self.0.grains.ask_silo(owner.endpoint(), cancel).await
     }
 }

@@ -1,81 +1,102 @@
-//! Finds the shards that have no live owner, and claims them.
+//! Learns when tenants have jobs: at once from notes, and slowly by scanning each tenant. A scan
+//! also claims the shards that have no live owner.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::SystemTime;
+use std::sync::atomic::AtomicU64;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use futures_util::StreamExt;
 use futures_util::future::OptionFuture;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::ownership::Ownership;
-use super::shard_journal::prefix;
+use super::claim::{Claim, try_claim};
+use super::runner::Runners;
 use super::state::JobServiceState;
-use super::{JobShardId, runner};
+use super::table::Table;
+use super::{JobHealth, shard_journal};
 use crate::backend::Tenants;
-use crate::base::error::Error;
-use crate::base::time::{later, since};
-use crate::journal::{JournalId, JournalStorage, Journals};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::time::later;
 use crate::membership::{Departure, SiloStatus};
+use crate::notes::{Heard, Topic};
+
+struct Discovery {
+    service: Arc<JobServiceState>,
+    runners: Runners,
+    claims: AtomicU64,
+}
 
 /// Each tenant is scanned on its own, so that one that is down delays no other.
 pub(super) async fn run(
     service: Arc<JobServiceState>,
-    mut rechecks: UnboundedReceiver<(i16, SystemTime)>,
+    mut rescans: UnboundedReceiver<(i16, SystemTime)>,
 ) {
     let (clock, options) = (service.client.clock(), &service.options);
-    let claims = AtomicU64::new(0);
+    let discovery = Discovery {
+        service: service.clone(),
+        runners: Runners::default(),
+        claims: AtomicU64::new(0),
+    };
+    let mut notes = service.client.listen(Topic::Jobs);
     // Its first item is the present statuses, which starts the first round.
     let mut changes = service.membership.changes();
     let mut next_round = later(service.started_at, options.discovery_interval);
     let mut queue = ScanQueue::default();
     let mut scans = FuturesUnordered::new();
+    let tenants = || Tenants::of_cluster(&service.client).map_or(Vec::new(), |all| all.ids());
     loop {
         let now = clock.now();
         for tenant in queue.take_due(now) {
-            let (service, claims) = (&service, &claims);
-            scans.push(async move { (tenant, now, scan(service, claims, tenant).await) });
+            let discovery = &discovery;
+            scans.push(async move { (tenant, now, discovery.scan(tenant).await) });
         }
-        let next_recheck = queue.next().map(|time| clock.sleep_until(time));
-        let is_round = tokio::select! {
+        let next_scan = queue.next().map(|time| clock.sleep_until(time));
+        tokio::select! {
             () = service.stopping() => break,
-            change = changes.next() => {
-                if change.is_none() {
-                    break;
+            heard = notes.next() => match heard {
+                Heard::Tenants(due) => {
+                    for (tenant, at) in due {
+                        discovery.runners.wake(&service, tenant, at);
+                    }
                 }
-                true
+                Heard::Gap => queue.add_all(tenants()),
+            },
+            change = changes.next() => {
+                let Some(change) = change else {
+                    break;
+                };
+                let me = service.membership.address();
+                let matters = |&(silo, status): &_| silo == me || status == SiloStatus::Dead;
+                if change.snapshot.status(me) == SiloStatus::Active
+                    && change.statuses.iter().any(matters)
+                {
+                    queue.add_all(tenants());
+                }
             }
+            // Each scan plans its tenant's next, so this is for tenants that a reload has added.
             () = clock.sleep_until(next_round) => {
                 next_round = later(clock.now(), options.discovery_interval);
-                true
+                let mut unknown = tenants();
+                unknown.retain(|it| !queue.at.contains_key(it) && !queue.scanning.contains(it));
+                queue.add_all(unknown);
             }
-            Some((tenant, at)) = rechecks.recv() => {
-                queue.add(tenant, at);
-                false
-            }
-            Some((tenant, began, is_complete)) = scans.next() => {
+            Some((tenant, at)) = rescans.recv() => queue.add(tenant, at),
+            Some((tenant, began, again_after)) = scans.next() => {
                 queue.scanning.remove(&tenant);
-                if !is_complete {
-                    queue.add(tenant, later(began, options.recheck_interval));
+                if let Some(delay) = again_after {
+                    queue.add(tenant, later(began, delay));
                 }
-                false
             }
-            Some(()) = OptionFuture::from(next_recheck) => false,
-        };
-        if is_round {
-            let tenants = Tenants::of_cluster(&service.client);
-            for tenant in tenants.iter().flat_map(Tenants::ids) {
-                queue.add(tenant, SystemTime::UNIX_EPOCH);
-            }
+            Some(()) = OptionFuture::from(next_scan) => {}
         }
     }
     match service.membership.departure() {
         None | Some(Departure::Left) => service.begin_stopping(),
         Some(_) => service.cut_off(),
     }
-    // A claim that is under way is seen through, so that its runner releases it.
+    // A claim that is under way is seen through, so that its jobs reach the table.
     while scans.next().await.is_some() {}
 }
 
@@ -90,6 +111,10 @@ impl ScanQueue {
     fn add(&mut self, tenant: i16, time: SystemTime) {
         let earliest = self.at.entry(tenant).or_insert(time);
         *earliest = time.min(*earliest);
+    }
+
+    fn add_all(&mut self, tenants: Vec<i16>) {
+        (self.at).extend(tenants.into_iter().map(|tenant| (tenant, UNIX_EPOCH)));
     }
 
     fn take_due(&mut self, now: SystemTime) -> Vec<i16> {
@@ -110,109 +135,65 @@ impl ScanQueue {
     }
 }
 
-/// Claims a tenant's shards that need an owner. Returns false if the scan should be repeated soon.
-async fn scan(service: &Arc<JobServiceState>, claims: &AtomicU64, tenant: i16) -> bool {
-    let list = async {
-        let journals = service.client.journals(tenant)?;
-        let ids = journals.list(Some(&prefix(&service.client)?)).await?;
-        Ok::<_, Error>((journals, ids))
-    };
-    let (journals, ids) = match list.await {
-        Ok(listed) => listed,
-        Err(error) => {
-            tracing::warn!(tenant, %error, "job shards could not be listed");
-            service.note_failure(&error);
-            return false;
+impl Discovery {
+    /// Gives how soon to scan the tenant again, unless it has left the configuration.
+    async fn scan(&self, tenant: i16) -> Option<Duration> {
+        let options = &self.service.options;
+        match self.try_scan(tenant).await {
+            // Anywhere in the interval's second half, so that the scans of many tenants spread out.
+            Ok(true) => Some(options.discovery_interval / 2000 * fastrand::u32(1000..=2000)),
+            Ok(false) => Some(options.recheck_interval),
+            Err(error) if error.kind() == ErrorKind::UnknownTenant => None,
+            Err(error) => {
+                tracing::warn!(tenant, %error, "a tenant's jobs could not be looked for");
+                self.service.note_failure(&error);
+                Some(options.recheck_interval)
+            }
         }
-    };
-    let horizon = later(service.client.clock().now(), service.options.lookahead);
-    let mut is_complete = true;
-    for id in ids {
-        let name = id.as_str().rsplit('/').next();
-        let Some(shard) = name.and_then(|name| JobShardId::from_journal_name(tenant, name)) else {
-            tracing::warn!(tenant, journal = %id, "a journal among the job shards is not one");
-            continue;
+    }
+
+    /// Returns false if the scan should be repeated soon.
+    async fn try_scan(&self, tenant: i16) -> Result<bool, Error> {
+        let (service, client) = (&self.service, &self.service.client);
+        let table = Table::of(client, tenant)?;
+        let look = async || {
+            let summary = table.summary().await?;
+            if let Some(at) = summary.next_at {
+                self.runners.wake(service, tenant, at);
+            }
+            Ok::<_, Error>(summary)
         };
-        if shard.window_start() > horizon || service.registry.lock().is_tracked(shard) {
-            continue;
-        }
-        if service.is_stopping() {
-            break;
-        }
-        is_complete &= try_claim(service, claims, &journals, &id, shard)
-            .await
-            .unwrap_or_else(|error| {
-                tracing::warn!(%shard, %error, "a job shard could not be claimed");
-                service.note_failure(&error);
-                !error.is_unavailable()
-            });
-    }
-    is_complete
-}
+        let mut summary = look().await?;
 
-/// Claims a shard if it needs an owner.
-///
-/// Returns false if the shard needs an owner, and this silo may not claim it yet.
-async fn try_claim(
-    service: &Arc<JobServiceState>,
-    claims: &AtomicU64,
-    journals: &Journals,
-    id: &JournalId,
-    shard: JobShardId,
-) -> Result<bool, Error> {
-    let Some(metadata) = journals.get_metadata(id).await? else {
-        return Ok(true);
-    };
-    let ownership = Ownership::read(&metadata)?;
-    if ownership.is_poisoned {
-        return Ok(true);
-    }
-    let me = service.membership.address();
-    let status = match ownership.owner {
-        // A shard that names this silo and is not tracked was left by an instance that failed.
-        Some(owner) if owner.silo != me => service.status_of(owner).await?,
-        _ => SiloStatus::Unknown,
-    };
-    if !matches!(status, SiloStatus::Dead | SiloStatus::Unknown) {
-        return Ok(true);
-    }
-    if service.host.is_overloaded()
-        || service.membership.snapshot().status(me) != SiloStatus::Active
-    {
-        return Ok(false);
-    }
-
-    let adoptions = ownership
-        .adoptions
-        .saturating_add((status == SiloStatus::Dead).into());
-    if status == SiloStatus::Dead && adoptions > service.options.max_adoptions {
-        if journals
-            .update_metadata(id, &ownership.poison())
-            .await?
-            .is_some()
-        {
-            tracing::error!(%shard, adoptions, "a job shard's owners keep dying, so it is poisoned");
+        let horizon = later(client.clock().now(), service.options.lookahead);
+        let mut shards = shard_journal::list(client, tenant).await?;
+        shards.retain(|it| it.window_start() <= horizon && !service.shards.lock().contains_key(it));
+        let (mut is_complete, mut poisoned_shards) = (true, Vec::new());
+        for &shard in &shards {
+            if service.is_stopping() {
+                return Ok(true);
+            }
+            match try_claim(service, &self.claims, shard).await {
+                Ok(Claim::Settled) => {}
+                Ok(Claim::Postponed) => is_complete = false,
+                Ok(Claim::Poisoned) => poisoned_shards.push(shard),
+                Err(error) => {
+                    tracing::warn!(%shard, %error, "a job shard could not be claimed");
+                    service.note_failure(&error);
+                    is_complete &= error.kind() == ErrorKind::Unreadable;
+                }
+            }
         }
-        return Ok(true);
+        if !shards.is_empty() {
+            summary = look().await?;
+        }
+        let health = JobHealth {
+            tenant,
+            failed: summary.failed,
+            poisoned: summary.poisoned,
+            poisoned_shards,
+        };
+        health.publish(client);
+        Ok(is_complete)
     }
-    let allowance = service
-        .options
-        .allowance(since(service.client.clock().now(), service.started_at));
-    let reserve = |made: u64| (made < allowance).then_some(made + 1);
-    if claims
-        .try_update(Ordering::Relaxed, Ordering::Relaxed, reserve)
-        .is_err()
-    {
-        return Ok(false);
-    }
-    let claimed = journals
-        .update_metadata(id, &ownership.claim(service.as_owner(), adoptions))
-        .await;
-    if matches!(claimed, Ok(Some(_))) {
-        tracing::info!(%shard, adoptions, "claimed a job shard");
-        runner::adopt(service, shard);
-    } else {
-        claims.fetch_sub(1, Ordering::Relaxed);
-    }
-    claimed.map(|_| true)
 }

@@ -10,7 +10,11 @@ use uuid::Uuid;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::time::later;
 
-/// Names a job shard: one journal, in one tenant's database, for jobs due in one window of time.
+/// What stands in a handle where one of format 1 has its shard.
+const NO_SHARD: &str = "job";
+
+/// Names a job shard: one journal, in one tenant's database, for the jobs that one silo runs in one
+/// window of time.
 ///
 /// It prints as the tenant, the window's start in seconds since 1970, and a random part.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,6 +50,15 @@ impl JobShardId {
         }
     }
 
+    /// For the handle of a job that began as a row.
+    pub(super) fn none(tenant: i16) -> Self {
+        Self {
+            tenant,
+            start_seconds: 0,
+            token: Uuid::nil(),
+        }
+    }
+
     pub(super) fn from_journal_name(tenant: i16, name: &str) -> Option<Self> {
         let (start, token) = name.split_once('-')?;
         let id = Self {
@@ -59,7 +72,10 @@ impl JobShardId {
 
 impl fmt::Display for JobShardId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.tenant, self.journal_name())
+        match *self == Self::none(self.tenant) {
+            true => write!(f, "{}/{NO_SHARD}", self.tenant),
+            false => write!(f, "{}/{}", self.tenant, self.journal_name()),
+        }
     }
 }
 
@@ -80,9 +96,26 @@ pub struct JobHandle {
 }
 
 impl JobHandle {
-    /// The shard that holds the job.
+    pub(super) fn fresh(tenant: i16) -> Self {
+        Self {
+            shard: JobShardId::none(tenant),
+            job: Uuid::new_v4(),
+        }
+    }
+
+    /// The `ShardId` of the database that the job is in.
+    pub fn tenant(&self) -> i16 {
+        self.shard.tenant
+    }
+
+    /// The shard that a job of format 1 was stored in. For any other job, it names only the tenant.
     pub fn shard(&self) -> JobShardId {
         self.shard
+    }
+
+    /// The shard of format 1 that may still hold the job.
+    pub(super) fn old_shard(&self) -> Option<JobShardId> {
+        Some(self.shard).filter(|shard| *shard != JobShardId::none(shard.tenant))
     }
 
     /// The job's id, which is the same on every delivery.
@@ -110,12 +143,14 @@ impl FromStr for JobHandle {
         let parse = || {
             let (tenant, rest) = text.split_once('/')?;
             let (name, job) = rest.split_once('/')?;
-            Some(Self {
-                shard: JobShardId::from_journal_name(tenant.parse().ok()?, name)?,
-                job: job.parse().ok()?,
-            })
+            let (tenant, job) = (tenant.parse().ok()?, job.parse().ok()?);
+            let shard = match name {
+                NO_SHARD => JobShardId::none(tenant),
+                _ => JobShardId::from_journal_name(tenant, name)?,
+            };
+            Some(Self { shard, job })
         };
-        let message = "this is not the text of a job's handle, which is `tenant/shard/job`";
+        let message = "this is not the text of a job's handle, such as `7/job/` and 32 hex digits";
         parse().ok_or_else(|| Error::new(ErrorKind::InvalidValue, message))
     }
 }

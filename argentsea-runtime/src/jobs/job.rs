@@ -5,12 +5,10 @@ use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use futures_util::future::BoxFuture;
-use uuid::Uuid;
 
-use super::{JobHandle, JobShardId};
+use super::JobHandle;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::key::GrainId;
-use crate::base::time::unix_ms;
 use crate::membership::SiloAddress;
 
 /// One attempt at a job.
@@ -32,12 +30,10 @@ pub struct Job {
 }
 
 impl Job {
-    /// The first attempt at a job that no shard holds, for testing a grain without a service.
+    /// The first attempt at a job that is not stored, for testing a grain without a service.
     pub fn new(grain: GrainId, name: &str, due: SystemTime) -> Self {
-        let shard = JobShardId::fresh(grain.shard().unwrap_or(0), unix_ms(due) / 1000);
-        let job = Uuid::new_v4();
         Self {
-            handle: JobHandle { shard, job },
+            handle: JobHandle::fresh(grain.shard().unwrap_or(0)),
             grain,
             name: name.to_owned(),
             due,
@@ -76,8 +72,8 @@ pub trait JobHost: Send + Sync + 'static {
     /// Activates the job's grain, wherever it lives, and [delivers](crate::Activation::deliver_job) the job.
     fn deliver(&self, job: &Job) -> impl Future<Output = Result<JobOutcome, Error>> + Send;
 
-    /// Has the silo `owner` call [`cancel_here`](super::Jobs::cancel_here), and returns its
-    /// answer. A host with only one silo does not need it.
+    /// The service never calls this, since any client can [cancel](super::Jobs::cancel) a job
+    /// without a silo.
     fn cancel_at(
         &self,
         owner: SiloAddress,
@@ -88,7 +84,7 @@ pub trait JobHost: Send + Sync + 'static {
         async { Err(Error::new(ErrorKind::Usage, message)) }
     }
 
-    /// While this is true, the silo claims no more shards.
+    /// While this is true, the silo starts no jobs and claims no shards.
     fn is_overloaded(&self) -> bool {
         false
     }
@@ -96,17 +92,12 @@ pub trait JobHost: Send + Sync + 'static {
 
 pub(super) trait AnyHost: Send + Sync {
     fn deliver<'a>(&'a self, job: &'a Job) -> BoxFuture<'a, Result<JobOutcome, Error>>;
-    fn cancel_at(&self, owner: SiloAddress, job: JobHandle) -> BoxFuture<'_, Result<bool, Error>>;
     fn is_overloaded(&self) -> bool;
 }
 
 impl<H: JobHost> AnyHost for H {
     fn deliver<'a>(&'a self, job: &'a Job) -> BoxFuture<'a, Result<JobOutcome, Error>> {
         Box::pin(JobHost::deliver(self, job))
-    }
-
-    fn cancel_at(&self, owner: SiloAddress, job: JobHandle) -> BoxFuture<'_, Result<bool, Error>> {
-        Box::pin(JobHost::cancel_at(self, owner, job))
     }
 
     fn is_overloaded(&self) -> bool {

@@ -1,25 +1,33 @@
 //! Durable jobs: one-shot calls to grains that are delivered at least once, and never early.
 //!
-//! [`Jobs`] schedules and cancels them. Each silo runs a [`JobService`], which keeps the jobs that
-//! were scheduled through it in journals, takes over those of dead silos, and hands each job that
-//! is due to the engine's [`JobHost`].
+//! [`Jobs`] and a unit of work schedule and cancel them, as rows in their tenants' databases. Each
+//! silo runs a [`JobService`], which moves the jobs that are due into a journal of its own, hands
+//! them to the engine's [`JobHost`], and puts back those that dead silos were running.
 
 mod attempt;
+mod claim;
 mod discovery;
 mod handle;
+mod health;
 mod job;
+mod listing;
 mod options;
+mod own_shard;
 mod ownership;
-mod registry;
 mod runner;
 mod scheduler;
 mod service;
 mod shard_journal;
 mod state;
+mod stored;
+mod table;
+mod unit;
 
 pub use handle::{JobHandle, JobShardId};
+pub use health::JobHealth;
 pub use job::{Job, JobHost, JobOutcome};
+pub use listing::{JobStatus, ListedJob};
 pub use options::JobOptions;
-pub use registry::JobShardPhase;
 pub use scheduler::Jobs;
 pub use service::JobService;
+pub use state::JobShardPhase;

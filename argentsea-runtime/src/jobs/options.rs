@@ -1,14 +1,24 @@
-//! How a job service shards, retries and claims.
+//! How a job service runs, retries and claims.
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
+
+use tokio::sync::Semaphore;
 
 use super::Job;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::time::unix_ms;
 
 type RetryPolicy = dyn Fn(&Job, &Error) -> Option<Duration> + Send + Sync;
+
+/// With the delays below, this attempt comes three days after the first.
+const LAST_ATTEMPT: u32 = 84;
+
+fn default_retry(job: &Job, _: &Error) -> Option<Duration> {
+    let doubling = Duration::from_secs(1 << job.attempt.min(12));
+    (job.attempt < LAST_ATTEMPT).then(|| doubling.min(Duration::from_hours(1)))
+}
 
 /// The settings of a [`JobService`](super::JobService). Silos need not agree on them.
 #[derive(Clone)]
@@ -25,14 +35,14 @@ pub struct JobOptions {
     last_claims: u32,
     ramp: Duration,
     pub(super) max_concurrent: usize,
+    pub(super) max_per_tenant: usize,
+    pub(super) attempt_timeout: Duration,
     pub(super) stop_grace: Duration,
     pub(super) retry: Arc<RetryPolicy>,
 }
 
 impl Default for JobOptions {
     fn default() -> Self {
-        let doubling =
-            |job: &Job, _: &Error| (job.attempt < 5).then(|| Duration::from_secs(1 << job.attempt));
         Self {
             window: Duration::from_hours(1),
             stripes: 1,
@@ -44,9 +54,11 @@ impl Default for JobOptions {
             first_claims: 2,
             last_claims: 20,
             ramp: Duration::from_mins(5),
-            max_concurrent: 256,
+            max_concurrent: 1024,
+            max_per_tenant: 128,
+            attempt_timeout: Duration::from_mins(5),
             stop_grace: Duration::from_secs(30),
-            retry: Arc::new(doubling),
+            retry: Arc::new(default_retry),
         }
     }
 }
@@ -57,25 +69,27 @@ impl JobOptions {
         Self::default()
     }
 
-    /// The span of due times that one shard covers, in whole seconds. The default is an hour.
+    /// How long a silo keeps to one shard, in whole seconds. The default is an hour.
     pub fn window(mut self, window: Duration) -> Self {
         self.window = window;
         self
     }
 
-    /// How many shards of one tenant and window this silo fills in turn. The default is 1.
+    /// How many shards of one tenant this silo writes side by side. The default is 1.
     pub fn stripes(mut self, count: u16) -> Self {
         self.stripes = count;
         self
     }
 
-    /// How long before its window a shard starts to run. The default is 5 minutes.
+    /// How long before its window a shard is claimed, whatever the [ramp](Self::claim_ramp) allows.
+    /// The default is 5 minutes.
     pub fn head_start(mut self, lead: Duration) -> Self {
         self.head_start = lead;
         self
     }
 
-    /// How often it looks for shards without a live owner. The default is 10 minutes.
+    /// The longest time between two scans of a tenant, for jobs whose note was lost and shards
+    /// without a live owner. The default is 10 minutes.
     pub fn discovery_interval(mut self, interval: Duration) -> Self {
         self.discovery_interval = interval;
         self
@@ -95,23 +109,37 @@ impl JobOptions {
         self
     }
 
-    /// How often in a row a shard may be taken from a dead silo. The next attempt poisons it. The
-    /// default is 3.
+    /// How many silos in a row may die while they run a job. One more poisons it. The default is 3.
     pub fn max_adoptions(mut self, count: u32) -> Self {
         self.max_adoptions = count;
         self
     }
 
     /// Limits how many shards a new service has claimed in all: `first` at its start, rising evenly
-    /// to `last` over `ramp`, and any number after. The default is 2, 20 and 5 minutes.
+    /// to `last` over `ramp`, and any number after. The default is 2, 20 and 5 minutes. It holds
+    /// back only shards whose window is further off than the [head start](Self::head_start).
     pub fn claim_ramp(mut self, first: u32, last: u32, ramp: Duration) -> Self {
         (self.first_claims, self.last_claims, self.ramp) = (first, last, ramp);
         self
     }
 
-    /// How many attempts this silo runs at once. The default is 256.
+    /// How many attempts this silo runs at once. The default is 1,024. The last quarter is kept for
+    /// tenants that have no attempt running.
     pub fn max_concurrent(mut self, count: usize) -> Self {
-        self.max_concurrent = count;
+        self.max_concurrent = count.min(Semaphore::MAX_PERMITS);
+        self
+    }
+
+    /// How many attempts of one tenant this silo runs at once. The default is 128.
+    pub fn max_per_tenant(mut self, count: usize) -> Self {
+        self.max_per_tenant = count;
+        self
+    }
+
+    /// How long an attempt may take, in real time. Then its future is dropped, and it has failed.
+    /// The default is 5 minutes.
+    pub fn attempt_timeout(mut self, limit: Duration) -> Self {
+        self.attempt_timeout = limit;
         self
     }
 
@@ -122,8 +150,9 @@ impl JobOptions {
         self
     }
 
-    /// Decides how long after a failed attempt the next one comes, or with `None` removes the job.
-    /// By default attempt n is followed after 2ⁿ seconds, and the fifth is the last.
+    /// Decides how long after a failed attempt the next one comes, or with `None` keeps the job as
+    /// failed. By default attempt n is followed after 2ⁿ seconds or an hour, whichever is less, and
+    /// the 84th, after three days, is the last.
     pub fn retry(
         mut self,
         policy: impl Fn(&Job, &Error) -> Option<Duration> + Send + Sync + 'static,
@@ -135,8 +164,10 @@ impl JobOptions {
     pub(super) fn check(&self) -> Result<(), Error> {
         let problem = if self.window.is_zero() || self.window.subsec_nanos() != 0 {
             "the window must be a whole number of seconds, and not zero"
-        } else if self.stripes == 0 || self.max_concurrent == 0 {
-            "`stripes` and `max_concurrent` must be 1 at least"
+        } else if self.stripes == 0 || self.max_concurrent == 0 || self.max_per_tenant == 0 {
+            "`stripes`, `max_concurrent` and `max_per_tenant` must be 1 at least"
+        } else if self.attempt_timeout.is_zero() {
+            "the attempt's time-out must not be zero"
         } else if self.discovery_interval.is_zero() || self.recheck_interval.is_zero() {
             "the discovery and recheck intervals must not be zero"
         } else if self.lookahead < self.discovery_interval {

@@ -1,6 +1,6 @@
 //! The properties of a shard's journal, which say who owns it. This is a stored format.
 //!
-//! A shard that was scheduled without a service has none until it is claimed.
+//! A shard of format 1 may have none until it is claimed.
 
 use std::str::FromStr;
 use std::time::Duration;
@@ -20,8 +20,9 @@ const ADOPTIONS: &str = "adoptions";
 const CLOSED: &str = "closed";
 const POISONED: &str = "poisoned";
 
-/// The version of the stored format, which covers the properties and the journal's entries.
-const THIS_VERSION: u32 = 1;
+/// The version of the stored format. A shard of format 1 is the only home of its jobs. One of format
+/// 2 holds only running jobs, which have rows too.
+const THIS_VERSION: u32 = 2;
 
 /// A silo, and a version of the membership table that has it.
 #[derive(Clone, Copy)]
@@ -34,13 +35,15 @@ pub(super) struct Ownership {
     etag: String,
     pub owner: Option<ShardOwner>,
     pub adoptions: u32,
+    /// Only format 1 poisons whole shards.
     pub is_poisoned: bool,
+    pub is_format_1: bool,
 }
 
 impl Ownership {
     pub fn read(metadata: &Metadata) -> Result<Self, Error> {
-        let version = property(metadata, VERSION)?.unwrap_or(THIS_VERSION);
-        if version != THIS_VERSION {
+        let version = property(metadata, VERSION)?.unwrap_or(1);
+        if !(1..=THIS_VERSION).contains(&version) {
             let message =
                 format_args!("the job shard has version {version}, which this release cannot read");
             return Err(Error::corrupt(message));
@@ -54,53 +57,39 @@ impl Ownership {
             }),
             adoptions: property(metadata, ADOPTIONS)?.unwrap_or(0),
             is_poisoned: property(metadata, POISONED)?.unwrap_or(false),
+            is_format_1: version == 1,
         })
     }
 
     /// The properties of a new shard.
     pub fn create(id: JobShardId, window: Duration, owner: ShardOwner) -> Properties {
-        let window = [
+        let constants = [
+            (VERSION, THIS_VERSION.to_string()),
             (
                 WINDOW_START,
                 (unix_ms(id.window_start()) / 1000).to_string(),
             ),
             (WINDOW_SECONDS, window.as_secs().to_string()),
         ];
-        let all = owned_by(owner, 0, false).into_iter().chain(window);
+        let all = owned_by(owner, 0, false).into_iter().chain(constants);
         all.map(|(name, value)| (name.to_owned(), value)).collect()
     }
 
     pub fn claim(&self, owner: ShardOwner, adoptions: u32) -> MetadataUpdate {
         let properties = owned_by(owner, adoptions, true).into_iter();
-        properties.fold(self.if_unchanged(), |update, (name, value)| {
+        let if_unchanged = MetadataUpdate::new().if_etag(&self.etag);
+        properties.fold(if_unchanged, |update, (name, value)| {
             update.set(name, value)
         })
     }
 
-    pub fn poison(&self) -> MetadataUpdate {
-        self.release(true).set(POISONED, "true")
-    }
-
-    pub fn release(&self, forgets_adoptions: bool) -> MetadataUpdate {
-        let update = self.if_unchanged().remove(OWNER).set(CLOSED, "true");
-        match forgets_adoptions {
-            true => update.set(ADOPTIONS, "0"),
-            false => update,
-        }
-    }
-
-    pub fn close() -> MetadataUpdate {
-        MetadataUpdate::new().set(CLOSED, "true")
-    }
-
-    fn if_unchanged(&self) -> MetadataUpdate {
-        MetadataUpdate::new().if_etag(&self.etag)
+    pub fn cure() -> MetadataUpdate {
+        MetadataUpdate::new().remove(POISONED)
     }
 }
 
-fn owned_by(owner: ShardOwner, adoptions: u32, is_closed: bool) -> [(&'static str, String); 5] {
+fn owned_by(owner: ShardOwner, adoptions: u32, is_closed: bool) -> [(&'static str, String); 4] {
     [
-        (VERSION, THIS_VERSION.to_string()),
         (OWNER, owner.silo.to_string()),
         (MEMBERSHIP_VERSION, owner.membership_version.to_string()),
         (ADOPTIONS, adoptions.to_string()),

@@ -1,371 +1,354 @@
-//! The task that owns one instance of a shard, from opening its journal to deleting or releasing it.
+//! The task that runs one tenant's jobs on one silo.
+//!
+//! Every silo has one for each tenant that it knows to have jobs, and they share what is due by
+//! reserving it. A runner makes no request until its alarm rings.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use futures_util::future::OptionFuture;
-use tokio::sync::OwnedSemaphorePermit;
-use tokio::sync::mpsc::UnboundedReceiver;
+use metrics::histogram;
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio::task::{JoinError, JoinSet};
 use uuid::Uuid;
 
-use super::JobShardId;
-use super::attempt::{self, NextStep};
-use super::ownership::Ownership;
-use super::registry::{JobShardPhase, Mutation, Request, ShardInstance};
-use super::shard_journal::{ShardJournal, journal_id};
+use super::own_shard::{OwnShard, Start, WriteError};
 use super::state::JobServiceState;
-use crate::base::error::{Error, Reach};
-use crate::base::time::later;
-use crate::journal::JournalStorage;
+use super::stored::StoredJob;
+use super::table::{Change, Reservation, Reserved, Row, Status, Table};
+use super::{Job, JobShardId, attempt};
+use crate::backend::Tenants;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::time::{later, since};
 
-/// The most requests in one write.
+/// The most jobs that one request reserves.
 const BATCH: usize = 512;
 
-/// The shard that takes new jobs due at `due`, which is created if need be. It is `None` once the
-/// service is stopping.
-pub(super) fn shard_for(
-    service: &Arc<JobServiceState>,
-    tenant: i16,
-    due: SystemTime,
-) -> Option<Arc<ShardInstance>> {
-    let slot @ (_, window, _) = service.next_slot(tenant, due);
-    let mut registry = service.registry.lock();
-    if service.is_stopping() {
-        return None;
-    }
-    if let Some(instance) = registry.writable(slot) {
-        return Some(instance);
-    }
-    let (instance, requests) = ShardInstance::new(JobShardId::fresh(tenant, window));
-    registry.track(instance.clone(), Some(slot));
-    // `stop` must not finish between the check above and the spawn.
-    let _task = service.tasks.subscribe();
-    drop(registry);
-    service.spawn(Runner::new(service.clone(), instance.clone(), requests).run(Origin::Created));
-    Some(instance)
+/// How soon a runner looks again at due rows that were locked, or at a silo that was full.
+const PAUSE: Duration = Duration::from_millis(100);
+
+/// When a runner is next to look at its table.
+type Alarm = watch::Sender<Option<SystemTime>>;
+
+fn set(alarm: &Alarm, at: SystemTime) {
+    alarm.send_if_modified(|time| {
+        let is_sooner = time.is_none_or(|time| at < time);
+        if is_sooner {
+            *time = Some(at);
+        }
+        is_sooner
+    });
 }
 
-/// Runs a shard that was just claimed. If the service is stopping by now, its runner releases it.
-pub(super) fn adopt(service: &Arc<JobServiceState>, shard: JobShardId) {
-    let (instance, requests) = ShardInstance::new(shard);
-    service.registry.lock().track(instance.clone(), None);
-    service.spawn(Runner::new(service.clone(), instance, requests).run(Origin::Claimed));
-}
+/// A service's runners: one for each stripe of each tenant that has had jobs.
+#[derive(Default)]
+pub(super) struct Runners(Mutex<HashMap<i16, Vec<Alarm>>>);
 
-#[derive(Clone, Copy, PartialEq)]
-enum Origin {
-    Created,
-    Claimed,
+impl Runners {
+    /// Has the tenant's table looked at by `at`.
+    pub fn wake(&self, service: &Arc<JobServiceState>, tenant: i16, at: SystemTime) {
+        let spawn = |_| {
+            let alarm = Alarm::new(None);
+            service.spawn(Runner::new(service.clone(), tenant, alarm.clone()).run());
+            alarm
+        };
+        let mut runners = self.0.lock();
+        let stripes = 0..service.options.stripes;
+        for alarm in (runners.entry(tenant)).or_insert_with(|| stripes.map(spawn).collect()) {
+            set(alarm, at);
+        }
+    }
 }
 
 struct Runner {
     service: Arc<JobServiceState>,
-    instance: Arc<ShardInstance>,
-    requests: UnboundedReceiver<Request>,
-    /// The jobs that no attempt is running for, by when the next is due.
-    timetable: BTreeSet<(SystemTime, Uuid)>,
-    attempts: JoinSet<Finished>,
+    tenant: i16,
+    alarm: Alarm,
+    shard: Option<OwnShard>,
+    /// Each gives `None` if the service was cut off.
+    attempts: JoinSet<Option<Change>>,
+    /// The jobs of those attempts, and when each was due.
+    running: HashMap<Uuid, SystemTime>,
+    /// Those that are not yet known to be stored.
+    outcomes: Vec<Change>,
+    /// When to write again, after a write that failed.
+    retry_at: Option<SystemTime>,
 }
 
-/// A job's id and the result of its attempt, or `None` if the service was cut off.
-type Finished = Option<(Uuid, NextStep)>;
-
-impl Drop for Runner {
-    fn drop(&mut self) {
-        // Interrupting a handler would leave its own writes in doubt.
-        self.attempts.detach_all();
-        self.service.registry.lock().evict(&self.instance);
-    }
-}
+/// A job that is about to run: what its shard stores, and what its attempt needs.
+type Launch = (Start, (Job, OwnedSemaphorePermit));
 
 impl Runner {
-    fn new(
-        service: Arc<JobServiceState>,
-        instance: Arc<ShardInstance>,
-        requests: UnboundedReceiver<Request>,
-    ) -> Self {
+    fn new(service: Arc<JobServiceState>, tenant: i16, alarm: Alarm) -> Self {
         Self {
             service,
-            instance,
-            requests,
-            timetable: BTreeSet::new(),
+            tenant,
+            alarm,
+            shard: None,
             attempts: JoinSet::new(),
+            running: HashMap::new(),
+            outcomes: Vec::new(),
+            retry_at: None,
         }
     }
 
-    async fn run(mut self, origin: Origin) {
-        let (service, shard) = (self.service.clone(), self.instance.id);
-        let outcome = self.live(origin).await;
-        if let Err(error) = &outcome {
-            tracing::error!(%shard, %error, "a job shard failed");
-            service.note_failure(error);
-        }
-        let cleanup = match &outcome {
-            Ok(jobs) if jobs.is_empty() => jobs.journal.delete().await,
-            _ => self.release(outcome.is_ok()).await,
-        };
-        if let Err(error) = &cleanup {
-            tracing::warn!(%shard, %error, "a job shard could not be cleaned up");
-        }
-        let may_have_jobs_to_run = match &outcome {
-            Ok(jobs) => !jobs.is_empty() || cleanup.is_err(),
-            Err(error) => error.is_unavailable() || error.is_conflict(),
-        };
-        drop(self);
-        if may_have_jobs_to_run {
-            service.recheck(shard.tenant());
-        }
-    }
-
-    /// Opens and serves the shard, and answers every request. It returns the journal only if all
-    /// its changes are known to be stored.
-    async fn live(&mut self, origin: Origin) -> Result<ShardJournal, Error> {
-        let mut jobs = match self.open(origin).await {
-            Ok(jobs) => jobs,
-            Err(error) => {
-                for (_, reply) in self.retire().await {
-                    let _ = reply.send(Err(error.clone().with_reach(Reach::Undone)));
-                }
-                return Err(error);
+    async fn run(mut self) {
+        // The requests' futures are large, and most runners are idle.
+        loop {
+            let permit = self.wait().await;
+            if self.service.is_stopping() {
+                break;
             }
-        };
-        let served = self.serve(&mut jobs, origin).await;
-        let accepted = self.retire().await;
-        if let Err(error) = served {
-            for (_, reply) in accepted {
-                let _ = reply.send(Ok(None));
-            }
-            return Err(error);
+            Box::pin(self.step(permit)).await;
         }
-        self.apply(&mut jobs, accepted).await?;
-        Ok(jobs)
+        // Being cut off can wake this task before it ends it.
+        if !self.service.is_cut_off() {
+            Box::pin(self.stop()).await;
+        }
     }
 
-    async fn open(&mut self, origin: Origin) -> Result<ShardJournal, Error> {
-        let (service, shard) = (&self.service, self.instance.id);
-        if origin == Origin::Created {
-            let properties = Ownership::create(shard, service.options.window, service.as_owner());
-            let journals = service.client.journals(shard.tenant())?;
-            journals
-                .create_if_absent(&journal_id(&service.client, shard)?, &properties)
-                .await?;
-        }
-        let mut jobs = ShardJournal::open(&service.client, shard).await?;
-        self.timetable = jobs.timetable().collect::<Result<_, _>>()?;
-        if origin == Origin::Claimed {
-            jobs.fence(service.membership.address()).await?;
-        }
-        Ok(jobs)
-    }
-
-    /// Refuses new requests, and returns those that were accepted before.
-    async fn retire(&mut self) -> Vec<Request> {
-        self.set_phase(JobShardPhase::Retiring);
-        self.requests.close();
-        let mut accepted = Vec::new();
-        while self.requests.recv_many(&mut accepted, BATCH).await > 0 {}
-        accepted
-    }
-
-    async fn serve(&mut self, jobs: &mut ShardJournal, origin: Origin) -> Result<(), Error> {
-        let service = self.service.clone();
-        let (clock, options) = (service.client.clock(), &service.options);
-        let start = self.instance.id.window_start();
-        let mut runs_at = Some(
-            start
-                .checked_sub(options.head_start)
-                .unwrap_or(SystemTime::UNIX_EPOCH),
-        );
-        let mut closes_at = (origin == Origin::Created).then(|| later(start, options.window));
-        let mut gives_up_at = None;
+    /// Waits for something to do. It gives a permit if that is to start jobs.
+    async fn wait(&mut self) -> Option<OwnedSemaphorePermit> {
+        let (service, clock) = (&self.service, self.service.client.clock());
         let at =
             |time: Option<SystemTime>| OptionFuture::from(time.map(|time| clock.sleep_until(time)));
-        let mut batch = Vec::new();
-        // Kept across turns of the loop, or a busy shard would keep losing its place in the queue.
-        let mut permit = Box::pin(service.permits.clone().acquire_owned());
-        loop {
-            if gives_up_at.is_none() && service.is_stopping() {
-                gives_up_at = Some(later(clock.now(), options.stop_grace));
-            }
-            let is_spent = closes_at.is_none() && jobs.is_empty();
-            if (is_spent || gives_up_at.is_some()) && self.attempts.is_empty() {
-                return Ok(());
-            }
-            let may_start = runs_at.is_none() && gives_up_at.is_none();
-            let next = self
-                .timetable
-                .first()
-                .filter(|_| may_start)
-                .map(|(due, _)| *due);
-            let is_due = next.is_some_and(|due| due <= clock.now());
-            if !is_due {
-                // Gives back a permit that came for a job that has since been cancelled.
-                permit.set(service.permits.clone().acquire_owned());
-            }
-            tokio::select! {
-                _ = self.requests.recv_many(&mut batch, BATCH) => {
-                    self.apply(jobs, std::mem::take(&mut batch)).await?;
-                }
-                Some(finished) = self.attempts.join_next() => self.settle(jobs, finished).await?,
-                Ok(granted) = &mut permit, if is_due => {
-                    permit.set(service.permits.clone().acquire_owned());
-                    self.start_attempt(jobs, granted)?;
-                }
-                Some(()) = at(next), if !is_due => {}
-                Some(()) = at(runs_at) => {
-                    runs_at = None;
-                    self.set_phase(JobShardPhase::Running);
-                }
-                Some(()) = at(closes_at) => {
-                    closes_at = None;
-                    self.close(jobs).await;
-                }
-                () = service.stopping(), if gives_up_at.is_none() => {}
-                Some(()) = at(gives_up_at) => return Ok(()),
-            }
-        }
-    }
-
-    async fn apply(
-        &mut self,
-        jobs: &mut ShardJournal,
-        requests: Vec<Request>,
-    ) -> Result<(), Error> {
-        let mut stage = |mutation| match mutation {
-            Mutation::Add(id, job) => {
-                let due = job.next_attempt();
-                jobs.put(id, job)?;
-                Ok(self.timetable.insert((due, id)))
-            }
-            Mutation::Cancel(id) => {
-                let Some(job) = jobs.remove(id)? else {
-                    return Ok(false);
-                };
-                self.timetable.remove(&(job.next_attempt(), id));
-                Ok::<_, Error>(true)
-            }
+        let mut alarm = self.alarm.subscribe();
+        let rings_at = (*alarm.borrow_and_update()).filter(|_| self.retry_at.is_none());
+        let is_due = rings_at.is_some_and(|time| time <= clock.now());
+        let is_idle = self.attempts.is_empty() && self.outcomes.is_empty();
+        let retires_at = self.shard.as_ref().filter(|_| is_idle);
+        let retires_at = retires_at.map(OwnShard::window_end);
+        let permit = first_permit(service, self.attempts.len());
+        let finished = tokio::select! {
+            biased;
+            () = service.stopping() => None,
+            Some(()) = at(retires_at) => None,
+            permit = permit, if is_due => return permit,
+            Some(finished) = self.attempts.join_next() => Some(finished),
+            Some(()) = at(self.retry_at) => None,
+            Some(()) = at(rings_at), if !is_due => None,
+            _ = alarm.changed(), if !is_due => None,
         };
-        let requests = requests.into_iter();
-        let staged: Vec<_> = requests
-            .map(|(mutation, reply)| (stage(mutation), reply))
-            .collect();
-        let written = jobs.journal.write().await;
-        if written.is_err() {
-            // Set before the replies, so that each caller's next request goes to another shard.
-            self.set_phase(JobShardPhase::Retiring);
-        }
-        for (changed, reply) in staged {
-            let _ = reply.send(match &written {
-                Ok(()) => changed.map(Some),
-                Err(error) if error.is_conflict() => Ok(None),
-                Err(error) => Err(error.clone()),
-            });
-        }
-        written
+        self.collect(finished);
+        None
     }
 
-    fn start_attempt(
-        &mut self,
-        jobs: &ShardJournal,
-        permit: OwnedSemaphorePermit,
-    ) -> Result<(), Error> {
-        let first = self.timetable.pop_first();
-        let Some(job) = first.map_or(Ok(None), |(_, id)| jobs.attempt_at(id))? else {
-            return Ok(());
+    async fn step(&mut self, permit: Option<OwnedSemaphorePermit>) {
+        let launches = match permit {
+            Some(permit) => self.reserve(permit).await,
+            None => Vec::new(),
         };
-        let service = self.service.clone();
-        // It stays in the journal, where reassigning the database can correct it.
-        if let Err(error) = jobs.check_tenant(&service.client, job.handle.job) {
-            tracing::error!(handle = %job.handle, %error, "passing over a job");
-            service.note_failure(&error);
-            return Ok(());
+        self.collect(None);
+        let now = self.service.client.clock().now();
+        self.retry_at.take_if(|time| *time <= now);
+        if self.retry_at.is_none() && !(launches.is_empty() && self.outcomes.is_empty()) {
+            self.write(launches).await;
         }
-        self.attempts.spawn(async move {
-            let next_step = service.unless_cut_off(attempt::run(&service, &job)).await;
-            drop(permit);
-            Some((job.handle.job, next_step?))
-        });
-        Ok(())
+        let is_idle = self.attempts.is_empty() && self.outcomes.is_empty();
+        if let Some(shard) = self.shard.take_if(|it| is_idle && it.window_end() <= now) {
+            shard.retire().await;
+        }
     }
 
-    /// Records the results of every attempt that has finished, in one write.
-    async fn settle(
-        &mut self,
-        jobs: &mut ShardJournal,
-        first: Result<Finished, JoinError>,
-    ) -> Result<(), Error> {
+    /// Notes the outcome of every attempt that has finished.
+    fn collect(&mut self, first: Option<Result<Option<Change>, JoinError>>) {
         let others = std::iter::from_fn(|| self.attempts.try_join_next());
-        for finished in std::iter::once(first).chain(others) {
-            let finished = finished.map_err(|_| Error::other("the jobs' retry policy panicked"))?;
-            let Some((id, next_step)) = finished else {
-                continue;
-            };
-            // It may have been cancelled meanwhile.
-            let Some(mut job) = jobs.get(id).cloned() else {
-                continue;
-            };
-            match next_step {
-                NextStep::Remove => {
-                    jobs.remove(id)?;
+        for outcome in first.into_iter().chain(others).flatten().flatten() {
+            self.running.remove(&outcome.id);
+            self.outcomes.push(outcome);
+        }
+    }
+
+    async fn reserve(&mut self, first: OwnedSemaphorePermit) -> Vec<Launch> {
+        let (service, tenant) = (self.service.clone(), self.tenant);
+        let (now, options) = (service.client.clock().now(), &service.options);
+        let fresh = || JobShardId::fresh(tenant, options.window_of(now));
+        let shard = self.shard.as_ref().map_or_else(fresh, OwnShard::id);
+        let reservation = Reservation {
+            shard: shard.journal_name(),
+            due_by: now,
+            until: later(now, options.recheck_interval.max(Duration::from_secs(5))),
+            limit: 1 + spare_permits(&service, self.attempts.len() + 1).min(BATCH - 1),
+        };
+        // A note that comes from here on sets the alarm again.
+        self.alarm.send_replace(None);
+        let reserve = async {
+            let table = Table::of(&service.client, tenant)?;
+            table.reserve(&reservation).await
+        };
+        let Reserved { rows, next_at } = reserve.await.unwrap_or_else(|error| {
+            if error.kind() != ErrorKind::UnknownTenant {
+                tracing::warn!(tenant, %error, "jobs that are due could not be read");
+                service.note_failure(&error);
+                set(&self.alarm, later(now, options.recheck_interval));
+            }
+            Reserved::default()
+        });
+        match next_at {
+            Some(at) if at <= now && rows.is_empty() => set(&self.alarm, later(now, PAUSE)),
+            Some(at) => set(&self.alarm, at),
+            None => {}
+        }
+        if !rows.is_empty() {
+            (self.shard).get_or_insert_with(|| OwnShard::new(&service, shard));
+        }
+
+        let (mut first, mut launches) = (Some(first), Vec::new());
+        for row in rows {
+            let (stored, job) = match self.read(&row) {
+                Ok(read) => read,
+                Err(error) => {
+                    // Reassigning the database, or a newer build, may yet make it run.
+                    tracing::error!(tenant, job = %row.id.simple(), %error, "passing over a job");
+                    service.note_failure(&error);
+                    self.put_back(row.id, later(now, options.discovery_interval));
                     continue;
                 }
-                NextStep::Poll(at) => {
-                    self.timetable.insert((at, id));
-                    continue;
+            };
+            let Row { id, at, .. } = row;
+            let held = self.attempts.len() + launches.len();
+            let permit = first.take().or_else(|| spare_permit(&service, held));
+            match permit.filter(|_| !service.is_stopping()) {
+                Some(permit) => launches.push((Start { id, at, stored }, (job, permit))),
+                None => self.put_back(id, at),
+            }
+        }
+        launches
+    }
+
+    fn read(&self, row: &Row) -> Result<(StoredJob, Job), Error> {
+        let stored = StoredJob::from_json(&row.job)?;
+        stored.check_tenant(&Tenants::of_cluster(&self.service.client)?, self.tenant)?;
+        let job = stored.next_attempt(self.tenant, row.id)?;
+        Ok((stored, job))
+    }
+
+    fn put_back(&mut self, id: Uuid, at: SystemTime) {
+        self.outcomes.push(Change::to(Status::Waiting, id, at));
+    }
+
+    /// Stores the outcomes so far, and starts these jobs if none of them has been cancelled.
+    async fn write(&mut self, launches: Vec<Launch>) {
+        let Some(shard) = &mut self.shard else {
+            return;
+        };
+        let (service, id) = (self.service.clone(), shard.id());
+        let (starts, launches): (Vec<_>, Vec<_>) = launches.into_iter().unzip();
+        match shard.write(&starts, &self.outcomes).await {
+            Ok(()) => {
+                for (start, (job, permit)) in starts.into_iter().zip(launches) {
+                    self.launch(start, job, permit);
                 }
-                NextStep::Reschedule(due) => {
-                    (job.due, job.failures, job.retry_at) = (due.into(), 0, None)
+                self.follow_up();
+            }
+            Err(WriteError::Failed(error)) => {
+                let mut delay = Duration::ZERO;
+                if !error.is_conflict() {
+                    tracing::warn!(shard = %id, %error, "a job shard could not be written");
+                    service.note_failure(&error);
+                    delay = service.options.recheck_interval;
                 }
-                NextStep::Retry(at) => {
-                    (job.failures, job.retry_at) = (job.failures.saturating_add(1), Some(at.into()))
+                self.retry_at = Some(later(service.client.clock().now(), delay));
+                for start in starts {
+                    self.put_back(start.id, start.at);
                 }
             }
-            self.timetable.insert((job.next_attempt(), id));
-            jobs.put(id, job)?;
-        }
-        jobs.journal.write().await
-    }
-
-    async fn close(&self, jobs: &ShardJournal) {
-        self.service.registry.lock().close(&self.instance);
-        let shard = self.instance.id;
-        let mark = async {
-            let journals = self.service.client.journals(shard.tenant())?;
-            journals
-                .update_metadata(jobs.journal.id(), &Ownership::close())
-                .await
-        };
-        if !jobs.is_empty()
-            && let Err(error) = mark.await
-        {
-            tracing::warn!(%shard, %error, "a job shard could not be marked closed");
+            Err(WriteError::Lost(error)) => {
+                tracing::error!(shard = %id, %error, "a job shard was lost");
+                service.note_failure(&error);
+                // Interrupting a handler would leave its own writes in doubt.
+                self.attempts.detach_all();
+                self.running.clear();
+                self.outcomes.clear();
+                self.shard.take().into_iter().for_each(OwnShard::abandon);
+            }
         }
     }
 
-    async fn release(&self, is_graceful: bool) -> Result<(), Error> {
-        let (shard, me) = (self.instance.id, self.service.membership.address());
-        let (journals, id) = (
-            self.service.client.journals(shard.tenant())?,
-            journal_id(&self.service.client, shard)?,
-        );
-        let Some(metadata) = journals.get_metadata(&id).await? else {
-            return Ok(());
-        };
-        let ownership = Ownership::read(&metadata)?;
-        if ownership.owner.is_some_and(|owner| owner.silo == me) {
-            journals
-                .update_metadata(&id, &ownership.release(is_graceful))
-                .await?;
+    /// Acts on the outcomes that have just been stored.
+    fn follow_up(&mut self) {
+        let outcomes = std::mem::take(&mut self.outcomes);
+        let with = |status| outcomes.iter().filter(move |it| it.status == Some(status));
+        if let Some(at) = with(Status::Waiting).map(|change| change.at).min() {
+            set(&self.alarm, at);
+            self.service.announce(self.tenant, at);
         }
-        Ok(())
+        // A scan updates the tenant's health.
+        if with(Status::Failed).next().is_some() {
+            self.service.rescan(self.tenant, Duration::ZERO);
+        }
     }
 
-    fn set_phase(&self, phase: JobShardPhase) {
-        self.service
-            .registry
-            .lock()
-            .set_phase(&self.instance, phase);
+    fn launch(&mut self, start: Start, job: Job, permit: OwnedSemaphorePermit) {
+        let service = self.service.clone();
+        histogram!("argentsea.jobs.lateness").record(since(service.client.clock().now(), start.at));
+        self.running.insert(start.id, start.at);
+        self.attempts.spawn(async move {
+            let _permit = permit;
+            let attempt = attempt::run(&service, &job, start.stored);
+            service.unless_cut_off(attempt).await
+        });
     }
+
+    /// Waits for the running attempts, puts back the jobs of those that outlast the grace, and
+    /// deletes the shard.
+    async fn stop(&mut self) {
+        let clock = self.service.client.clock().clone();
+        let gives_up_at = later(clock.now(), self.service.options.stop_grace);
+        self.retry_at = None;
+        loop {
+            self.step(None).await;
+            if self.attempts.is_empty() && self.outcomes.is_empty() {
+                break;
+            }
+            let retry = OptionFuture::from(self.retry_at.map(|time| clock.sleep_until(time)));
+            tokio::select! {
+                biased;
+                Some(finished) = self.attempts.join_next() => self.collect(Some(finished)),
+                () = clock.sleep_until(gives_up_at) => {
+                    self.attempts.detach_all();
+                    for (id, at) in std::mem::take(&mut self.running) {
+                        self.put_back(id, at);
+                    }
+                    self.write(Vec::new()).await;
+                    break;
+                }
+                Some(()) = retry => {}
+            }
+        }
+        if let Some(shard) = self.shard.take() {
+            shard.retire().await;
+        }
+    }
+}
+
+/// Waits until a runner that has `held` attempts may start another.
+async fn first_permit(service: &JobServiceState, held: usize) -> Option<OwnedSemaphorePermit> {
+    loop {
+        if service.has_capacity() {
+            if held == 0 {
+                return service.permits.clone().acquire_owned().await.ok();
+            }
+            if let permit @ Some(_) = spare_permit(service, held) {
+                return permit;
+            }
+        }
+        tokio::time::sleep(PAUSE).await;
+    }
+}
+
+/// How many more attempts a runner that has some may start now. The silo's last quarter is kept for
+/// runners that have none, so tenants whose handlers hang cannot shut the others out.
+fn spare_permits(service: &JobServiceState, held: usize) -> usize {
+    let options = &service.options;
+    let share = options.max_per_tenant.div_ceil(options.stripes.into());
+    let spare = (service.permits.available_permits()).saturating_sub(options.max_concurrent / 4);
+    spare.min(share.saturating_sub(held))
+}
+
+fn spare_permit(service: &JobServiceState, held: usize) -> Option<OwnedSemaphorePermit> {
+    let permits = (spare_permits(service, held) > 0).then(|| service.permits.clone())?;
+    permits.try_acquire_owned().ok()
 }

@@ -1,30 +1,19 @@
-//! Scheduling and cancelling.
+//! Scheduling, cancelling and retrying.
 
-use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use uuid::Uuid;
-
 use super::ownership::Ownership;
-use super::registry::Mutation;
-use super::shard_journal::{ShardJournal, StoredJob, journal_id};
-use super::state::LocalService;
-use super::{JobHandle, JobShardId, runner};
-use crate::backend::Tenants;
-use crate::base::error::{Error, ErrorKind};
-use crate::base::text::{MAX_NAME_BYTES, check_text};
-use crate::base::time::{stored_time, unix_ms};
+use super::shard_journal::{ShardJournal, journal_id};
+use super::table::Table;
+use super::unit::is_in_old_shard;
+use super::{JobHandle, JobHealth, JobStatus, ListedJob, listing};
+use crate::base::error::Error;
 use crate::journal::JournalStorage;
-use crate::membership::SiloStatus;
+use crate::notes::Topic;
 use crate::{Client, GrainId};
 
-/// For the grain's id and the metadata together. Every job of a shard is held in memory.
-const MAX_JOB_BYTES: usize = 64 << 10;
-
-/// How many shards a new job is offered to. One refuses only if it has just retired.
-const MAX_REFUSALS: usize = 8;
-
 /// Schedules and cancels jobs, from [`Client::jobs`] or [`Context::jobs`](crate::Context::jobs).
+/// It needs no [`JobService`](super::JobService).
 #[derive(Clone, Debug)]
 pub struct Jobs(Client);
 
@@ -38,12 +27,9 @@ impl Client {
 impl Jobs {
     /// Stores a job in the grain's tenant database, to be delivered at `due` or later.
     ///
-    /// This is not atomic with any write of the grain's own. After an error that
-    /// [may have committed](Error::may_have_committed), or if the future is dropped, the job may
-    /// still be delivered.
-    ///
-    /// If the client has no running [`JobService`](super::JobService), the job gets a shard of its
-    /// own, and waits for the next discovery by any silo.
+    /// To commit it with other writes, use [`UnitOfWork::schedule`](crate::UnitOfWork::schedule).
+    /// After an error that [may have committed](Error::may_have_committed), or if the future is
+    /// dropped, the job may still be delivered.
     pub async fn schedule(
         &self,
         grain: &GrainId,
@@ -51,109 +37,64 @@ impl Jobs {
         due: SystemTime,
         metadata: &[(&str, &str)],
     ) -> Result<JobHandle, Error> {
-        let (job, stored) = (Uuid::new_v4(), describe(grain, name, due, metadata)?);
-        let tenant = Tenants::of_cluster(&self.0)?.of_grain(grain, "jobs")?;
-        for _ in 0..MAX_REFUSALS {
-            let service = LocalService::of(&self.0);
-            let Some(instance) =
-                service.and_then(|service| runner::shard_for(&service, tenant, due))
-            else {
-                let shard = JobShardId::fresh(tenant, unix_ms(due) / 1000);
-                let mut jobs = ShardJournal::open(&self.0, shard).await?;
-                jobs.put(job, stored)?;
-                jobs.journal.write().await?;
-                return Ok(JobHandle { shard, job });
-            };
-            if instance
-                .ask(Mutation::Add(job, stored.clone()))
-                .await?
-                .is_some()
-            {
-                let shard = instance.id;
-                return Ok(JobHandle { shard, job });
-            }
-        }
-        let message = "every job shard that the job was offered to had retired";
-        Err(Error::unavailable(message, false))
+        let mut work = self.0.unit_of_work();
+        let job = work.schedule(grain, name, due, metadata);
+        work.commit().await.map(|()| job)
     }
 
-    /// Removes a job, through the silo that owns its shard, and says whether it did. An attempt
-    /// that is running may still finish.
-    ///
-    /// It is false for a job that has ended, and also for one whose shard has no live owner at the
-    /// moment. That one will still be delivered.
+    /// Removes a job, and says whether there was one: it is false for a job that has completed or
+    /// was cancelled before. No attempt starts afterwards, but one that has started may finish.
     pub async fn cancel(&self, job: JobHandle) -> Result<bool, Error> {
-        if let Some(removed) = self.ask_here(job).await? {
-            return Ok(removed);
-        }
-        let journals = self.0.journals(job.shard.tenant())?;
-        let metadata = journals
-            .get_metadata(&journal_id(&self.0, job.shard)?)
-            .await?;
-        let ownership = metadata.as_ref().map(Ownership::read).transpose()?;
-        let Some(owner) = ownership.and_then(|ownership| ownership.owner) else {
+        let table = Table::of(&self.0, job.tenant())?;
+        (table.cancel(job.job, is_in_old_shard(&self.0, job).await?)).await
+    }
+
+    /// The same as [`cancel`](Self::cancel).
+    pub async fn cancel_here(&self, job: JobHandle) -> Result<bool, Error> {
+        self.cancel(job).await
+    }
+
+    /// Makes a failed or poisoned job due now, as attempt 1. It is false for any other job.
+    ///
+    /// For a job in a poisoned shard of format 1, it lets the next discovery claim that whole shard.
+    pub async fn retry(&self, job: JobHandle) -> Result<bool, Error> {
+        let (table, now) = (Table::of(&self.0, job.tenant())?, self.0.clock().now());
+        let announcement = self.0.announce(Topic::Jobs, job.tenant(), now).await;
+        let revived = table.retry(job.job, now).await;
+        announcement.finish(revived.as_ref().err()).await;
+        Ok(revived? || self.cure_old_shard(job).await?)
+    }
+
+    async fn cure_old_shard(&self, job: JobHandle) -> Result<bool, Error> {
+        let Some(shard) = job.old_shard() else {
             return Ok(false);
         };
-        let Some(service) = LocalService::of(&self.0) else {
-            let message = "only a client with a job service can reach the silo that has this job";
-            return Err(Error::new(ErrorKind::Usage, message));
-        };
-        match service.status_of(owner).await? {
-            SiloStatus::Dead | SiloStatus::Unknown => Ok(false),
-            _ if owner.silo == service.membership.address() => self.cancel_here(job).await,
-            _ => service.host.cancel_at(owner.silo, job).await,
+        let (journals, id) = (self.0.journals(job.tenant())?, journal_id(&self.0, shard)?);
+        let metadata = journals.get_metadata(&id).await?;
+        let ownership = metadata.as_ref().map(Ownership::read).transpose()?;
+        if !ownership.is_some_and(|it| it.is_poisoned)
+            || !ShardJournal::read(&self.0, shard).await?.holds(job.job)
+        {
+            return Ok(false);
         }
+        let cured = journals.update_metadata(&id, &Ownership::cure()).await?;
+        Ok(cured.is_some())
     }
 
-    /// Removes a job only if this client's service owns its shard. It is the far end of
-    /// [`JobHost::cancel_at`](super::JobHost::cancel_at).
-    pub async fn cancel_here(&self, job: JobHandle) -> Result<bool, Error> {
-        Ok(self.ask_here(job).await?.unwrap_or(false))
+    /// A tenant's earliest jobs of one status, in order, and at most `limit` of them.
+    pub async fn list(
+        &self,
+        tenant: i16,
+        status: JobStatus,
+        limit: usize,
+    ) -> Result<Vec<ListedJob>, Error> {
+        listing::list(&self.0, tenant, status, limit).await
     }
 
-    async fn ask_here(&self, JobHandle { shard, job }: JobHandle) -> Result<Option<bool>, Error> {
-        let service = LocalService::of(&self.0);
-        match service.and_then(|service| service.registry.lock().look_up(shard)) {
-            Some(instance) => instance.ask(Mutation::Cancel(job)).await,
-            None => Ok(None),
-        }
+    /// The tenants that have failed or poisoned jobs, as this client's service last read them: at
+    /// each discovery, and when it has failed a job itself. It asks no server, so without a service
+    /// it is empty.
+    pub fn health(&self) -> Vec<JobHealth> {
+        JobHealth::all(&self.0)
     }
-}
-
-fn describe(
-    grain: &GrainId,
-    name: &str,
-    due: SystemTime,
-    metadata: &[(&str, &str)],
-) -> Result<StoredJob, Error> {
-    let refuse =
-        |message: &dyn std::fmt::Display| Err(Error::new(ErrorKind::InvalidValue, message));
-    check_text("a job's name", name, MAX_NAME_BYTES)?;
-    stored_time("a job's due time", due)?;
-    if name.is_empty() {
-        return refuse(&"a job's name must not be empty");
-    }
-    let sizes = metadata.iter().map(|(key, value)| key.len() + value.len());
-    let bytes = sizes.fold(grain.as_str().len(), usize::saturating_add);
-    if bytes > MAX_JOB_BYTES {
-        return refuse(&format_args!(
-            "a job's grain id and metadata have {bytes} bytes, and the limit is {MAX_JOB_BYTES}"
-        ));
-    }
-    let pairs = metadata
-        .iter()
-        .map(|&(key, value)| (key.to_owned(), value.to_owned()));
-    let pairs: BTreeMap<_, _> = pairs.collect();
-    if pairs.len() < metadata.len() {
-        return refuse(&"a job's metadata has the same key twice");
-    }
-    Ok(StoredJob {
-        grain: grain.to_string(),
-        has_plain_key: grain.mimics_shard_key(),
-        name: name.to_owned(),
-        due: due.into(),
-        metadata: pairs,
-        failures: 0,
-        retry_at: None,
-    })
 }

@@ -1,27 +1,32 @@
 //! One silo's part in running jobs.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 
-use super::state::{JobServiceState, LocalService};
+use super::state::JobServiceState;
 use super::{JobHost, JobOptions, JobShardId, JobShardPhase, discovery};
 use crate::base::error::{Error, ErrorKind};
 use crate::client::Client;
 use crate::membership::Membership;
 
-/// Runs the jobs that are scheduled through one client, and those that other silos leave behind.
+/// A client's service, so that it does not get a second.
+#[derive(Default)]
+struct LocalService(Mutex<Weak<JobServiceState>>);
+
+/// Runs the jobs of every tenant, which it shares with the other silos' services.
 ///
 /// It ends when its silo departs from the cluster. Dropping it ends it as a crash would: its
-/// attempts are cut off, and its shards wait until the silo is declared dead.
+/// attempts are cut off, and their jobs wait until the silo is declared dead.
 #[must_use = "the service ends when it is dropped"]
 pub struct JobService(Arc<JobServiceState>);
 
 impl JobService {
-    /// Starts the service of the silo that `membership` belongs to. From then on, the
-    /// [`jobs`](Client::jobs) of `client`, of its clones and of their grains go through it.
+    /// Starts the service of the silo that `membership` belongs to. It runs jobs while that silo is
+    /// active.
     ///
     /// A client has one service at a time, and so does a silo.
     pub fn start(
@@ -42,14 +47,14 @@ impl JobService {
                 "this client already has a job service; give each silo a client of its own";
             return Err(Error::new(ErrorKind::Usage, message));
         }
-        let (rechecks, requested) = mpsc::unbounded_channel();
+        let (rescans, requested) = mpsc::unbounded_channel();
         let service = Arc::new(JobServiceState::new(
             client,
             membership,
             Box::new(host),
             options,
             runtime,
-            rechecks,
+            rescans,
         ));
         *local = Arc::downgrade(&service);
         service.spawn(discovery::run(service.clone(), requested));
@@ -58,17 +63,17 @@ impl JobService {
 
     /// The shards that this silo holds, in order of tenant and window.
     pub fn shards(&self) -> Vec<(JobShardId, JobShardPhase)> {
-        self.0.registry.lock().phases()
+        Vec::from_iter(self.0.shards.lock().clone())
     }
 
-    /// The latest error that ended a shard's runner or held up discovery. Each was also logged.
+    /// The latest error that held up a tenant's jobs or discovery. Each was also logged.
     pub fn last_failure(&self) -> Option<Error> {
         self.0.last_failure.lock().clone()
     }
 
-    /// Starts no more attempts, waits for those that are running, and then deletes each empty
-    /// shard and releases the others. Call it before the silo leaves, which makes the other silos
-    /// look for them.
+    /// Starts no more attempts, waits for those that are running, and deletes its shards. The jobs
+    /// of attempts that outlast the [grace](JobOptions::stop_grace) go to other silos. Call it before
+    /// the silo leaves.
     pub async fn stop(self) {
         let service = &self.0;
         let grace = service
@@ -79,7 +84,7 @@ impl JobService {
         tokio::select! {
             biased;
             () = service.tasks.closed() => {}
-            () = grace => tracing::warn!("the job service stopped before it had released every shard"),
+            () = grace => tracing::warn!("the job service stopped before it had deleted every shard"),
         }
     }
 }

@@ -1,30 +1,32 @@
 //! What the tasks of one job service share.
 
-use std::sync::atomic::{AtomicU16, Ordering};
-use std::sync::{Arc, Weak};
-use std::time::SystemTime;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, mpsc, watch};
 
-use super::JobOptions;
 use super::job::AnyHost;
 use super::ownership::ShardOwner;
-use super::registry::{Registry, Slot};
+use super::{JobOptions, JobShardId};
 use crate::base::error::Error;
 use crate::base::time::later;
 use crate::client::Client;
 use crate::membership::{Membership, SiloStatus};
+use crate::notes::Topic;
 
-/// Where a client and its clones find their service.
-#[derive(Default)]
-pub(super) struct LocalService(pub Mutex<Weak<JobServiceState>>);
-
-impl LocalService {
-    pub fn of(client: &Client) -> Option<Arc<JobServiceState>> {
-        client.extensions.shared::<Self>().0.lock().upgrade()
-    }
+/// How far a silo has got with a shard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum JobShardPhase {
+    /// It is being created or opened.
+    Waiting,
+    /// It takes jobs as they fall due.
+    Running,
+    /// It takes no more jobs, and is being emptied and deleted.
+    Retiring,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,15 +42,33 @@ pub(super) struct JobServiceState {
     pub host: Box<dyn AnyHost>,
     pub options: JobOptions,
     pub started_at: SystemTime,
-    pub registry: Mutex<Registry>,
+    pub shards: Mutex<BTreeMap<JobShardId, JobShardPhase>>,
+    /// One for each attempt that may run.
     pub permits: Arc<Semaphore>,
     runtime: Handle,
     phase: watch::Sender<ServicePhase>,
     /// Discovery and each runner hold a receiver, so it closes when all have ended.
     pub tasks: watch::Sender<()>,
-    rechecks: mpsc::UnboundedSender<(i16, SystemTime)>,
-    next_stripe: AtomicU16,
+    rescans: mpsc::UnboundedSender<(i16, SystemTime)>,
     pub last_failure: Mutex<Option<Error>>,
+}
+
+/// Lists a shard as its service's until it is dropped. Discovery leaves such a shard alone.
+pub(super) struct HeldShard {
+    service: Arc<JobServiceState>,
+    pub id: JobShardId,
+}
+
+impl HeldShard {
+    pub fn set_phase(&self, phase: JobShardPhase) {
+        self.service.shards.lock().insert(self.id, phase);
+    }
+}
+
+impl Drop for HeldShard {
+    fn drop(&mut self) {
+        self.service.shards.lock().remove(&self.id);
+    }
 }
 
 impl JobServiceState {
@@ -58,32 +78,22 @@ impl JobServiceState {
         host: Box<dyn AnyHost>,
         options: JobOptions,
         runtime: Handle,
-        rechecks: mpsc::UnboundedSender<(i16, SystemTime)>,
+        rescans: mpsc::UnboundedSender<(i16, SystemTime)>,
     ) -> Self {
         Self {
             client: client.clone(),
             membership: membership.clone(),
             host,
             started_at: client.clock().now(),
-            registry: Mutex::default(),
-            permits: Arc::new(Semaphore::new(
-                options.max_concurrent.min(Semaphore::MAX_PERMITS),
-            )),
+            shards: Mutex::default(),
+            permits: Arc::new(Semaphore::new(options.max_concurrent)),
             options,
             runtime,
             phase: watch::Sender::new(ServicePhase::Serving),
             tasks: watch::Sender::new(()),
-            rechecks,
-            next_stripe: AtomicU16::new(0),
+            rescans,
             last_failure: Mutex::default(),
         }
-    }
-
-    /// The slot for a new job. Successive jobs take the stripes in turn.
-    pub fn next_slot(&self, tenant: i16, due: SystemTime) -> Slot {
-        let window = self.options.window_of(due.max(self.client.clock().now()));
-        let stripe = self.next_stripe.fetch_add(1, Ordering::Relaxed) % self.options.stripes;
-        (tenant, window, stripe)
     }
 
     pub fn spawn(self: &Arc<Self>, work: impl Future<Output = ()> + Send + 'static) {
@@ -92,6 +102,13 @@ impl JobServiceState {
             silo.unless_cut_off(work).await;
             drop(task);
         });
+    }
+
+    pub fn hold(self: &Arc<Self>, id: JobShardId, phase: JobShardPhase) -> HeldShard {
+        let service = self.clone();
+        let shard = HeldShard { service, id };
+        shard.set_phase(phase);
+        shard
     }
 
     pub fn as_owner(&self) -> ShardOwner {
@@ -110,9 +127,26 @@ impl JobServiceState {
         Ok(view.status(owner.silo))
     }
 
-    pub fn recheck(&self, tenant: i16) {
-        let at = later(self.client.clock().now(), self.options.recheck_interval);
-        let _ = self.rechecks.send((tenant, at));
+    /// Whether this silo may take on jobs and shards.
+    pub fn has_capacity(&self) -> bool {
+        let status = self.membership.snapshot().status(self.membership.address());
+        status == SiloStatus::Active && !self.host.is_overloaded()
+    }
+
+    /// Tells every silo of a job that has gone back to the table, since this one may stop before it
+    /// is due.
+    pub fn announce(self: &Arc<Self>, tenant: i16, due: SystemTime) {
+        let client = self.client.clone();
+        self.spawn(async move {
+            let announcement = client.announce(Topic::Jobs, tenant, due).await;
+            announcement.finish(None).await;
+        });
+    }
+
+    /// Has discovery scan a tenant after `delay`.
+    pub fn rescan(&self, tenant: i16, delay: Duration) {
+        let at = later(self.client.clock().now(), delay);
+        let _ = self.rescans.send((tenant, at));
     }
 
     pub fn note_failure(&self, error: &Error) {
@@ -128,12 +162,15 @@ impl JobServiceState {
     }
 
     fn advance_phase(&self, to: ServicePhase) {
-        let _registry = self.registry.lock();
         self.phase.send_modify(|phase| *phase = to.max(*phase));
     }
 
     pub fn is_stopping(&self) -> bool {
         *self.phase.borrow() != ServicePhase::Serving
+    }
+
+    pub fn is_cut_off(&self) -> bool {
+        *self.phase.borrow() == ServicePhase::CutOff
     }
 
     pub async fn stopping(&self) {

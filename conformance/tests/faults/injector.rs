@@ -48,7 +48,7 @@ const DECK: [(Fault, usize); 10] = [
 ];
 
 /// Texts by which to aim at a kind of request.
-const TARGETS: [&str; 12] = [
+const TARGETS: [&str; 13] = [
     "batch_write_member",
     "checked_",
     "orleans_etag_claim",
@@ -60,6 +60,7 @@ const TARGETS: [&str; 12] = [
     "orleans_journal_set_properties",
     "orleans_cluster_write",
     "orleans_reminder",
+    "orleans_job",
     "_read",
 ];
 

@@ -29,7 +29,7 @@ pub async fn work(mut caller: Caller) {
         let mut outcome = Outcome::of(&answer);
         if let Some(Ok(job)) = answer.filter(|_| caller.random.u8(..4) == 0) {
             history.next_id();
-            outcome = match caller.attempt(jobs.cancel_here(job)).await {
+            outcome = match caller.attempt(jobs.cancel(job)).await {
                 // Once it is due, an attempt may be running already.
                 Some(Ok(true)) if SystemTime::now() < due => Outcome::Refused,
                 Some(Ok(false)) => outcome,
@@ -39,7 +39,6 @@ pub async fn work(mut caller: Caller) {
         }
         let place = Place::new(SERVICE, Some(tenant), id);
         history.change(&place, Effect::Put(id), Expects::Anything, outcome);
-        // Without a service each job gets a shard of its own, which takes longer to run than to make.
         tokio::time::sleep(Duration::from_millis(caller.random.u64(..200))).await;
     }
 }
@@ -89,6 +88,8 @@ impl Silo {
     pub async fn finish(self, backend: &Backend) -> Applied {
         let shards = "orleans.journal WHERE journal_id LIKE 'jobs/%' AND etag IS NOT NULL";
         for tenant in TENANTS {
+            let is_done = async || backend.count(Db::Tenant(tenant), "orleans.job").await == 0;
+            eventually("every job has ended", is_done).await;
             let is_done = async || backend.count(Db::Tenant(tenant), shards).await == 0;
             eventually("every job shard is gone", is_done).await;
         }

@@ -171,3 +171,47 @@ async fn calls_are_traced_and_counted_without_their_values() {
     let everything = format!("{:?}{:?}", collector.spans, collector.metrics);
     assert!(!everything.contains("Lovelace") && !everything.contains("987654321"));
 }
+
+#[tokio::test]
+async fn attempts_and_failed_jobs_are_counted() {
+    use argentsea::jobs::{Job, JobHost, JobOptions, JobOutcome, JobService};
+    use argentsea::membership::SiloOptions;
+    use argentsea::{Error, GrainId};
+
+    struct Host;
+    impl JobHost for Host {
+        async fn deliver(&self, job: &Job) -> Result<JobOutcome, Error> {
+            (job.name == "good")
+                .then_some(JobOutcome::Completed)
+                .ok_or(Error::other("bad"))
+        }
+    }
+    let collector = Collector::default();
+    let _recording = metrics::set_default_local_recorder(&collector);
+    let client = Client::in_memory();
+    let joining = SiloOptions::new("127.0.0.1:1".parse().unwrap());
+    let membership = client.join(joining).await.unwrap();
+    let options = JobOptions::new().retry(|_, _| None);
+    let _service = JobService::start(&client, &membership, Host, options).unwrap();
+    let (jobs, grain) = (
+        client.jobs(),
+        GrainId::of("cart", &ShardKey::new(7, 1)).unwrap(),
+    );
+    for name in ["good", "good", "bad"] {
+        jobs.schedule(&grain, name, client.clock().now(), &[])
+            .await
+            .unwrap();
+    }
+    let gauge = |name| f64::from_bits(collector.sum(name));
+    eventually("the report", async || {
+        gauge("jobs.held shard=7 status=failed") == 1.0
+    })
+    .await;
+    let counts = [
+        "attempts shard=7 outcome=completed",
+        "attempts outcome=failed",
+        "lateness",
+    ];
+    assert_eq!(counts.map(|name| collector.sum(name)), [2, 1, 3]);
+    assert_eq!(gauge("jobs.running"), 0.0);
+}

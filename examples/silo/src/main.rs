@@ -40,12 +40,10 @@ fn client() -> Result<Client, argentsea::Error> {
 
 async fn serve(endpoint: &str) -> Result<(), Box<dyn Error>> {
     let mut terminate = signal(SignalKind::terminate())?;
-    // These jobs are due within a second, so their shards must be taken over as promptly.
-    let jobs = JobOptions::new().claim_ramp(100, 100, Duration::ZERO);
     let silo = SiloBuilder::new(client()?)
         .endpoint(endpoint.parse()?)
         .lease(Duration::from_secs(3))
-        .jobs(jobs.recheck_interval(Duration::from_secs(1)))
+        .jobs(JobOptions::new().recheck_interval(Duration::from_secs(1)))
         .grain::<Subscriber>(|s| {
             s.handles::<Subscribe>()
                 .handles::<Pay>()

@@ -53,13 +53,14 @@ impl Change {
             .or_else(|| self.job_handle(text))
     }
 
-    /// For `tenant/seconds-uuid/uuid`.
+    /// For `tenant/job/uuid`, or format 1's `tenant/seconds-uuid/uuid`.
     fn job_handle(self, text: &str) -> Option<String> {
         let (tenant, rest) = text.split_once('/')?;
-        let (start, ids) = rest.split_once('-')?;
-        let (shard, job) = ids.split_once('/')?;
+        let (shard, job) = rest.split_once('/')?;
         let is_id = |id: &str| id.len() == 32 && id.bytes().all(|it| it.is_ascii_hexdigit());
-        let is_handle = start.parse::<u64>().is_ok() && is_id(shard) && is_id(job);
+        let is_shard = |(start, id): (&str, &str)| start.parse::<u64>().is_ok() && is_id(id);
+        let is_handle =
+            is_id(job) && (shard == "job" || shard.split_once('-').is_some_and(is_shard));
         let tenant = self.shard(tenant.parse().ok().filter(|_| is_handle)?)?;
         Some(format!("{tenant}/{rest}"))
     }

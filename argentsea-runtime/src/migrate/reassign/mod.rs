@@ -5,6 +5,7 @@
 
 mod columns;
 mod content;
+mod jobs;
 mod journals;
 mod keys;
 mod tables;
@@ -58,6 +59,7 @@ pub(super) async fn run(
         let mut tally = Tally::default();
         tables::etags(session, change, &mut tally).await?;
         tables::reminders(session, change, &mut tally).await?;
+        jobs::run(session, change, &mut tally).await?;
         journals::run(session, change, &mut tally).await?;
         notes.extend(tally.notes(to));
     }

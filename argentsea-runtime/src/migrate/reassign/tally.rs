@@ -5,6 +5,7 @@
 pub(super) struct Tally {
     pub etags: usize,
     pub reminders: usize,
+    pub jobs: usize,
     pub journals: usize,
     /// The reminders and jobs of grains without a shard key.
     pub removed: usize,
@@ -14,13 +15,13 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn notes(&self, to: i16) -> impl Iterator<Item = String> {
-        let moved = self.etags + self.reminders + self.journals;
+        let moved = self.etags + self.reminders + self.jobs + self.journals;
         let notes = [
             (
                 moved,
                 format!(
-                    "now shard {to}'s: etags and tombstones ({}), reminders ({}), journals and job shards ({})",
-                    self.etags, self.reminders, self.journals
+                    "now shard {to}'s: etags and tombstones ({}), reminders ({}), jobs ({}), journals and job shards ({})",
+                    self.etags, self.reminders, self.jobs, self.journals
                 ),
             ),
             (

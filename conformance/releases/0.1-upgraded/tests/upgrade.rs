@@ -1,3 +1,4 @@
+use argentsea::jobs::JobStatus;
 use argentsea::migrate::{Migrator, scripts};
 use argentsea::testing::Postgres;
 use argentsea::{Client, Config, GrainState, Persistent, ShardKey};
@@ -67,6 +68,18 @@ async fn stored_etags_carry_over_and_guard_their_records() {
         "23a4d833-4e9d-4048-8177-96409623f37d",
     )
     .await;
+}
+
+#[tokio::test]
+async fn the_handle_of_a_stored_job_still_cancels_it() {
+    const HANDLE: &str =
+        "7/001728086400-a278ca644ced49319ddbd3dce59e1722/17ab4b46cec24ccca56c1849352bb08a";
+    let (_server, config) = upgraded().await;
+    let (jobs, handle) = (Client::new(config).unwrap().jobs(), HANDLE.parse().unwrap());
+    let waiting = async || jobs.list(7, JobStatus::Waiting, 9).await.unwrap();
+    assert_eq!(waiting().await[0].job.handle, handle);
+    assert!(jobs.cancel(handle).await.unwrap());
+    assert!(waiting().await.is_empty() && !jobs.cancel(handle).await.unwrap());
 }
 
 #[tokio::test]

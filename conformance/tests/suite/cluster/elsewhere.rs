@@ -161,7 +161,10 @@ async fn a_client_without_a_common_database_registers() {
         .set("PgShardSets:0:UserName", server.user())
         .set("PgShardSets:0:Password", server.password())
         .set("PgShardSets:0:Shards:0:ShardId", 1)
-        .set("PgShardSets:0:Shards:0:Database", backend.database(Db::Tenant(1)));
+        .set(
+            "PgShardSets:0:Shards:0:Database",
+            backend.database(Db::Tenant(1)),
+        );
     let (rig, _) = two_clients(&backend).await;
     let client = client_on(&backend, config, rig.client.clock());
     daily(&client.reminders(grain(1, 1)), "a", 10).await;

@@ -1,6 +1,5 @@
-//! Scheduling, cancelling, and what a handler's answer does.
+//! Scheduling, and what a handler's answer does.
 
-use argentsea::jobs::JobShardPhase;
 use argentsea::memory::{Fault, Service};
 use conformance::{assert_fails, on_every_backend};
 use futures_util::future::join_all;
@@ -9,9 +8,10 @@ use super::*;
 
 on_every_backend![
     a_job_is_stored_in_its_tenant_delivered_whole_and_removed,
-    a_cancellation_reaches_the_owner_and_lasts,
+    a_job_from_a_client_without_a_service_runs_at_once,
     failures_are_counted_across_owners,
-    a_job_scheduled_without_a_service_is_found,
+    a_failed_job_is_kept_and_reported_until_it_is_retried_or_cancelled,
+    a_service_has_only_its_own_jobs,
 ];
 
 async fn a_job_is_stored_in_its_tenant_delivered_whole_and_removed(backend: Backend) {
@@ -23,11 +23,14 @@ async fn a_job_is_stored_in_its_tenant_delivered_whole_and_removed(backend: Back
         .schedule(&grain(2), "a/b 🦀", due, &metadata)
         .await
         .unwrap();
-    assert!(rig.contents(handle).await.contains(&handle.job_id()));
+    let listed = jobs.list(2, JobStatus::Waiting, 9).await.unwrap();
     assert_eq!(
-        (rig.shards(1).await.len(), rig.shards(2).await.len()),
-        (0, 1)
+        (listed.len(), listed[0].job.handle, listed[0].at),
+        (1, handle, due)
     );
+    let last = year_10000() - SECOND;
+    jobs.schedule(&grain(1), "never", last, &[]).await.unwrap();
+    assert_eq!(rig.listed(JobStatus::Waiting).await[0].at, last);
 
     rig.clock.advance(MINUTE + INSTANT);
     let job = silo.next().await.complete();
@@ -43,7 +46,6 @@ async fn a_job_is_stored_in_its_tenant_delivered_whole_and_removed(backend: Back
             .into()
     );
 
-    rig.until_stored(handle, "remove").await;
     rig.clock.advance(HOUR);
     eventually("retirement", async || silo.service.shards().is_empty()).await;
     assert!(rig.shards(2).await.is_empty() && silo.is_quiet());
@@ -59,42 +61,25 @@ async fn a_job_is_stored_in_its_tenant_delivered_whole_and_removed(backend: Back
     );
 }
 
-async fn a_cancellation_reaches_the_owner_and_lasts(backend: Backend) {
+async fn a_job_from_a_client_without_a_service_runs_at_once(backend: Backend) {
     let rig = Rig::new(backend);
-    let (mut other, owner) = (rig.silo().await, rig.silo().await);
-    let (near, far, kept) = (
-        owner.schedule(MINUTE).await,
-        owner.schedule(MINUTE).await,
-        owner.schedule(2 * MINUTE).await,
-    );
-    assert!(owner.cancel(near).await && !owner.cancel(near).await);
-    let sent: JobHandle = serde_json::from_str(&serde_json::to_string(&far).unwrap()).unwrap();
-    assert!(!other.client.jobs().cancel_here(sent).await.unwrap());
-    assert!(other.cancel(sent).await && !other.cancel(sent).await);
-    assert!(
-        !other
-            .cancel(Job::new(grain(1), "never scheduled", rig.clock.now()).handle)
-            .await
-    );
-    assert_fails!(rig.outsider.jobs().cancel(kept).await, "job service");
-
-    other.is_overloaded.store(true, Ordering::Relaxed);
-    owner.crash().await;
-    other.membership.refresh().await.unwrap();
-    assert!(!other.cancel(kept).await, "it has no live owner");
-    other.is_overloaded.store(false, Ordering::Relaxed);
-    rig.clock.advance(10 * MINUTE);
-    assert_eq!(other.next().await.complete().handle, kept);
-    eventually("retirement", async || rig.shards(1).await.is_empty()).await;
-    assert!(other.is_quiet());
+    let mut silo = rig.silo().await;
+    // The clock stands still, so no scan but the first can find these.
+    for _ in 0..2 {
+        let handle = rig.schedule(NOW).await;
+        assert_eq!(silo.next().await.complete().handle, handle);
+    }
 }
 
 async fn failures_are_counted_across_owners(backend: Backend) {
     let rig = Rig::new(backend);
     let mut first = rig.silo().await;
-    let handle = first.schedule(Duration::ZERO).await;
+    let handle = rig.schedule(NOW).await;
     first.next().await.fail();
-    rig.until_stored(handle, r#""failures":1"#).await;
+    eventually("the outcome", async || {
+        rig.handles(JobStatus::Waiting).await == [handle]
+    })
+    .await;
     rig.clock.advance(2 * SECOND);
     // The answer to this one dies with the silo.
     let unanswered = first.next().await;
@@ -104,59 +89,105 @@ async fn failures_are_counted_across_owners(backend: Backend) {
     assert_eq!((again.attempt, again), (2, unanswered.job));
 }
 
-async fn a_job_scheduled_without_a_service_is_found(backend: Backend) {
+async fn a_failed_job_is_kept_and_reported_until_it_is_retried_or_cancelled(backend: Backend) {
     let rig = Rig::new(backend);
-    let handle = schedule(&rig.outsider, 2, Duration::ZERO).await.unwrap();
-    assert!(!rig.outsider.jobs().cancel(handle).await.unwrap());
-    assert_eq!(rig.silo().await.next().await.complete().handle, handle);
+    let twice = |job: &Job, _: &Error| (job.attempt < 2).then_some(NOW);
+    let mut silo = rig.silo_with(JobOptions::new().retry(twice)).await;
+    let (handle, jobs) = (rig.schedule(NOW).await, rig.outsider.jobs());
+    for is_last in [false, true] {
+        assert!(!jobs.retry(handle).await.unwrap(), "it has not failed");
+        assert_eq!(
+            [
+                silo.next().await.fail().attempt,
+                silo.next().await.fail().attempt
+            ],
+            [1, 2]
+        );
+        eventually("the outcome", async || {
+            rig.handles(JobStatus::Failed).await == [handle]
+        })
+        .await;
+        let error = rig.listed(JobStatus::Failed).await.remove(0).error;
+        assert_eq!(error.unwrap(), "attempt 2: out of tea");
+        let health = || {
+            Vec::from_iter(
+                silo.client
+                    .jobs()
+                    .health()
+                    .iter()
+                    .map(|it| (it.tenant, it.failed)),
+            )
+        };
+        eventually("the report", async || health() == [(1, 1)]).await;
+        assert!(match is_last {
+            false => jobs.retry(handle).await.unwrap(),
+            true => rig.cancel(handle).await,
+        });
+    }
+    assert!(rig.is_empty().await && !jobs.retry(handle).await.unwrap());
 }
 
-/// The next delivery, which must come exactly `delay` from now.
-async fn after(rig: &Rig, silo: &mut Silo, delay: Duration) -> Delivery {
-    rig.advance(delay - INSTANT).await;
-    assert!(silo.is_quiet(), "a delivery came before {delay:?}");
-    rig.advance(INSTANT).await;
-    silo.deliveries.try_recv().expect("a delivery")
+async fn a_service_has_only_its_own_jobs(backend: Backend) {
+    let rig = Rig::new(backend);
+    let config = (rig.backend.config()).set("OrleansConfig:ServiceId", "default/other");
+    let stranger = rig.backend.client_with(config.build().unwrap());
+    let stranger = stranger.with_clock(rig.clock.clone());
+    let foreign = schedule(&stranger, 1, NOW).await.unwrap();
+    assert!(rig.is_empty().await && !rig.cancel(foreign).await);
+    let (mut silo, own) = (rig.silo().await, rig.schedule(SECOND).await);
+    rig.clock.advance(SECOND);
+    assert_eq!(silo.next().await.complete().handle, own);
+    rig.until_empty().await;
+    assert!(silo.is_quiet() && stranger.jobs().cancel(foreign).await.unwrap());
 }
 
 async fn assert_gone(rig: &Rig, silo: &Silo) {
     rig.advance(24 * HOUR).await;
-    assert!(silo.is_quiet() && rig.shards(1).await.is_empty());
+    assert!(silo.is_quiet() && rig.shards(1).await.is_empty() && rig.is_empty().await);
 }
 
 #[tokio::test]
-async fn retries_double_and_the_fifth_failure_removes_the_job() {
+async fn retries_double_up_to_an_hour_for_three_days() {
     let rig = Rig::in_memory();
-    let mut silo = rig.silo().await;
-    silo.schedule(SECOND).await;
-    for (attempt, seconds) in (1..).zip([1, 2, 4, 8, 16]) {
-        assert_eq!(
-            after(&rig, &mut silo, seconds * SECOND)
-                .await
-                .fail()
-                .attempt,
-            attempt
-        );
+    let (mut silo, start) = (rig.silo().await, rig.clock.now());
+    let handle = rig.schedule(SECOND).await;
+    for attempt in 1..=84 {
+        let delay = (SECOND * (1 << (attempt - 1).min(12))).min(HOUR);
+        assert_eq!(after(&rig, &mut silo, delay).await.fail().attempt, attempt);
     }
-    assert_gone(&rig, &silo).await;
+    assert!(rig.clock.now() > start + 72 * HOUR);
+    rig.advance(1000 * HOUR).await;
+    assert!(silo.is_quiet());
+    assert_eq!(rig.handles(JobStatus::Failed).await, [handle]);
 }
 
 #[tokio::test]
-async fn the_retry_policy_is_replaceable_and_sees_a_panic_as_a_failure() {
+async fn the_retry_policy_sees_a_panic_as_a_failure_and_may_panic_itself() {
     let rig = Rig::in_memory();
-    let policy = |_: &Job, error: &Error| error.to_string().contains("panicked").then_some(MINUTE);
+    let policy = |_: &Job, error: &Error| {
+        assert!(error.to_string().contains("panicked"));
+        Some(MINUTE)
+    };
     let mut silo = rig.silo_with(JobOptions::new().retry(policy)).await;
-    silo.schedule(Duration::ZERO).await;
+    let handle = rig.schedule(NOW).await;
     drop(silo.next().await);
     assert_eq!(after(&rig, &mut silo, MINUTE).await.fail().attempt, 2);
-    assert_gone(&rig, &silo).await;
+    settle().await;
+    assert_eq!(rig.handles(JobStatus::Failed).await, [handle]);
+    assert!(
+        silo.service
+            .last_failure()
+            .unwrap()
+            .to_string()
+            .contains("policy")
+    );
 }
 
 #[tokio::test]
 async fn polling_keeps_the_attempt_and_rescheduling_resets_it() {
     let rig = Rig::in_memory();
     let mut silo = rig.silo().await;
-    let handle = silo.schedule(Duration::ZERO).await;
+    let handle = rig.schedule(NOW).await;
     silo.next().await.fail();
     after(&rig, &mut silo, 2 * SECOND)
         .await
@@ -174,25 +205,13 @@ async fn polling_keeps_the_attempt_and_rescheduling_resets_it() {
 }
 
 #[tokio::test]
-async fn a_running_attempt_does_not_bring_a_cancelled_job_back() {
-    let rig = Rig::in_memory();
-    let mut silo = rig.silo().await;
-    let handle = silo.schedule(Duration::ZERO).await;
-    let running = silo.next().await;
-    assert!(silo.cancel(handle).await);
-    running.fail();
-    assert_gone(&rig, &silo).await;
-}
-
-#[tokio::test]
 async fn nothing_is_acknowledged_or_delivered_before_it_is_stored() {
     let rig = Rig::in_memory();
     let mut silo = rig.silo().await;
-    let first = silo.schedule(MINUTE).await;
-    rig.memory()
-        .inject(Fault::before_commit(Service::Journal).stalling());
+    let first = rig.schedule(MINUTE).await;
+    (rig.memory()).inject(Fault::before_commit(Service::Journal).stalling());
     let (client, jobs) = (silo.client.clone(), silo.client.jobs());
-    let scheduling = tokio::spawn(async move { schedule(&client, 1, Duration::ZERO).await });
+    let scheduling = tokio::spawn(async move { schedule(&client, 1, NOW).await });
     let cancelling = tokio::spawn(async move { jobs.cancel(first).await });
     settle().await;
     assert!(!scheduling.is_finished() && !cancelling.is_finished() && silo.is_quiet());
@@ -205,65 +224,38 @@ async fn nothing_is_acknowledged_or_delivered_before_it_is_stored() {
 }
 
 #[tokio::test]
-async fn shards_cover_an_hour_and_run_from_five_minutes_before_it() {
+async fn a_shard_is_deleted_once_its_hour_has_passed_and_it_is_empty() {
     let rig = Rig::in_memory();
-    let (silo, start) = (rig.silo().await, rig.clock.now());
-    let (first, last) = (
-        silo.schedule(HOUR).await,
-        silo.schedule(2 * HOUR - INSTANT).await,
-    );
-    let next = silo.schedule(2 * HOUR).await;
+    let (mut silo, start) = (rig.silo().await, rig.clock.now());
+    rig.schedule(MINUTE).await;
+    after(&rig, &mut silo, MINUTE).await.complete();
+    let shard = silo.shard();
+    assert_eq!(shard.window_start(), start);
+
+    rig.schedule(58 * MINUTE).await;
+    let running = after(&rig, &mut silo, 58 * MINUTE).await;
+    rig.advance(2 * MINUTE).await;
+    assert_eq!(rig.shards(1).await, [journal_id(shard)]);
+    running.complete();
+    settle().await;
+    assert!(rig.shards(1).await.is_empty() && silo.service.shards().is_empty());
+}
+
+#[tokio::test]
+async fn stripes_share_a_tenants_jobs_and_start_them_in_batches() {
+    let rig = Rig::in_memory();
+    let silo = (rig.silo_with(JobOptions::new().stripes(3).max_per_tenant(90))).await;
+    join_all((0..90).map(|_| rig.schedule(MINUTE))).await;
+    let before = rig.memory().commits(Service::Journal, Some(1));
+    rig.advance(MINUTE).await;
     assert_eq!(
-        (first.shard(), first.shard().window_start()),
-        (last.shard(), start + HOUR)
+        (silo.service.shards().len(), silo.deliveries.len()),
+        (3, 90)
     );
-    assert_eq!(next.shard().window_start(), start + 2 * HOUR);
-
-    let phase = || silo.service.shards()[0].1;
-    rig.advance(55 * MINUTE - INSTANT).await;
-    assert_eq!(phase(), JobShardPhase::Waiting);
-    rig.advance(INSTANT).await;
-    assert_eq!(phase(), JobShardPhase::Running);
-
-    assert!(silo.cancel(first).await && silo.cancel(last).await);
-    rig.advance(65 * MINUTE - INSTANT).await;
-    assert!(silo.holds(first), "it is empty, but still open");
-    rig.advance(INSTANT).await;
-    assert!(!silo.holds(first));
-    assert_eq!(rig.property(next, "closed").await.unwrap(), "false");
-    rig.advance(HOUR).await;
-    assert!(silo.holds(next), "it is closed, but not empty");
-    assert_eq!(rig.property(next, "closed").await.unwrap(), "true");
-}
-
-#[tokio::test]
-async fn stripes_spread_jobs_and_concurrent_schedulers_share_writes() {
-    let rig = Rig::in_memory();
-    let silo = rig.silo_with(JobOptions::new().stripes(3)).await;
-    let handles = join_all((0..90).map(|_| silo.schedule(MINUTE))).await;
     for (shard, _) in silo.service.shards() {
-        assert_eq!(
-            handles.iter().filter(|job| job.shard() == shard).count(),
-            30
-        );
+        assert_eq!(rig.contents(shard).await.matches("expire").count(), 30);
     }
-    assert!(rig.memory().commits(Service::Journal, Some(1)) <= 9);
-}
-
-#[tokio::test]
-async fn only_so_many_attempts_run_at_once() {
-    let rig = Rig::in_memory();
-    let mut silo = rig.silo_with(JobOptions::new().max_concurrent(2)).await;
-    for tenant in [1, 2, 1, 2] {
-        schedule(&silo.client, tenant, Duration::ZERO)
-            .await
-            .unwrap();
-    }
-    for waiting in [2, 2, 2, 1] {
-        settle().await;
-        assert_eq!(silo.deliveries.len(), waiting);
-        silo.next().await.complete();
-    }
+    assert!(rig.memory().commits(Service::Journal, Some(1)) <= before + 9);
 }
 
 #[tokio::test]
@@ -286,18 +278,19 @@ async fn mistakes_are_errors_that_name_the_cause() {
     );
     assert_fails!(jobs.schedule(&grain(9), "a", now, &[]).await, "no shard 9");
     assert_fails!("1/2/3".parse::<JobHandle>(), "handle");
-    assert!(rig.shards(1).await.is_empty());
+    assert!(rig.is_empty().await);
 
     let start = |options| {
         let host = Host {
             sender: mpsc::unbounded_channel().0,
-            silos: Arc::default(),
             is_overloaded: Arc::default(),
         };
         JobService::start(&silo.client, &silo.membership, host, options)
     };
     assert_fails!(start(JobOptions::new().window(Duration::ZERO)), "window");
     assert_fails!(start(JobOptions::new().stripes(0)), "stripes");
+    assert_fails!(start(JobOptions::new().max_per_tenant(0)), "max_per_tenant");
+    assert_fails!(start(JobOptions::new().attempt_timeout(NOW)), "time-out");
     assert_fails!(start(JobOptions::new().lookahead(MINUTE)), "lookahead");
     assert_fails!(start(JobOptions::new()), "already has a job service");
 }

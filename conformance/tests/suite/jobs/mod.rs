@@ -1,26 +1,30 @@
 //! Durable jobs. Tests of timing run in memory on one thread, where `settle` is exact.
 
+mod cancelling;
 mod delivery;
 mod format;
+mod isolation;
 mod ownership;
 mod reassign;
-mod retirement;
+mod stopping;
 mod tenants;
 
-use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU16, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use argentsea::jobs::{Job, JobHandle, JobHost, JobOptions, JobOutcome, JobService, JobShardId};
-use argentsea::journal::{JournalReader, Metadata, Properties};
-use argentsea::membership::{Membership, SiloAddress, SiloOptions};
+use argentsea::jobs::{
+    Job, JobHandle, JobHost, JobOptions, JobOutcome, JobService, JobShardId, JobStatus, ListedJob,
+};
+use argentsea::journal::{JournalReader, Metadata, MetadataUpdate, Properties};
+use argentsea::membership::{Membership, SiloOptions};
 use argentsea::memory::Memory;
 use argentsea::{Client, Clock, Error, GrainId, JournalId, JournalStorage, ShardKey};
 use conformance::{Backend, eventually};
 use tokio::sync::{mpsc, oneshot};
 
+const NOW: Duration = Duration::ZERO;
 const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
@@ -49,7 +53,6 @@ struct Rig {
     clock: Clock,
     /// For looking at storage. It has no service.
     outsider: Client,
-    silos: Arc<Mutex<HashMap<SiloAddress, Client>>>,
     next_port: AtomicU16,
 }
 
@@ -60,13 +63,19 @@ impl Rig {
             outsider: backend.client().with_clock(clock.clone()),
             backend,
             clock,
-            silos: Arc::default(),
             next_port: AtomicU16::new(1),
         }
     }
 
     fn in_memory() -> Self {
         Self::new(Backend::memory())
+    }
+
+    /// In a memory that has every shard.
+    fn with_any_tenant() -> Self {
+        let rig = Self::in_memory();
+        let outsider = Client::in_memory().with_clock(rig.clock.clone());
+        Self { outsider, ..rig }
     }
 
     fn memory(&self) -> &Memory {
@@ -79,7 +88,11 @@ impl Rig {
 
     /// A silo that neither heartbeats nor reads the membership table unless it is told to.
     async fn silo_with(&self, options: JobOptions) -> Silo {
-        let client = self.backend.client().with_clock(self.clock.clone());
+        let client = (self.outsider.memory()).map_or_else(|| self.backend.client(), Memory::client);
+        (self.start(client.with_clock(self.clock.clone()), options)).await
+    }
+
+    async fn start(&self, client: Client, options: JobOptions) -> Silo {
         let port = self.next_port.fetch_add(1, Ordering::Relaxed);
         let never = 10_000 * HOUR;
         let joining = SiloOptions::new(SocketAddr::from((Ipv4Addr::LOCALHOST, port)))
@@ -88,15 +101,10 @@ impl Rig {
             .vote_lifetime(2 * never)
             .retention(4 * never);
         let membership = client.join(joining).await.unwrap();
-        self.silos
-            .lock()
-            .unwrap()
-            .insert(membership.address(), client.clone());
         let (sender, deliveries) = mpsc::unbounded_channel();
         let is_overloaded = Arc::<AtomicBool>::default();
         let host = Host {
             sender,
-            silos: self.silos.clone(),
             is_overloaded: is_overloaded.clone(),
         };
         let service = JobService::start(&client, &membership, host, options).unwrap();
@@ -121,20 +129,83 @@ impl Rig {
         journals.list(Some(&prefix)).await.unwrap()
     }
 
-    async fn properties(&self, job: JobHandle) -> Properties {
-        let (journals, id) = (
-            self.outsider.journals(job.shard().tenant()).unwrap(),
-            journal_id(job.shard()),
+    /// For tenant 1, as the methods below are.
+    async fn schedule(&self, delay: Duration) -> JobHandle {
+        schedule(&self.outsider, 1, delay).await.unwrap()
+    }
+
+    async fn cancel(&self, job: JobHandle) -> bool {
+        self.outsider.jobs().cancel(job).await.unwrap()
+    }
+
+    async fn listed(&self, status: JobStatus) -> Vec<ListedJob> {
+        self.outsider.jobs().list(1, status, 1000).await.unwrap()
+    }
+
+    async fn handles(&self, status: JobStatus) -> Vec<JobHandle> {
+        Vec::from_iter(self.listed(status).await.iter().map(|it| it.job.handle))
+    }
+
+    /// It reads the waiting jobs twice, since a job can go back to them.
+    async fn is_empty(&self) -> bool {
+        use JobStatus::{Failed, Poisoned, Running, Waiting};
+        for status in [Waiting, Running, Waiting, Failed, Poisoned] {
+            if !self.listed(status).await.is_empty() {
+                return false;
+            }
+        }
+        true
+    }
+
+    async fn until_empty(&self) {
+        eventually("every job has ended", async || self.is_empty().await).await;
+    }
+
+    /// Stores a job as release 0.1 did without a service, in a shard of its own.
+    async fn old_job(&self, tenant: i16, grain: &GrainId, delay: Duration) -> JobHandle {
+        let due = (self.clock.now() + delay).duration_since(SystemTime::UNIX_EPOCH);
+        let (due, [token, id]) = (due.unwrap().as_secs(), [(); 2].map(|()| fastrand::u128(..)));
+        let handle: JobHandle = format!("{tenant}/{due:012}-{token:032x}/{id:032x}")
+            .parse()
+            .unwrap();
+        let job = format!(
+            r#"{{"grain":"{grain}","name":"expire","due":[{due},0],"metadata":{{}},"failures":0,"retry_at":null}}"#
         );
-        let metadata = journals.get_metadata(&id).await.unwrap();
+        let entries = format!("[0,[\"set\",\"jobs\",8]]\n[8,[\"set\",\"{id:032x}\",{job}]]\n");
+        let journals = self.outsider.journals(tenant).unwrap();
+        let mut journal = journals.open(&journal_id(handle.shard()));
+        journal
+            .append("json-lines", entries.as_bytes())
+            .await
+            .unwrap();
+        handle
+    }
+
+    async fn properties(&self, shard: JobShardId) -> Properties {
+        let journals = self.outsider.journals(shard.tenant()).unwrap();
+        let metadata = journals.get_metadata(&journal_id(shard)).await.unwrap();
         metadata.expect("the shard exists").properties().clone()
     }
 
-    async fn property(&self, job: JobHandle, name: &str) -> Option<String> {
-        self.properties(job).await.remove(name)
+    async fn property(&self, shard: JobShardId, name: &str) -> Option<String> {
+        self.properties(shard).await.remove(name)
     }
 
-    async fn contents(&self, job: JobHandle) -> String {
+    async fn update(&self, shard: JobShardId, update: MetadataUpdate) {
+        let (journals, id) = (
+            self.outsider.journals(shard.tenant()).unwrap(),
+            journal_id(shard),
+        );
+        assert!(
+            journals
+                .update_metadata(&id, &update)
+                .await
+                .unwrap()
+                .is_some()
+        );
+    }
+
+    async fn contents(&self, shard: JobShardId) -> String {
         struct Bytes(Vec<u8>);
         impl JournalReader for Bytes {
             fn metadata(&mut self, _: &Metadata) -> Result<(), Error> {
@@ -147,19 +218,15 @@ impl Rig {
             }
         }
         let (journals, mut bytes) = (
-            self.outsider.journals(job.shard().tenant()).unwrap(),
+            self.outsider.journals(shard.tenant()).unwrap(),
             Bytes(Vec::new()),
         );
         journals
-            .open(&journal_id(job.shard()))
+            .open(&journal_id(shard))
             .read(&mut bytes)
             .await
             .unwrap();
         String::from_utf8(bytes.0).unwrap()
-    }
-
-    async fn until_stored(&self, job: JobHandle, text: &str) {
-        eventually(text, async || self.contents(job).await.contains(text)).await;
     }
 }
 
@@ -171,6 +238,14 @@ async fn schedule(client: &Client, tenant: i16, delay: Duration) -> Result<JobHa
         .await
 }
 
+/// The next delivery, which must come exactly `delay` from now.
+async fn after(rig: &Rig, silo: &mut Silo, delay: Duration) -> Delivery {
+    rig.advance(delay - INSTANT).await;
+    assert!(silo.is_quiet(), "a delivery came before {delay:?}");
+    rig.advance(INSTANT).await;
+    silo.deliveries.try_recv().expect("a delivery")
+}
+
 struct Silo {
     client: Client,
     membership: Membership,
@@ -180,14 +255,6 @@ struct Silo {
 }
 
 impl Silo {
-    async fn schedule(&self, delay: Duration) -> JobHandle {
-        schedule(&self.client, 1, delay).await.unwrap()
-    }
-
-    async fn cancel(&self, job: JobHandle) -> bool {
-        self.client.jobs().cancel(job).await.unwrap()
-    }
-
     async fn next(&mut self) -> Delivery {
         let next = tokio::time::timeout(MINUTE, self.deliveries.recv()).await;
         next.expect("a delivery").unwrap()
@@ -197,11 +264,11 @@ impl Silo {
         self.deliveries.is_empty()
     }
 
-    fn holds(&self, job: JobHandle) -> bool {
-        self.service
-            .shards()
-            .iter()
-            .any(|(shard, _)| *shard == job.shard())
+    /// The one that it runs jobs in.
+    fn shard(&self) -> JobShardId {
+        let mut shards = self.service.shards().into_iter();
+        let running = shards.find(|(_, phase)| *phase == argentsea::jobs::JobShardPhase::Running);
+        running.expect("a shard").0
     }
 
     fn address(&self) -> Option<String> {
@@ -243,7 +310,6 @@ impl Delivery {
 
 struct Host {
     sender: mpsc::UnboundedSender<Delivery>,
-    silos: Arc<Mutex<HashMap<SiloAddress, Client>>>,
     is_overloaded: Arc<AtomicBool>,
 }
 
@@ -257,11 +323,6 @@ impl JobHost for Host {
         answer
             .await
             .expect("a dropped delivery is a handler that panics")
-    }
-
-    async fn cancel_at(&self, owner: SiloAddress, job: JobHandle) -> Result<bool, Error> {
-        let jobs = self.silos.lock().unwrap()[&owner].jobs();
-        jobs.cancel_here(job).await
     }
 
     fn is_overloaded(&self) -> bool {

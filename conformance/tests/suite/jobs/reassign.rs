@@ -56,9 +56,19 @@ async fn a_reassigned_database_is_wholly_the_new_tenants(backend: Backend) {
     let first = migrator(&backend.config().build().unwrap(), 1).adopt(true);
     first.run().await.unwrap().into_result().unwrap();
 
-    // The silo stays alive, and owns the job shard.
-    let silo = rig.silo().await;
-    let job = silo.schedule(MINUTE).await;
+    // The silo stays alive, and owns the shard of the job that it is running.
+    let mut silo = rig.silo().await;
+    let job = rig.schedule(NOW).await;
+    let _running = silo.next().await;
+    silo.is_overloaded.store(true, Ordering::Relaxed);
+    let old = rig.old_job(1, &grain(1), 2 * HOUR).await;
+    let (cart, texts) = (grain(1), [job, old].map(|it| it.to_string()));
+    let metadata = [("job", &*texts[0]), ("old", &*texts[1])];
+    let jobs = silo.client.jobs();
+    let waiting = jobs
+        .schedule(&cart, "wait", now + 3 * HOUR, &metadata)
+        .await
+        .unwrap();
     let plain = GrainId::of("report", &7).unwrap();
     let (client, formats) = (&silo.client, [Format::JsonLines, Format::Binary]);
     client
@@ -156,7 +166,8 @@ async fn a_reassigned_database_is_wholly_the_new_tenants(backend: Backend) {
         .await
         .unwrap();
     assert_eq!(found.etag(), cleared.etag());
-    let moved: JobHandle = format!("{NEW}{}", &job.to_string()[1..]).parse().unwrap();
+    let renamed = |job: JobHandle| format!("{NEW}{}", &job.to_string()[1..]).parse().unwrap();
+    let moved: JobHandle = renamed(job);
     for format in formats {
         let (journal, mut items) = list(&client, NEW, format).await;
         assert_eq!(
@@ -176,25 +187,25 @@ async fn a_reassigned_database_is_wholly_the_new_tenants(backend: Backend) {
         (1, by_hash)
     );
 
-    let joining = SiloOptions::new(SocketAddr::from((Ipv4Addr::LOCALHOST, 99)));
-    let membership = client.join(joining).await.unwrap();
-    let (sender, mut deliveries) = mpsc::unbounded_channel();
-    let host = Host {
-        sender,
-        silos: rig.silos.clone(),
-        is_overloaded: Arc::default(),
-    };
-    let _service = JobService::start(&client, &membership, host, JobOptions::new()).unwrap();
-    rig.advance(MINUTE).await;
-    let delivery = tokio::time::timeout(MINUTE, deliveries.recv()).await;
-    let delivered = delivery.unwrap().unwrap().complete();
-    assert_eq!((delivered.handle, delivered.grain), (moved, grain(NEW)));
-    let (journals, id) = (client.journals(NEW).unwrap(), journal_id(moved.shard()));
-    eventually("retirement", async || {
-        journals.get_metadata(&id).await.unwrap().is_none()
-    })
-    .await;
-    assert!(deliveries.is_empty());
+    let mut heir = rig.start(client.clone(), JobOptions::new()).await;
+    for (handle, hours) in [(job, 0), (old, 2), (waiting, 1)] {
+        rig.clock.advance(hours * HOUR);
+        let delivered = heir.next().await.complete();
+        assert_eq!(
+            (delivered.handle, delivered.grain),
+            (renamed(handle), grain(NEW))
+        );
+        if handle == waiting {
+            let texts = [job, old].map(|it| renamed(it).to_string());
+            assert_eq!(Vec::from_iter(delivered.metadata.into_values()), texts);
+        }
+    }
+    let left = client
+        .jobs()
+        .list(NEW, JobStatus::Waiting, 9)
+        .await
+        .unwrap();
+    assert!(left.is_empty() && heir.is_quiet());
 }
 
 /// Release 0.1 changed only a copy's identity.
@@ -204,8 +215,11 @@ async fn a_copy_that_already_has_its_identity_is_corrected(backend: Backend) {
     let migrator = Migrator::new(&config, scripts!()).shard(2);
     let adopted = migrator.clone().adopt(true).run().await;
     adopted.unwrap().into_result().unwrap();
-    let job = schedule(&rig.outsider, 1, HOUR).await.unwrap();
-    let (journals, entries) = (rig.outsider.journals(2).unwrap(), rig.contents(job).await);
+    let job = rig.old_job(1, &grain(1), HOUR).await;
+    let (journals, entries) = (
+        rig.outsider.journals(2).unwrap(),
+        rig.contents(job.shard()).await,
+    );
     let of = |tenant, key| {
         let grain = GrainId::of("cart", &ShardKey::new(tenant, key)).unwrap();
         JournalId::of_grain(&grain).unwrap()
@@ -226,6 +240,6 @@ async fn a_copy_that_already_has_its_identity_is_corrected(backend: Backend) {
     );
     let expected = [of(1, 2), of(2, 1), of(2, 2), journal_id(job.shard())];
     assert_eq!(journals.list(None).await.unwrap(), expected);
-    let copy = format!("2{}", &job.to_string()[1..]).parse().unwrap();
-    assert!(rig.contents(copy).await.contains(grain(2).as_str()));
+    let copy: JobHandle = format!("2{}", &job.to_string()[1..]).parse().unwrap();
+    assert!(rig.contents(copy.shard()).await.contains(grain(2).as_str()));
 }

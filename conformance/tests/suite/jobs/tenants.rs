@@ -21,23 +21,25 @@ fn lookalike() -> GrainId {
 async fn the_job_of_another_tenants_grain_is_kept_and_never_delivered(backend: Backend) {
     let rig = Rig::new(backend);
     // Tenant 1 is the default, and tenant 2 is not.
-    for (owner, other) in [(1, 2), (2, 1)] {
-        let job = schedule(&rig.outsider, owner, Duration::ZERO)
-            .await
-            .unwrap();
-        let (id, entries) = (journal_id(job.shard()), rig.contents(job).await);
-        let mut copy = rig.outsider.journals(other).unwrap().open(&id);
-        copy.append("json-lines", entries.as_bytes()).await.unwrap();
+    for (owner, tenant) in [(1, 1), (1, 2), (2, 2), (2, 1)] {
+        rig.old_job(tenant, &grain(owner), NOW).await;
     }
-    let mut silo = rig
-        .silo_with(JobOptions::new().claim_ramp(4, 4, MINUTE))
-        .await;
+    let mut silo = rig.silo().await;
     for _ in 0..2 {
         let job = silo.next().await.complete();
-        assert_eq!(job.grain.shard(), Some(job.handle.shard().tenant()));
+        assert_eq!(job.grain.shard(), Some(job.handle.tenant()));
     }
     for tenant in [1, 2] {
-        eventually("retirement", async || rig.shards(tenant).await.len() == 1).await;
+        eventually("it is put off", async || {
+            let waiting = rig
+                .outsider
+                .jobs()
+                .list(tenant, JobStatus::Waiting, 9)
+                .await;
+            Vec::from_iter(waiting.unwrap().iter().map(|it| it.at))
+                == [rig.clock.now() + 10 * MINUTE]
+        })
+        .await;
     }
     let is_reported = |error: Error| error.to_string().contains("--reassign");
     eventually("the report", async || {
