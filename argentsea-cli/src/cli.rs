@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::{generate, inspect, journal, migrate, verify};
+use crate::{generate, inspect, jobs, journal, migrate, verify};
 
 /// Works on the SQL scripts of an ArgentSea application.
 #[derive(Parser)]
@@ -21,6 +21,9 @@ enum Command {
     Inspect(inspect::Args),
     /// Append the scripts that bring tables and routines up to the crate's structs
     Generate(generate::Args),
+    /// List, retry and cancel stored jobs
+    #[command(subcommand)]
+    Jobs(jobs::Command),
     /// Look at stored journals, without changing them
     #[command(subcommand)]
     Journal(journal::Command),
@@ -35,6 +38,7 @@ pub fn run() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Inspect(args) => inspect::run(args),
         Command::Generate(args) => generate::run(args),
+        Command::Jobs(command) => jobs::run(command),
         Command::Journal(command) => journal::run(command),
         Command::Migrate(args) => migrate::run(args),
         Command::Verify(args) => verify::run(args),

@@ -11,6 +11,7 @@ mod fleet;
 mod generate;
 mod generator;
 mod inspect;
+mod jobs;
 mod journal;
 mod migrate;
 mod verify;

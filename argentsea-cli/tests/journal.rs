@@ -1,10 +1,74 @@
-//! `argentsea journal`, on a real server.
+//! `argentsea journal` and `argentsea jobs`, on a real server.
 
+use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, UNIX_EPOCH};
 
 use argentsea::journal::{Format, JournalOptions, MetadataUpdate};
-use argentsea::testing::Postgres;
-use argentsea::{Client, Error, Journal, JournalId, JournalStorage};
+use argentsea::testing::{Cluster, Postgres};
+use argentsea::{Client, Error, GrainId, Journal, JournalId, JournalStorage, ShardKey};
+
+fn configure(server: &Postgres, cluster: &Cluster, folder: &Path) {
+    let config = serde_json::json!({
+        "PgGlobalSettings": {
+            "Host": server.host(), "Port": server.port(), "UserName": server.user(),
+            "Password": server.password(), "SslMode": "Disable",
+        },
+        "PgShardSets": [{ "Shards": [{ "ShardId": 7, "Database": cluster.tenant(7) }] }],
+    });
+    std::fs::write(folder.join("app.json"), config.to_string()).unwrap();
+}
+
+#[tokio::test]
+async fn lists_retries_and_cancels_jobs() -> Result<(), Error> {
+    let (server, folder) = (Postgres::shared().unwrap(), tempfile::tempdir().unwrap());
+    let cluster = server.cluster(folder.path(), &[7]).unwrap();
+    configure(server, &cluster, folder.path());
+    let jobs = Client::new(cluster.config())?.jobs();
+    let cart = GrainId::of("cart", &ShardKey::new(7, 1))?;
+    let day = |number: u64| UNIX_EPOCH + Duration::from_secs(number * 86_400);
+    let failed = jobs
+        .schedule(&cart, "ship\tnow", day(1), &[("card", "secret")])
+        .await?;
+    let first = jobs.schedule(&cart, "expire", day(2), &[]).await?;
+    let second = jobs.schedule(&cart, "expire", day(3), &[]).await?;
+    let fail = r#"UPDATE orleans.job SET status = 'failed', job = job::jsonb || '{"error": "no tea"}' WHERE job LIKE '%ship%'"#;
+    server.execute(cluster.tenant(7), fail).unwrap();
+    let run = |arguments: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_argentsea"));
+        command
+            .current_dir(&folder)
+            .arg("jobs")
+            .args(arguments.split(' '));
+        let output = command.args(["--config", "app.json"]).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        (output.status.success(), text)
+    };
+
+    let header = "handle\tstatus\ttime\tattempt\tgrain\tname\terror\n";
+    let listed = format!(
+        "{header}{failed}\tfailed\t1970-01-02T00:00:00Z\t1\t{cart}\tship now\tno tea\n\
+         {first}\twaiting\t1970-01-03T00:00:00Z\t1\t{cart}\texpire\t\n\
+         warning: more than 1 jobs are waiting; raise --limit to list them\n"
+    );
+    assert_eq!(run("list --shard 7 --limit 1"), (true, listed));
+    let retried = format!(
+        "retried {failed}\n{first} is neither failed nor poisoned\nerror: 1 of 2 jobs were not retried\n"
+    );
+    assert_eq!(run(&format!("retry {first} {failed}")), (false, retried));
+    assert_eq!(run("list --shard 7 --status failed"), (true, header.into()));
+    assert!(run(&format!("cancel {first} {second} {failed}")).0);
+    assert_eq!(run("list --shard 7"), (true, header.into()));
+    for (arguments, problem) in [
+        (&*format!("cancel {first}"), "has ended"),
+        ("cancel 7/job/1", "handle"),
+        ("list --shard 8", "no shard 8"),
+    ] {
+        let (succeeded, text) = run(arguments);
+        assert!(!succeeded && text.contains(problem), "{text}");
+    }
+    Ok(())
+}
 
 #[tokio::test]
 async fn lists_journals_and_shows_them_up_to_the_damage() -> Result<(), Error> {
@@ -32,14 +96,7 @@ async fn lists_journals_and_shows_them_up_to_the_damage() -> Result<(), Error> {
             .await?;
     }
 
-    let config = serde_json::json!({
-        "PgGlobalSettings": {
-            "Host": server.host(), "Port": server.port(), "UserName": server.user(),
-            "Password": server.password(), "SslMode": "Disable",
-        },
-        "PgShardSets": [{ "Shards": [{ "ShardId": 7, "Database": cluster.tenant(7) }] }],
-    });
-    std::fs::write(folder.path().join("app.json"), config.to_string()).unwrap();
+    configure(&server, &cluster, folder.path());
     // Any change would now fail.
     let read_only = format!(
         "ALTER DATABASE {} SET default_transaction_read_only = on",
