@@ -66,6 +66,13 @@ command_journal() {
     cargo run --release -p argentsea --features testing --example journal_speed
 }
 
+## Measure an idle silo's requests and jobs' lateness: [TENANTS (1000) [JOBS (100000) [SECONDS (60)]]].
+command_jobs() {
+    need_cargo
+    need_postgres
+    cargo run --release -p conformance --example jobs -- "$@"
+}
+
 ## Build the library with the sets of features that users would choose.
 command_features() {
     need_cargo
