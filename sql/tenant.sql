@@ -458,14 +458,16 @@ GO
 
 -- With Cron and TimeZone, StartAt is the first tick and PeriodMs is unused.
 -- NoticedAt is the start of 1900 from a write until a silo next reads the changes.
+IF COL_LENGTH(N'orleans.Reminder', N'Cron') IS NULL
+ALTER TABLE orleans.Reminder ADD Cron nvarchar(255) NULL;
+IF COL_LENGTH(N'orleans.Reminder', N'TimeZone') IS NULL
+ALTER TABLE orleans.Reminder ADD TimeZone nvarchar(255) NULL;
 IF COL_LENGTH(N'orleans.Reminder', N'NoticedAt') IS NULL
-ALTER TABLE orleans.Reminder ADD
-    Cron      nvarchar(255) NULL,
-    TimeZone  nvarchar(255) NULL,
-    NoticedAt datetime2(6)  NOT NULL CONSTRAINT DF_Reminder_NoticedAt DEFAULT '1970-01-01';
+ALTER TABLE orleans.Reminder ADD NoticedAt datetime2(6) NOT NULL CONSTRAINT DF_Reminder_NoticedAt DEFAULT '1970-01-01';
 GO
 
-IF NOT EXISTS (SELECT 1 FROM sys.indexes WHERE object_id = OBJECT_ID(N'orleans.Reminder') AND name = N'IX_Reminder_NoticedAt')
+-- Babelfish adds a suffix to an index's name.
+IF NOT EXISTS (SELECT 1 FROM sys.indexes WHERE object_id = OBJECT_ID(N'orleans.Reminder') AND name LIKE N'IX_Reminder_NoticedAt%')
 CREATE INDEX IX_Reminder_NoticedAt ON orleans.Reminder (NoticedAt);
 GO
 
