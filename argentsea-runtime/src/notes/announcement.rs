@@ -83,11 +83,8 @@ impl Announcement {
             return self.tell(&memory.extensions().shared());
         }
         self.tell(&self.client.extensions.shared());
-        if let Some(outbox) = &self.outbox
-            && !outbox.leave(self.note, open_for).await
-        {
-            // Not before the commit, so that one slow connection costs no writer its note.
-            outbox.stop_waiting();
+        if let Some(outbox) = &self.outbox {
+            outbox.leave(self.note, open_for).await;
         }
     }
 

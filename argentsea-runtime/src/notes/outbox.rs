@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::note::{Note, Topic};
 use super::sql::SqlNotes;
@@ -16,6 +16,9 @@ use crate::client::Client;
 
 /// How long a writer waits for its note.
 pub(super) const PATIENCE: Duration = Duration::from_secs(1);
+
+/// A write that takes longer counts as an outage, so that a unit's many notes do not each wait.
+const SLOW_WRITE: Duration = Duration::from_secs(2);
 
 /// How much longer a note stays open than was asked, so that later commits can share it.
 const SPARE: Duration = Duration::from_secs(1);
@@ -62,6 +65,8 @@ struct OutboxState {
     left: HashMap<Key, Opening>,
     wanted: BTreeMap<Key, Opening>,
     writer: Option<JoinHandle<()>>,
+    /// When the write in flight began.
+    sent: Option<Instant>,
     /// The last write failed or was slow, so nobody waits for the next.
     is_down: bool,
 }
@@ -92,27 +97,28 @@ impl Outbox {
         outboxes.get(service_id).cloned()
     }
 
-    /// Sees to it that the note is open for so long from now. Returns false if the wait ran out.
-    pub async fn leave(self: &Arc<Self>, note: Note, open_for: Duration) -> bool {
+    /// Sees to it that the note is open for so long from now, and waits a little for that.
+    pub async fn leave(self: &Arc<Self>, note: Note, open_for: Duration) {
         let mut written = self.written.subscribe();
         let (key, opening) = self.request(note, open_for);
         let is_settled = || {
             let state = self.state.lock();
             state.is_down || state.has_left(key, opening)
         };
-        let settled = async { while !is_settled() && written.changed().await.is_ok() {} };
-        timeout(PATIENCE, settled).await.is_ok()
+        if is_settled() {
+            return;
+        }
+        let settled = async { while written.changed().await.is_ok() && !is_settled() {} };
+        let now = Instant::now();
+        let outage = self.state.lock().sent.unwrap_or(now) + SLOW_WRITE;
+        if now < outage {
+            let _ = timeout_at(outage.min(now + PATIENCE), settled).await;
+        }
     }
 
     /// The same without waiting.
     pub fn post(self: &Arc<Self>, note: Note, open_for: Duration) {
         self.request(note, open_for);
-    }
-
-    /// Lets writers go on without their notes, until the write in flight has ended.
-    pub fn stop_waiting(&self) {
-        let mut state = self.state.lock();
-        state.is_down = state.writer.is_some();
     }
 
     fn request(self: &Arc<Self>, note: Note, open_for: Duration) -> (Key, Opening) {
@@ -128,6 +134,7 @@ impl Outbox {
             if state.writer.as_ref().is_none_or(JoinHandle::is_finished)
                 && let Ok(runtime) = Handle::try_current()
             {
+                state.sent = None;
                 state.writer = Some(runtime.spawn(self.clone().write_all()));
             }
         }
@@ -150,7 +157,8 @@ impl Outbox {
             lag = LONGEST_RETRY.min(now - sent);
             {
                 let mut state = self.state.lock();
-                state.is_down = outcome.is_err() || now - sent > 2 * PATIENCE;
+                state.sent = None;
+                state.is_down = outcome.is_err() || now - sent > SLOW_WRITE;
                 for (key, mut opening) in batch {
                     let until = sent + open_for(&opening);
                     // A note that was closed by the time it committed may have fallen between polls.
@@ -188,6 +196,7 @@ impl Outbox {
             (state.writer, state.is_down) = (None, false);
             return None;
         }
+        state.sent = Some(Instant::now());
         Some(batch)
     }
 }

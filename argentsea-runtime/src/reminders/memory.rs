@@ -5,11 +5,15 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::Reminder;
+#[cfg(feature = "storage")]
+use super::reminder::Change;
 use super::reminder::{Changes, Row};
 use super::ring::Hashes;
 use crate::base::time::unix_ms;
 use crate::memory::{Memory, Service};
 use crate::{Error, Etag, GrainId};
+#[cfg(feature = "storage")]
+use crate::{ErrorKind, memory::Tables};
 
 #[derive(Clone, Debug)]
 pub(super) struct MemoryTables {
@@ -182,5 +186,36 @@ impl MemoryTables {
         self.memory
             .write(Service::Reminders, Some(shard), write)
             .await
+    }
+}
+
+/// Within a unit of work.
+#[cfg(feature = "storage")]
+impl MemoryTables {
+    pub fn check(
+        &self,
+        tables: &mut Tables<'_>,
+        change: Change,
+        of: &Reminder,
+    ) -> Result<(), Error> {
+        let stored = self.rows(tables).get(&of.grain, &of.name);
+        if change == Change::Unregister && stored.is_some_and(|row| row.reminder.etag != of.etag) {
+            let message = "the reminder has been replaced since it was read";
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
+        Ok(())
+    }
+
+    pub fn apply(&self, tables: &mut Tables<'_>, change: Change, of: &Reminder) {
+        let rows = self.rows(tables);
+        match change {
+            Change::Register | Change::Ensure => _ = rows.write(of, change == Change::Ensure),
+            Change::Unregister => _ = rows.remove(&of.grain, &of.name, of.etag),
+        }
+    }
+
+    fn rows<'t>(&self, tables: &'t mut Tables<'_>) -> &'t mut Rows {
+        let all = tables.get::<HashMap<Owner, Rows>>();
+        all.entry(self.owner.clone()).or_default()
     }
 }

@@ -21,6 +21,8 @@ mod service;
 mod sql;
 mod table;
 mod tenant;
+#[cfg(feature = "storage")]
+mod unit;
 
 pub use cron::Cron;
 pub use handler::TickHandler;
@@ -31,3 +33,5 @@ pub use ring::Ring;
 pub use service::ReminderService;
 pub use table::ReminderTable;
 pub use tenant::TenantStatus;
+#[cfg(feature = "storage")]
+pub use unit::UnitReminders;

@@ -112,12 +112,7 @@ impl Reminders {
     /// [conflict](Error::is_conflict) if it has been registered again since.
     pub async fn unregister(&self, reminder: &Reminder) -> Result<(), Error> {
         let Reminder { name, etag, .. } = reminder;
-        if reminder.grain != self.grain {
-            return Err(Error::new(
-                ErrorKind::Usage,
-                "the reminder is another grain's",
-            ));
-        }
+        reminder.check_owner(&self.grain)?;
         let table = self.client.reminder_table()?;
         let removed = table.remove(&self.grain, name, *etag).await;
         let removed = removed.inspect_err(|error| self.recheck_after(error))?;

@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::Cron;
+use crate::base::error::{Error, ErrorKind};
 use crate::base::time::{later, since};
 use crate::{Etag, GrainId};
 
@@ -38,6 +39,16 @@ pub struct Reminder {
 }
 
 impl Reminder {
+    pub(super) fn check_owner(&self, grain: &GrainId) -> Result<(), Error> {
+        match self.grain == *grain {
+            true => Ok(()),
+            false => Err(Error::new(
+                ErrorKind::Usage,
+                "the reminder is another grain's",
+            )),
+        }
+    }
+
     /// The last tick that falls at or before `time`.
     pub(super) fn last_tick(&self, time: SystemTime) -> Option<SystemTime> {
         let elapsed = time.duration_since(self.start).ok()?.as_nanos();
@@ -70,6 +81,15 @@ impl Reminder {
             ..Tick::new(self.grain.clone(), &self.name, now, period)
         }
     }
+}
+
+/// What a unit of work does with a reminder.
+#[cfg(feature = "storage")]
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Change {
+    Register,
+    Ensure,
+    Unregister,
 }
 
 /// A reminder as the table has it.

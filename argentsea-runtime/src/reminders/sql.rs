@@ -4,11 +4,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+#[cfg(feature = "storage")]
+use super::reminder::Change;
 use super::reminder::{Changes, Row};
 use super::ring::Hashes;
 use super::{Cron, MissedTicks, Reminder};
 use crate::backend::Tenants;
 use crate::base::error::{Error, ErrorKind};
+#[cfg(feature = "storage")]
+use crate::exec::{Link, Statement};
 use crate::mapping::StoredEtag;
 use crate::{Call, Client, Endpoint, Etag, GrainId, Model, ShardSet, Tenant};
 
@@ -157,6 +161,26 @@ impl SqlTables {
     fn writer(&self, shard: i16) -> Result<Endpoint<Tenant>, Error> {
         Ok(self.shards.shard(shard)?.writer())
     }
+}
+
+/// A change as part of a unit of work.
+#[cfg(feature = "storage")]
+pub(super) fn statement<'a>(
+    link: &Link,
+    service_id: &'a str,
+    change: Change,
+    reminder: &'a Reminder,
+) -> Result<Statement<'a>, Error> {
+    if change != Change::Unregister {
+        let call = Write::new(service_id, reminder, change == Change::Ensure);
+        return crate::unit::statement(link, call);
+    }
+    let call = Unregister {
+        owner: Owner::new(service_id, &reminder.grain),
+        name: &reminder.name,
+        etag: StoredEtag(reminder.etag),
+    };
+    crate::unit::statement(link, call)
 }
 
 #[derive(Model)]
@@ -385,6 +409,20 @@ struct Ticked<'a> {
     returns = bool
 )]
 struct Remove<'a> {
+    #[argentsea(flatten)]
+    owner: Owner<'a>,
+    name: &'a str,
+    etag: StoredEtag,
+}
+
+#[cfg(feature = "storage")]
+#[derive(Call)]
+#[argentsea(
+    tenant,
+    postgres(routine = "wtr.orleans_reminder_unregister_v1"),
+    sqlserver(routine = "wtr.OrleansReminderUnregisterV1")
+)]
+struct Unregister<'a> {
     #[argentsea(flatten)]
     owner: Owner<'a>,
     name: &'a str,

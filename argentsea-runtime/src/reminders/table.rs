@@ -206,7 +206,20 @@ impl ReminderTable {
         self.tenants.of_grain(grain, "reminders")
     }
 
-    fn locate(&self, grain: &GrainId, name: &str) -> Result<i16, Error> {
+    #[cfg(feature = "storage")]
+    pub(super) fn service_id(&self) -> &str {
+        &self.service_id
+    }
+
+    #[cfg(all(feature = "storage", feature = "testing"))]
+    pub(super) fn in_memory(&self) -> Option<&super::memory::MemoryTables> {
+        match &self.tables {
+            Tables::Memory(tables) => Some(tables),
+            Tables::Sql(_) => None,
+        }
+    }
+
+    pub(super) fn locate(&self, grain: &GrainId, name: &str) -> Result<i16, Error> {
         self.check_started()?;
         check_text("a reminder's grain id", grain.as_str(), MAX_GRAIN_ID_BYTES)?;
         check_text("a reminder's name", name, MAX_NAME_BYTES)?;

@@ -12,6 +12,7 @@ mod scripts;
 mod sharing;
 mod silos;
 mod ticks;
+mod units;
 
 use std::net::SocketAddr;
 use std::time::{Duration, SystemTime};
