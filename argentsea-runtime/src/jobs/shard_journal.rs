@@ -97,7 +97,7 @@ impl ShardJournal {
     }
 
     pub fn remove(&mut self, id: Uuid) -> Result<(), Error> {
-        self.jobs.remove(&key(id)).map(drop)
+        (self.journal).dropping_unknown(|| self.jobs.remove(&key(id)).map(drop))
     }
 }
 

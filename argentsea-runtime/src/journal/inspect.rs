@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::format::{Frame, Splitter};
 use super::manager::Directory;
-use super::{Entry, Format, JournalId, JournalReader, JournalStorage, Metadata};
+use super::{Entry, Format, JournalId, JournalOptions, JournalReader, JournalStorage, Metadata};
 use crate::base::error::Error;
 
 /// An entry as [`inspect`] finds it.
@@ -18,7 +18,7 @@ pub struct StoredEntry<'a> {
     pub stream: u32,
     /// Its state's name. The journal's own streams have none.
     pub state: Option<&'a str>,
-    /// The journal's format.
+    /// The journal's format, or that of its codec's commands.
     pub format: Format,
     /// The array of verb and operands, in JSON or MessagePack.
     pub command: &'a [u8],
@@ -39,8 +39,19 @@ pub async fn inspect(
     id: &JournalId,
     visit: impl FnMut(StoredEntry<'_>) -> Result<(), Error> + Send,
 ) -> Result<(), Error> {
+    inspect_with(storage, id, &JournalOptions::default(), visit).await
+}
+
+/// The same for a journal that may be stored by one of the [codecs](super::Codec) of `options`.
+pub async fn inspect_with(
+    storage: &dyn JournalStorage,
+    id: &JournalId,
+    options: &JournalOptions,
+    visit: impl FnMut(StoredEntry<'_>) -> Result<(), Error> + Send,
+) -> Result<(), Error> {
     let mut inspector = Inspector {
-        splitter: Splitter::new(Format::default()),
+        options,
+        splitter: options.splitter()?,
         directory: Directory::default(),
         visit,
     };
@@ -48,19 +59,20 @@ pub async fn inspect(
     inspector.splitter.finish()
 }
 
-struct Inspector<F> {
+struct Inspector<'a, F> {
+    options: &'a JournalOptions,
     splitter: Splitter,
     directory: Directory,
     visit: F,
 }
 
-impl<F: FnMut(StoredEntry<'_>) -> Result<(), Error> + Send> JournalReader for Inspector<F> {
+impl<F: FnMut(StoredEntry<'_>) -> Result<(), Error> + Send> JournalReader for Inspector<'_, F> {
     fn metadata(&mut self, metadata: &Metadata) -> Result<(), Error> {
-        self.splitter.use_format_of(metadata)
+        self.splitter.use_format_of(metadata, &self.options.codecs)
     }
 
     fn chunk(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        let format = self.splitter.format();
+        let format = self.splitter.encoding().commands;
         self.splitter
             .feed(bytes, |frame: Frame<'_>, (number, offset)| {
                 let entry = Entry::new(format, frame.command)?;

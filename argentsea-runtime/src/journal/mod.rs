@@ -25,9 +25,9 @@ mod manager;
 mod states;
 mod storage;
 
-pub use format::{Entry, Format, Operands, Pending, Storable};
+pub use format::{Codec, Entry, Format, Operands, Pending, Storable};
 pub use id::JournalId;
-pub use inspect::{StoredEntry, inspect};
+pub use inspect::{StoredEntry, inspect, inspect_with};
 #[cfg(feature = "grain")]
 pub(crate) use manager::WeakJournal;
 pub use manager::{

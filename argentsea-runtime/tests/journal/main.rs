@@ -1,5 +1,6 @@
 //! The journal's manager, states and formats. The providers are tested in the conformance suite.
 
+mod codecs;
 mod compaction;
 mod custom;
 mod disk;

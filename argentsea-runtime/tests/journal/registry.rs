@@ -42,11 +42,110 @@ async fn an_owned_state_is_declared_once() {
     let journal = Disk::new().journal();
     let _list = journal.list::<u32>("list").unwrap();
     fails(journal.list::<u32>("list"), "already declared");
-    fails(
-        journal.get_or_add("list", Journal::list::<u32>),
-        "already declared",
-    );
     fails(journal.list::<u32>(""), "empty");
+}
+
+#[tokio::test]
+async fn get_or_add_finds_a_state_that_one_owner_declared() -> Result<(), argentsea::Error> {
+    let disk = Disk::new();
+    let journal = disk.journal();
+    let mut map: Items = journal.map("map")?;
+    let (list, queue) = (journal.list::<u32>("list")?, journal.queue::<u32>("queue")?);
+    let (set, value) = (journal.set::<u32>("set")?, journal.value::<u32>("value")?);
+    let (record, promise) = (
+        journal.record::<u32>("record")?,
+        journal.promise::<u32>("promise")?,
+    );
+    let shared: Shared<Items> = journal.get_or_add("map", Journal::map)?;
+    fails(journal.get_or_add("list", Journal::list::<u8>), "is not a");
+    journal.initialize().await?;
+
+    map.set("tea".into(), 1)?;
+    let before = &map["tea"];
+    assert_eq!(shared.lock().set("tea".into(), 2)?, Some(1));
+    assert_eq!((*before, map["tea"]), (1, 2));
+    map.set("rum".into(), 3)?;
+    assert_eq!(shared.lock()["rum"], 3);
+
+    let sum = || {
+        let items = list.iter().chain(&queue).chain(&set).chain(value.get());
+        items.sum::<u32>() + record.state()
+    };
+    for number in 1..40 {
+        assert_eq!(sum(), 3 * (0..number).sum::<u32>() + 2 * (number - 1));
+        journal
+            .get_or_add("list", Journal::list)?
+            .lock()
+            .push(number)?;
+        journal
+            .get_or_add("queue", Journal::queue)?
+            .lock()
+            .enqueue(number)?;
+        journal
+            .get_or_add("set", Journal::set)?
+            .lock()
+            .add(number)?;
+        journal
+            .get_or_add("value", Journal::value)?
+            .lock()
+            .set(number)?;
+        journal
+            .get_or_add("record", Journal::record)?
+            .lock()
+            .set(number)?;
+    }
+    journal
+        .get_or_add("promise", Journal::promise)?
+        .lock()
+        .resolve(7_u32)?;
+    assert!(promise.is_settled());
+    journal.write().await?;
+    assert_eq!(crate::disk::recovered(&disk).await, *list);
+
+    journal.delete().await?;
+    assert!(map.is_empty() && shared.lock().is_empty());
+    Ok(())
+}
+
+#[tokio::test]
+async fn contents_are_copied_only_while_another_handle_may_refer_to_them()
+-> Result<(), argentsea::Error> {
+    let journal = Disk::new().journal();
+    let mut list = journal.list::<String>("list")?;
+    let shared = journal.try_get::<DurableList<String>>("list")?.unwrap();
+    journal.initialize().await?;
+    list.push("x".repeat(64))?;
+    let address = shared.lock()[0].as_ptr();
+    list.push("y".into())?;
+    shared.lock().push("z".into())?;
+    assert_eq!(list[0].as_ptr(), address);
+    shared.lock().remove(2)?;
+    assert_ne!(list[0].as_ptr(), address);
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_copies_that_a_reading_owner_holds_are_bounded() -> Result<(), argentsea::Error> {
+    /// Large in memory, and quick to encode.
+    #[derive(Debug, serde::Deserialize, serde::Serialize)]
+    struct Page(u8, #[serde(skip)] [[[u8; 32]; 32]; 16]);
+
+    let journal = Disk::new().journal();
+    let mut list = journal.list::<Page>("list")?;
+    let shared = journal.try_get::<DurableList<Page>>("list")?.unwrap();
+    journal.initialize().await?;
+    let page = || Page(0, Default::default());
+    let read_and_push = |_| {
+        assert!(list.iter().all(|page| page.0 == page.1[0][0][0]));
+        shared.lock().push(page())
+    };
+    fails(
+        (0..200).try_for_each(read_and_push),
+        "too many earlier copies",
+    );
+    list.push(page())?;
+    assert!(list.len() > 50);
+    shared.lock().push(page())
 }
 
 #[tokio::test]

@@ -71,6 +71,18 @@ impl Stored {
         result
     }
 
+    /// A change that may drop the unknown parts of what it removes.
+    async fn drop_in<S, R>(
+        &self,
+        declare: Declare<S>,
+        change: impl FnOnce(&mut S) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let (journal, mut state) = self.open(declare).await;
+        let result = journal.dropping_unknown(|| change(&mut state));
+        journal.write().await.unwrap();
+        result
+    }
+
     async fn compact<S>(&self, declare: Declare<S>) {
         self.0.controls().wants_compaction = true;
         self.change(declare, |_| ()).await;
@@ -97,7 +109,7 @@ async fn every_state_keeps_unknown_members_of_untouched_entries() -> Result<(), 
     for format in FORMATS {
         let it = Stored::new(format);
         (it.change(Journal::list, |list| list.extend(people()))).await?;
-        it.change(Journal::list, |list| {
+        it.drop_in(Journal::list, |list| {
             list.insert(1, old("Al"))?;
             list.remove(2)?;
             list.push(old("Di"))
@@ -111,7 +123,7 @@ async fn every_state_keeps_unknown_members_of_untouched_entries() -> Result<(), 
         for person in people() {
             (it.change(Journal::queue, |queue| queue.enqueue(person))).await?;
         }
-        (it.change(Journal::queue::<Old>, |queue| queue.dequeue())).await?;
+        (it.drop_in(Journal::queue::<Old>, |queue| queue.dequeue())).await?;
         it.churn(Journal::queue::<Old>).await;
         assert_eq!(
             *it.read(Journal::queue::<New>).await,
@@ -151,10 +163,13 @@ async fn items_keep_their_own_members_through_changes_and_a_compaction() -> Resu
         let it = Stored::new(format);
         let people = [new("Ada", 1), new("Bo", 2), new("Cy", 3)];
         (it.change(Journal::list, |list| list.extend(people))).await?;
-        it.0.controls().wants_compaction = true;
         it.change(Journal::list, |list| {
             let error = fails(list.set(0, old("Al")), "state `it`: this change would lose");
             assert!(!error.to_string().contains("Ada"), "{error}");
+        })
+        .await;
+        it.0.controls().wants_compaction = true;
+        it.drop_in(Journal::list, |list| {
             list.insert(0, old("Al"))?;
             list.set(0, old("Abe"))?;
             list.remove_item(&old("Bo"))
@@ -180,7 +195,7 @@ async fn keys_that_differ_only_in_unknown_members_stay_apart() -> Result<(), Err
         })
         .await?;
         it.churn(Journal::map::<Old, u32>).await;
-        it.change(Journal::map::<Old, u32>, |map| {
+        it.drop_in(Journal::map::<Old, u32>, |map| {
             fails(
                 map.set(old("Ada"), 9),
                 "state `it`: this key stands for several",
@@ -282,6 +297,23 @@ where
     }
 }
 
+/// The change must be refused, and give `expected` if dropping is allowed.
+async fn drops<T>(stored: Value, change: fn(&mut T), expected: Value)
+where
+    T: Storable + Clone + Debug + Default,
+{
+    changes(stored.clone(), change, None).await;
+    for format in FORMATS {
+        let it = Stored::new(format);
+        let set = it.change(Journal::record, |it| it.set(stored.clone()));
+        set.await.unwrap();
+        it.drop_in(Journal::record, |it| it.update(change))
+            .await
+            .unwrap();
+        assert_eq!(*it.read(Journal::record::<Value>).await.state(), expected);
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 struct Account {
@@ -339,7 +371,7 @@ async fn a_change_keeps_what_it_does_not_touch() {
         account.friends = vec![old("Bo"), old("Cy"), old("Ada")];
         account.by_role.remove("a");
     };
-    changes(stored, change, Some(expected)).await;
+    drops(stored, change, expected).await;
 
     let stored = json!({ "friends": [ada, bo], "payment": { "by": "Card", "last": 1, "cvv": 7 } });
     let expected = json!({ "friends": [bo], "payment": { "by": "Card", "last": 2, "cvv": 7 } });
@@ -347,7 +379,160 @@ async fn a_change_keeps_what_it_does_not_touch() {
         account.friends.remove(0);
         account.payment = Some(Payment::Card { last: 2 });
     };
+    drops(stored, change, expected).await;
+
+    let stored = json!({ "owner": ada, "friends": [ada, bo] });
+    let expected =
+        json!({ "owner": { "name": "Eve", "phone": ada["phone"] }, "friends": [bo, ada] });
+    let change = |account: &mut Account| {
+        account.owner = Some(old("Eve"));
+        account.friends.reverse();
+    };
     changes(stored, change, Some(expected)).await;
+}
+
+#[tokio::test]
+async fn a_part_of_a_value_is_not_moved_without_its_unknown_members() {
+    let ada = json!({ "name": "Ada", "phone": 1 });
+    let befriend = |it: &mut Account| it.friends.extend(it.owner.take());
+    let expected = json!({ "friends": [{ "name": "Ada" }], "since": 1 });
+    drops(json!({ "owner": ada, "since": 1 }), befriend, expected).await;
+    let promote = |it: &mut Account| it.owner = it.friends.pop();
+    drops(
+        json!({ "friends": [ada] }),
+        promote,
+        json!({ "owner": { "name": "Ada" } }),
+    )
+    .await;
+    let rekey = |it: &mut Account| it.by_role = [("b".into(), old("Ada"))].into();
+    let expected = json!({ "by_role": { "b": { "name": "Ada" } } });
+    drops(json!({ "by_role": { "a": ada } }), rekey, expected).await;
+    let reset = |it: &mut Account| it.tier = Some(Tier::Free);
+    drops(json!({ "tier": "Gold" }), reset, json!({ "tier": "Free" })).await;
+}
+
+/// Stores a newer build's entry. The older one must not remove it, except on purpose.
+async fn refuses_removal<N, O>(
+    (newer, store): (Declare<N>, fn(&mut N) -> Result<(), Error>),
+    older: Declare<O>,
+    removals: &[fn(&mut O) -> Result<(), Error>],
+) {
+    for (format, remove) in FORMATS
+        .into_iter()
+        .flat_map(|it| removals.iter().map(move |remove| (it, remove)))
+    {
+        let it = Stored::new(format);
+        it.change(newer, store).await.unwrap();
+        let error = fails(
+            it.change(older, remove).await,
+            "state `it`: this change would lose",
+        );
+        assert!(error.to_string().contains("dropping_unknown"), "{error}");
+        assert_eq!(it.0.changes(), [Op::Append]);
+
+        it.drop_in(older, remove).await.unwrap();
+        it.compact(older).await;
+        assert!(!String::from_utf8_lossy(&it.0.stored().bytes).contains("phone"));
+    }
+}
+
+#[tokio::test]
+async fn an_entry_with_unknown_members_is_removed_only_on_purpose() {
+    refuses_removal(
+        (Journal::queue, |it| it.enqueue(new("Ada", 1))),
+        Journal::queue::<Old>,
+        &[
+            |it| it.dequeue().and_then(|ada| it.enqueue(ada.unwrap())),
+            |it| it.clear(),
+        ],
+    )
+    .await;
+    refuses_removal(
+        (Journal::map, |it| it.add(1, new("Ada", 1))),
+        Journal::map::<i32, Old>,
+        &[
+            |it| it.remove(&1).and_then(|ada| it.add(2, ada.unwrap())),
+            |it| it.clear(),
+        ],
+    )
+    .await;
+    refuses_removal(
+        (Journal::map, |it| it.add(new("Ada", 1), 1)),
+        Journal::map::<Old, i32>,
+        &[|it| it.remove(&old("Ada")).map(drop)],
+    )
+    .await;
+    refuses_removal(
+        (Journal::list, |it| it.push(new("Ada", 1))),
+        Journal::list::<Old>,
+        &[
+            |it| it.remove(0).and_then(|ada| it.push(ada)),
+            |it| it.remove_item(&old("Ada")).map(drop),
+            |it| it.set(0, old("Bo")).map(drop),
+            |it| it.clear(),
+        ],
+    )
+    .await;
+    refuses_removal(
+        (Journal::set, |it| it.union_with([new("Ada", 1)])),
+        Journal::set::<Old>,
+        &[
+            |it| it.difference_with([old("Ada")]),
+            |it| it.intersect_with([old("Bo")]),
+            |it| it.symmetric_difference_with([old("Ada"), old("Bo")]),
+            |it| it.clear(),
+        ],
+    )
+    .await;
+
+    let it = Stored::new(JsonLines);
+    it.change(Journal::record, |it| it.set(new("Ada", 1)))
+        .await
+        .unwrap();
+    let (journal, mut record) = it.open(Journal::record::<Old>).await;
+    journal.dropping_unknown(|| Ok(())).unwrap();
+    fails(record.clear().await, "state `it`: this change would lose");
+    let cleared = journal.dropping_unknown(|| Ok(record.clear()));
+    cleared.unwrap().await.unwrap();
+    assert!(!it.read(Journal::record::<New>).await.exists());
+}
+
+#[tokio::test]
+async fn a_write_that_moves_an_overwritten_value_is_refused() -> Result<(), Error> {
+    type People = argentsea::DurableMap<i32, Old>;
+    type Change = fn(&mut People, &mut argentsea::DurableQueue<(u8, Old)>) -> Result<(), Error>;
+    let swap: Change = |people, _| {
+        let bo = people.set(2, people[&1].clone())?;
+        people.set(1, bo.unwrap()).map(drop)
+    };
+    let retire: Change = |people, past| past.enqueue((0, people.set(1, old("Cy"))?.unwrap()));
+    let edit_and_undo: Change = |people, past| {
+        people.set(1, old("Cy"))?;
+        people.set(1, old("Ada"))?;
+        past.enqueue((0, people[&2].clone()))
+    };
+    let stored = BTreeMap::from([(1, new("Ada", 1)), (2, new("Bo", 2))]);
+    for format in FORMATS {
+        for (change, refuser) in [(swap, "`it`"), (retire, "`past`"), (edit_and_undo, "")] {
+            let it = Stored::new(format);
+            for (key, person) in stored.clone() {
+                (it.change(Journal::map, |map| map.add(key, person))).await?;
+            }
+            let journal = it.0.journal_in(format);
+            let (mut people, mut past) = (journal.map("it")?, journal.queue("past")?);
+            journal.initialize().await?;
+            change(&mut people, &mut past)?;
+            match refuser {
+                "" => journal.write().await?,
+                _ => drop(fails(
+                    journal.write().await,
+                    &format!("{refuser}: this write stores"),
+                )),
+            }
+            assert_eq!(*it.read(Journal::map).await, stored);
+        }
+    }
+    Ok(())
 }
 
 #[tokio::test]

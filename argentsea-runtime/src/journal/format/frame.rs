@@ -1,8 +1,10 @@
 //! Where one entry ends and the next begins.
 
+use std::sync::Arc;
+
 use serde::de::IgnoredAny;
 
-use super::Format;
+use super::{Codec, Encoding, Format};
 use crate::base::error::{Error, ErrorKind};
 use crate::journal::Metadata;
 
@@ -14,7 +16,7 @@ const HEADER: usize = 5;
 pub(crate) struct Frame<'a> {
     pub stream: u32,
     pub command: &'a [u8],
-    /// All of it, as stored.
+    /// All of it, as the format of its command stores it.
     pub bytes: &'a [u8],
 }
 
@@ -50,30 +52,34 @@ pub(crate) fn write_frame(
 /// It keeps only the bytes that have arrived of an unfinished entry, so a damaged length field
 /// cannot make it allocate.
 pub(crate) struct Splitter {
-    format: Format,
+    encoding: Encoding,
     unfinished: Vec<u8>,
     entries: u64,
     offset: u64,
 }
 
 impl Splitter {
-    pub fn new(format: Format) -> Self {
+    pub fn new(encoding: Encoding) -> Self {
         Self {
-            format,
+            encoding,
             unfinished: Vec::new(),
             entries: 0,
             offset: 0,
         }
     }
 
-    pub fn format(&self) -> Format {
-        self.format
+    pub fn encoding(&self) -> &Encoding {
+        &self.encoding
     }
 
     /// Adopts the stored format, if there is one.
-    pub fn use_format_of(&mut self, metadata: &Metadata) -> Result<(), Error> {
+    pub fn use_format_of(
+        &mut self,
+        metadata: &Metadata,
+        codecs: &[Arc<dyn Codec>],
+    ) -> Result<(), Error> {
         if let Some(name) = metadata.format() {
-            self.format = Format::named(name)?;
+            self.encoding = Encoding::named(name, codecs)?;
         }
         Ok(())
     }
@@ -96,9 +102,10 @@ impl Splitter {
                 self.unfinished.extend_from_slice(bytes);
                 bytes = &self.unfinished;
             }
-            let frame = match self.format {
-                Format::JsonLines => line(bytes),
-                Format::Binary => record(bytes),
+            let mut decoded = Vec::new();
+            let frame = match &self.encoding.codec {
+                None => parse(self.encoding.commands, bytes),
+                Some(codec) => decode(&**codec, self.encoding.commands, bytes, &mut decoded),
             };
             let place = (self.entries + 1, self.offset);
             (frame.and_then(|frame| visit(frame, place))).map_err(|error| self.locate(error))?;
@@ -120,7 +127,7 @@ impl Splitter {
 
     /// How many more bytes the current entry takes, if `chunk` tells.
     fn missing(&self, chunk: &[u8]) -> Result<Option<usize>, Error> {
-        if self.format == Format::JsonLines {
+        if self.encoding.framing() == Format::JsonLines {
             let end = chunk.iter().position(|&byte| byte == b'\n');
             return Ok(end.map(|end| end + 1));
         }
@@ -145,6 +152,33 @@ impl Splitter {
         let (entry, offset) = (self.entries + 1, self.offset);
         error.within(format_args!("entry {entry}, at byte {offset}"))
     }
+}
+
+fn parse(format: Format, bytes: &[u8]) -> Result<Frame<'_>, Error> {
+    match format {
+        Format::JsonLines => line(bytes),
+        Format::Binary => record(bytes),
+    }
+}
+
+/// Turns a codec's entry into one of the format of its commands, in `out`.
+fn decode<'a>(
+    codec: &dyn Codec,
+    commands: Format,
+    bytes: &[u8],
+    out: &'a mut Vec<u8>,
+) -> Result<Frame<'a>, Error> {
+    let (stored, mut command) = (record(bytes)?, Vec::new());
+    codec
+        .decode(stored.command, &mut command)
+        .map_err(|cause| {
+            Error::corrupt(format_args!(
+                "it cannot be read as {}: {cause}",
+                codec.name()
+            ))
+        })?;
+    write_frame(commands, stored.stream, &command, out)?;
+    parse(commands, out)
 }
 
 fn record(bytes: &[u8]) -> Result<Frame<'_>, Error> {

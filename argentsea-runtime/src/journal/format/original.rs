@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Format;
 use super::command::{decode, encode, serialize};
-use super::merge::merge;
+use super::merge::Merger;
 use super::parts::Parts;
 use super::unknown::{Place, Prober};
+use super::{Format, WriteContext};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::value_hash::fingerprint;
 
@@ -20,6 +20,8 @@ use crate::base::value_hash::fingerprint;
 pub(crate) struct Original<T> {
     format: Format,
     bytes: Box<[u8]>,
+    /// The number that its entry has among the [edits](super::edits), once it has been edited.
+    entry: Option<u64>,
     of: PhantomData<fn() -> T>,
 }
 
@@ -28,6 +30,7 @@ impl<T: Serialize + DeserializeOwned> Original<T> {
         Self {
             format,
             bytes: bytes.into(),
+            entry: None,
             of: PhantomData,
         }
     }
@@ -90,30 +93,34 @@ impl<T: Serialize + DeserializeOwned> Original<T> {
 
     /// What to store when `new` replaces `old`, which this was read as. It is nothing if `new`
     /// alone will do.
-    pub fn carry(&self, format: Format, old: &T, new: &T) -> Result<Option<Self>, Error> {
+    pub(in crate::journal) fn carry(
+        &self,
+        context: &WriteContext,
+        old: &T,
+        new: &T,
+    ) -> Result<Option<Self>, Error> {
+        let (format, drops) = (context.format(), context.drops_unknown());
         // The format changes only when nothing is unknown.
         if format != self.format {
             return Ok(None);
         }
         let (encoded, mut known) = (Self::of(format, new)?, Vec::new());
-        let refusal = || unknown("this change would lose");
-        serialize(format, old, &mut known).map_err(|_| refusal())?;
-        let mut prober = Prober::new::<T>(format, &self.bytes);
-        let merged = merge(
-            &mut prober,
-            Place::default(),
-            &self.bytes,
-            &known,
-            &encoded.bytes,
-        );
-        let merged = Self::new(format, merged.ok_or_else(refusal)?);
-        if merged.bytes == encoded.bytes {
+        let mut merger = Merger::new(Prober::new::<T>(format, &self.bytes), drops);
+        let merged = (serialize(format, old, &mut known).ok())
+            .and_then(|()| merger.merge(Place::default(), &self.bytes, &known, &encoded.bytes));
+        if merged.as_deref() == Some(encoded.bytes()) {
             return Ok(None);
         }
-        let read = merged.read().map_err(|_| refusal())?;
-        match fingerprint(&read).ok() == fingerprint(new).ok() {
-            true => Ok(Some(merged)),
-            false => Err(refusal()),
+        let reads_as_new = |merged: &Self| {
+            (merged.read()).is_ok_and(|read| fingerprint(&read).ok() == fingerprint(new).ok())
+        };
+        match merged.map(|it| Self::new(format, it)).filter(reads_as_new) {
+            Some(merged) => Ok(Some(Self {
+                entry: Some(context.edits().note(self.entry, merger.edits)),
+                ..merged
+            })),
+            None if drops => Ok(None),
+            None => Err(would_lose()),
         }
     }
 }
@@ -127,7 +134,13 @@ impl<T> Clone for Original<T> {
     }
 }
 
-/// `what` is the start of a sentence, such as "this change would lose".
+pub(super) fn would_lose() -> Error {
+    let message = "this change would lose stored members or variants that this build does not know; \
+        to drop them, make it within `Journal::dropping_unknown`, or call the state's `discard_unknown`";
+    Error::new(ErrorKind::InvalidValue, message)
+}
+
+/// `what` is the start of a sentence, such as "it holds".
 pub(crate) fn unknown(what: &str) -> Error {
     let message = format_args!(
         "{what} stored members or variants that this build does not know; \

@@ -2,20 +2,21 @@
 
 use std::fmt;
 
-use super::{Format, Operands, WriteFormat, assemble, encode};
+use super::original::would_lose;
+use super::{Format, Operands, WriteContext, assemble, encode};
 use crate::base::error::{Error, ErrorKind};
 
 /// A state's encoded commands that no write has captured yet.
 pub struct Pending {
-    format: WriteFormat,
+    context: WriteContext,
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
 
 impl Pending {
-    pub(in crate::journal) fn new(format: WriteFormat) -> Self {
+    pub(in crate::journal) fn new(context: WriteContext) -> Self {
         Self {
-            format,
+            context,
             bytes: Vec::new(),
             ends: Vec::new(),
         }
@@ -23,12 +24,26 @@ impl Pending {
 
     /// An empty buffer for the same journal.
     pub(crate) fn another(&self) -> Self {
-        Self::new(self.format.clone())
+        Self::new(self.context.clone())
     }
 
     /// The format that the journal writes. While a change of format waits, that is the stored one.
+    /// With a [`Codec`](super::Codec), it is the format of that one's commands.
     pub fn format(&self) -> Format {
-        self.format.get()
+        self.context.format()
+    }
+
+    pub(in crate::journal) fn context(&self) -> &WriteContext {
+        &self.context
+    }
+
+    /// Refuses the removal of what `has_unknown` parts, unless they are dropped on purpose. The
+    /// caller may store the value again, and would have only what its type knows.
+    pub(crate) fn admit_removal(&self, has_unknown: impl FnOnce() -> bool) -> Result<(), Error> {
+        match !self.context.drops_unknown() && has_unknown() {
+            true => Err(would_lose()),
+            false => Ok(()),
+        }
     }
 
     /// Encodes a command. It fails, and adds nothing, unless the operands read back the same.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::base::error::Error;
-use crate::journal::format::{Original, assemble, encode, write_frame};
+use crate::journal::format::{Encoding, Original, assemble, encode, write_frame};
 use crate::journal::{Format, Operands, Pending, Storable};
 
 /// Names one write of a manager. Later writes have greater ids.
@@ -21,14 +21,14 @@ impl WriteId {
 
 pub(super) struct Batch {
     pub id: WriteId,
-    pub format: Format,
+    pub format: Encoding,
     pub bytes: Vec<u8>,
     /// Whether it replaces the journal.
     pub is_snapshot: bool,
 }
 
 impl Batch {
-    pub fn new(id: WriteId, format: Format) -> Self {
+    pub fn new(id: WriteId, format: Encoding) -> Self {
         Self {
             id,
             format,
@@ -47,7 +47,7 @@ impl Batch {
 
     pub fn stream(&mut self, stream: u32) -> Capture<'_> {
         Capture {
-            format: self.format,
+            format: self.format.commands,
             stream,
             batch: self,
             command: Vec::new(),

@@ -48,7 +48,7 @@ impl Core {
         let place = built_in.map(Handle::place);
         let locked = Locked {
             queue: RefCell::new(Queue::new(storage)),
-            streams: RefCell::new(Streams::new(options.format)),
+            streams: RefCell::new(Streams::new(options.format.clone())),
             in_state: Cell::new(false),
         };
         Self {

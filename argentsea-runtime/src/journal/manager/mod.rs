@@ -118,6 +118,23 @@ impl Journal {
         changes()
     }
 
+    /// Runs `changes`, and lets them drop the stored members and variants that this build does not
+    /// know of what they remove or overwrite. Such a change is otherwise refused.
+    ///
+    /// As in [`atomically`](Self::atomically), no other thread changes a state meanwhile.
+    pub fn dropping_unknown<R>(
+        &self,
+        changes: impl FnOnce() -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let core = &self.0.core;
+        let _guard = core.lock();
+        let context = core.with_streams(|streams| streams.context.clone())?;
+        let former = context.set_drops_unknown(true);
+        let outcome = changes();
+        context.set_drops_unknown(former);
+        outcome
+    }
+
     /// The first failure of a write or delete, if there was one.
     ///
     /// The journal is then *fenced*: memory may be ahead of storage, so it does no more I/O. Its

@@ -79,7 +79,7 @@ impl Core {
         };
         let captured = self.with_streams(|streams| match is_deleting {
             // The deletion will discard whatever is pending.
-            true => Ok(Batch::new(id, self.options.format)),
+            true => Ok(Batch::new(id, self.options.format.clone())),
             false => streams.capture(id, wants_snapshot, &self.options),
         });
         // A failed capture may have taken some states' pending entries, so it fences the journal.

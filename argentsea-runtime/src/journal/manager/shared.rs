@@ -16,7 +16,9 @@ impl Journal {
     /// The shared state with this name, which `declare` declares if there is none yet:
     /// `journal.get_or_add("items", Journal::map)`.
     ///
-    /// It fails if the name has another type, or was declared for a single owner.
+    /// It also finds a state that [`map`](Self::map) or the like declared. While that one's handle
+    /// is in use, a change from here may copy the contents; see the manual. It fails if the name has
+    /// another type.
     pub fn get_or_add<T: Send + 'static>(
         &self,
         name: &str,
@@ -33,30 +35,52 @@ impl Journal {
             let message = format_args!("`get_or_add` was not given a state named `{name}`");
             return Err(core.with_id(misuse(message)));
         }
-        let core = core.clone();
-        let shared = Shared { core, state };
+        let (core, release) = (core.clone(), |_: &mut T| ());
+        let shared = Shared {
+            core,
+            state,
+            release,
+        };
         (self.0.shared.lock()).insert(name.into(), Box::new(shared.clone()));
         Ok(shared)
     }
 
-    /// The state that [`get_or_add`](Self::get_or_add) made for this name, if any. It fails if
-    /// that has another type.
+    /// The state with this name, if one is declared. It fails if that has another type.
     pub fn try_get<T: Send + 'static>(&self, name: &str) -> Result<Option<Shared<T>>, Error> {
-        let shared = self.0.shared.lock();
-        let Some(found) = shared.get(name) else {
+        let core = &self.0.core;
+        let mut shared = self.0.shared.lock();
+        let Some(found) = shared.get_mut(name) else {
             return Ok(None);
         };
+        if let Some(Offer { make, release }) = found.downcast_ref::<Offer<T>>() {
+            let state = make(core, name).ok_or_else(|| core.why_stopped())?;
+            *found = Box::new(Shared {
+                core: core.clone(),
+                state: Arc::new(Mutex::new(state)),
+                release: *release,
+            });
+        }
         found.downcast_ref().cloned().map(Some).ok_or_else(|| {
             let message = format_args!("the state `{name}` is not a `{}`", type_name::<T>());
-            self.0.core.with_id(misuse(message))
+            core.with_id(misuse(message))
         })
     }
 }
+
+/// Makes a second handle to a state that was declared for one owner.
+pub(super) struct Offer<T> {
+    pub make: Box<MakeHandle<T>>,
+    pub release: fn(&mut T),
+}
+
+type MakeHandle<T> = dyn Fn(&Arc<Core>, &str) -> Option<T> + Send;
 
 /// A state with several owners, from [`Journal::get_or_add`]. Clones are the same state.
 pub struct Shared<T> {
     core: Arc<Core>,
     state: Arc<Mutex<T>>,
+    /// Runs after each borrow, so that another handle can change the contents in place.
+    release: fn(&mut T),
 }
 
 impl<T> Shared<T> {
@@ -67,7 +91,11 @@ impl<T> Shared<T> {
     pub fn lock(&self) -> SharedGuard<'_, T> {
         let _guard = self.core.lock();
         let state = self.state.lock();
-        SharedGuard { state, _guard }
+        SharedGuard {
+            state,
+            release: self.release,
+            _guard,
+        }
     }
 }
 
@@ -76,6 +104,7 @@ impl<T> Clone for Shared<T> {
         Self {
             core: self.core.clone(),
             state: self.state.clone(),
+            release: self.release,
         }
     }
 }
@@ -90,7 +119,14 @@ impl<T> fmt::Debug for Shared<T> {
 #[must_use]
 pub struct SharedGuard<'a, T> {
     state: MutexGuard<'a, T>,
+    release: fn(&mut T),
     _guard: CoreGuard<'a>,
+}
+
+impl<T> Drop for SharedGuard<'_, T> {
+    fn drop(&mut self) {
+        (self.release)(&mut self.state);
+    }
 }
 
 impl<T> Deref for SharedGuard<'_, T> {

@@ -9,24 +9,27 @@ use parking_lot::Mutex;
 use super::JournalOptions;
 use super::capture::{Batch, WriteId};
 use super::directory::{Directory, NAMES, RETIREMENTS};
-use crate::base::error::Error;
-use crate::journal::format::{Frame, WriteFormat, unknown};
-use crate::journal::{Entry, Format, JournalId, JournalState, Pending, misuse};
+use crate::base::error::{Error, ErrorKind};
+use crate::journal::format::{
+    Encoding, Frame, Splitter, WriteContext, encode_checked, unknown, write_frame,
+};
+use crate::journal::{Entry, JournalId, JournalState, Pending, misuse};
 
 type SharedState = Arc<Mutex<dyn JournalState>>;
 
 /// Where a stored stream's entries go.
 enum StreamTarget {
     Declared(SharedState),
-    /// The entries as they are stored.
+    /// The entries, in the format of their commands.
     Retired(Vec<u8>),
 }
 
 pub(super) struct Streams {
     /// The format that was asked for.
-    wanted: Format,
+    wanted: Encoding,
     /// The format of the next write. It is the stored one until a change of format is possible.
-    format: WriteFormat,
+    format: Encoding,
+    pub context: WriteContext,
     declared: BTreeMap<String, SharedState>,
     directory: Directory,
     targets: BTreeMap<u32, StreamTarget>,
@@ -38,15 +41,17 @@ pub(super) struct Streams {
 }
 
 impl Streams {
-    pub fn new(wanted: Format) -> Self {
-        Self::sharing(wanted, WriteFormat::new(wanted))
+    pub fn new(wanted: Encoding) -> Self {
+        Self::sharing(wanted, WriteContext::default())
     }
 
-    fn sharing(wanted: Format, format: WriteFormat) -> Self {
+    fn sharing(wanted: Encoding, context: WriteContext) -> Self {
+        context.set_format(wanted.commands);
         Self {
+            format: wanted.clone(),
             wanted,
-            retirements: Pending::new(format.clone()),
-            format,
+            retirements: Pending::new(context.clone()),
+            context,
             declared: BTreeMap::new(),
             directory: Directory::default(),
             targets: BTreeMap::new(),
@@ -56,11 +61,12 @@ impl Streams {
     }
 
     pub fn new_pending(&self) -> Pending {
-        Pending::new(self.format.clone())
+        Pending::new(self.context.clone())
     }
 
-    pub fn use_format(&mut self, stored: Format) {
-        self.format.set(stored);
+    pub fn use_format(&mut self, format: Encoding) {
+        self.context.set_format(format.commands);
+        self.format = format;
     }
 
     pub fn is_declared(&self, name: &str) -> bool {
@@ -72,20 +78,21 @@ impl Streams {
     }
 
     pub fn release(&mut self) -> Self {
-        std::mem::replace(self, Self::sharing(self.wanted, self.format.clone()))
+        let empty = Self::sharing(self.wanted.clone(), self.context.clone());
+        std::mem::replace(self, empty)
     }
 
     /// Returns to an empty journal.
     pub fn reset(&mut self) {
         self.declared = self.release().declared;
-        self.format.set(self.wanted);
+        self.context.edits().take_moved();
         for state in self.declared.values() {
             state.lock().reset();
         }
     }
 
     pub fn replay(&mut self, frame: &Frame<'_>) -> Result<(), Error> {
-        let mut entry = Entry::new(self.format.get(), frame.command)?;
+        let mut entry = Entry::new(self.format.commands, frame.command)?;
         if Directory::owns(frame.stream) {
             return self.directory.replay(frame.stream, &entry);
         }
@@ -139,7 +146,7 @@ impl Streams {
                  this build does not know; to drop them, call the state's `discard_unknown`"
             );
         }
-        if self.format.get() != self.wanted {
+        if self.format.name() != self.wanted.name() {
             let expired = self.expired(options);
             match self.try_wanted_format(&expired) {
                 Ok(()) => self.change_format(&expired),
@@ -147,7 +154,7 @@ impl Streams {
                     journal = %id,
                     %cause,
                     "the journal stays in {} for now",
-                    self.format.get()
+                    self.format.name()
                 ),
             }
         }
@@ -159,25 +166,76 @@ impl Streams {
         if let Some(name) = self.partly_read.first() {
             return Err(in_state(name)(unknown("it holds")));
         }
-        // Only a state's own code can turn its entries into another format.
-        for (stream, target) in &self.targets {
-            if matches!(target, StreamTarget::Retired(_)) && !expired.contains(stream) {
+        for (stream, target) in self.targets.iter().filter(|it| !expired.contains(it.0)) {
+            let StreamTarget::Retired(entries) = target else {
+                continue;
+            };
+            // Only a state's own code can turn its commands into another format.
+            if self.format.commands != self.wanted.commands {
                 let name = self.directory.name(*stream)?;
                 return Err(misuse(format_args!(
                     "the retired state `{name}` has entries; declare it again, or `discard` it"
                 )));
             }
+            self.encode(&self.wanted, entries.clone())?;
         }
         self.declared.iter().try_for_each(|(name, state)| {
-            let mut trial = Batch::new(WriteId::default(), self.wanted);
-            (state.lock().write_snapshot(&mut trial.stream(NAMES))).map_err(in_state(name))
+            let mut trial = Batch::new(WriteId::default(), self.wanted.clone());
+            let written = state.lock().write_snapshot(&mut trial.stream(NAMES));
+            let encoded = written.and_then(|()| self.encode(&self.wanted, trial.bytes));
+            encoded.map(drop).map_err(in_state(name))
+        })
+    }
+
+    /// Passes entries through the codec, if there is one.
+    fn encode(&self, format: &Encoding, entries: Vec<u8>) -> Result<Vec<u8>, Error> {
+        let Some(codec) = &format.codec else {
+            return Ok(entries);
+        };
+        let mut out = Vec::new();
+        self.visit(format, &entries, |frame| {
+            let stored = encode_checked(&**codec, frame.command)?;
+            write_frame(format.framing(), frame.stream, &stored, &mut out)
+        })?;
+        Ok(out)
+    }
+
+    /// Visits entries that no codec has encoded yet. An error names the state.
+    fn visit(
+        &self,
+        format: &Encoding,
+        entries: &[u8],
+        mut visit: impl FnMut(&Frame<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        Splitter::new(format.commands.into()).feed(entries, |frame, _| {
+            visit(&frame).map_err(|error| match self.directory.name(frame.stream) {
+                Ok(name) => in_state(name)(error),
+                Err(_) => error,
+            })
+        })
+    }
+
+    /// Refuses a write that stores a value whose unknown parts have passed to another.
+    fn refuse_moves(&self, batch: &Batch) -> Result<(), Error> {
+        const REFUSAL: &str = "this write stores a value that was overwritten elsewhere, and the \
+            members or variants that this build does not know would not move with it. Remove the \
+            value within `Journal::dropping_unknown` before you store another in its place, or call \
+            that state's `discard_unknown`. If the two are only equal by chance, write each by itself";
+        let Some(moved) = self.context.edits().take_moved() else {
+            return Ok(());
+        };
+        self.visit(&batch.format, &batch.bytes, |frame| {
+            match moved.is_in(batch.format.commands, frame.command) {
+                true => Err(Error::new(ErrorKind::InvalidValue, REFUSAL)),
+                false => Ok(()),
+            }
         })
     }
 
     fn change_format(&mut self, expired: &[u32]) {
         // Now, because the clock may go back before the snapshot is captured.
         self.remove(expired);
-        self.format.set(self.wanted);
+        self.use_format(self.wanted.clone());
         self.needs_snapshot = true;
     }
 
@@ -192,15 +250,18 @@ impl Streams {
         wants_snapshot: bool,
         options: &JournalOptions,
     ) -> Result<Batch, Error> {
-        match (wants_snapshot || self.needs_snapshot) && self.partly_read.is_empty() {
-            true => self.capture_snapshot(id, options),
-            false => self.capture_pending(id),
-        }
+        let is_snapshot = (wants_snapshot || self.needs_snapshot) && self.partly_read.is_empty();
+        let mut batch = match is_snapshot {
+            true => self.capture_snapshot(id, options)?,
+            false => self.capture_pending(id)?,
+        };
+        batch.bytes = self.encode(&batch.format, batch.bytes)?;
+        Ok(batch)
     }
 
     /// Empties the states' pending entries, and says whether there were any.
     pub fn drop_pending(&mut self, id: WriteId) -> bool {
-        let mut batch = Batch::new(id, self.format.get());
+        let mut batch = Batch::new(id, self.format.clone());
         let mut states = self.declared.values();
         states.any(|state| {
             state
@@ -211,7 +272,7 @@ impl Streams {
     }
 
     fn capture_pending(&mut self, id: WriteId) -> Result<Batch, Error> {
-        let mut batch = Batch::new(id, self.format.get());
+        let mut batch = Batch::new(id, self.format.clone());
         batch.stream(RETIREMENTS).take(&mut self.retirements)?;
         for (name, state) in &self.declared {
             let known = self.directory.ids.get(name).copied();
@@ -227,6 +288,7 @@ impl Streams {
                 self.directory.insert(name.clone(), stream);
             }
         }
+        self.refuse_moves(&batch)?;
         Ok(batch)
     }
 
@@ -241,7 +303,7 @@ impl Streams {
             }
         }
 
-        let mut batch = Batch::new(id, self.format.get());
+        let mut batch = Batch::new(id, self.format.clone());
         batch.is_snapshot = true;
         for (stream, name) in &self.directory.names {
             batch.stream(NAMES).push("set", (name, stream))?;

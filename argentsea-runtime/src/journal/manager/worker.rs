@@ -126,7 +126,7 @@ async fn recover(core: &Core, storage: &mut dyn JournalHandle) -> Result<(), Err
     core.with_streams(Streams::reset)?;
     let mut replay = Replay {
         core,
-        splitter: Splitter::new(core.options.format),
+        splitter: core.options.splitter()?,
         failure: None,
     };
     let result = storage.read(&mut replay).await;
@@ -156,8 +156,9 @@ impl Replay<'_> {
 impl JournalReader for Replay<'_> {
     fn metadata(&mut self, metadata: &Metadata) -> Result<(), Error> {
         self.unless_failed(|this| {
-            this.splitter.use_format_of(metadata)?;
-            let stored = this.splitter.format();
+            this.splitter
+                .use_format_of(metadata, &this.core.options.codecs)?;
+            let stored = this.splitter.encoding().clone();
             (this.core).with_streams(|streams| streams.use_format(stored))
         })
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::contents::{Contents, OwnerView};
+use super::contents::{Contents, Copier, View};
 use crate::base::error::Error;
 use crate::journal::format::Original;
 use crate::journal::manager::Core;
@@ -14,6 +14,8 @@ pub(super) trait Replayable<K>: Default + Send + Sync + 'static {
 
     /// One entry for each item, so that replaying a large state needs no large buffer.
     fn snapshot(&self, kept: &K, capture: &mut Capture<'_>) -> Result<(), Error>;
+
+    fn copy(&self, copier: &mut Copier) -> Result<Self, Error>;
 }
 
 /// The stored form of those items that this build would write otherwise.
@@ -64,23 +66,48 @@ impl<C: Replayable<K>, K: Kept> JournalState for Logged<C, K> {
 
 pub(super) struct Collection<C, K> {
     state: Durable<Logged<C, K>>,
-    view: OwnerView<C>,
+    view: View<C>,
 }
 
 impl<C: Replayable<K>, K: Kept> Collection<C, K> {
-    pub fn declare(journal: &Journal, name: &str) -> Result<Self, Error> {
+    /// `wrap` makes the public handle, and `release` calls [`release`](Self::release) on one.
+    pub fn declare<T: Send + 'static>(
+        journal: &Journal,
+        name: &str,
+        wrap: fn(Self) -> T,
+        release: fn(&mut T),
+    ) -> Result<T, Error> {
         let contents = Contents::new();
-        let view = contents.view();
-        let state = journal.custom(name, |pending| Logged {
+        let view = contents.viewer();
+        let make = |pending| Logged {
             contents,
             kept: K::default(),
             pending,
-        })?;
-        Ok(Self { state, view })
+        };
+        let handle = move |state| {
+            wrap(Self {
+                state,
+                view: view(),
+            })
+        };
+        journal.declare(name, make, handle, release)
+    }
+
+    pub fn change<R>(
+        &mut self,
+        change: impl FnOnce(&mut C, &mut K, &mut Pending) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        self.state.change(|logged| {
+            let copy = (logged.pending.format(), C::copy);
+            self.view.change(&mut logged.contents, copy, |contents| {
+                change(contents, &mut logged.kept, &mut logged.pending)
+            })
+        })
     }
 
     pub fn clear(&mut self) -> Result<(), Error> {
         self.change(|contents, kept, pending| {
+            pending.admit_removal(|| kept.has_unknown())?;
             pending.push("clear", ())?;
             (*contents, *kept) = Default::default();
             Ok(())
@@ -102,19 +129,8 @@ impl<C, K> Collection<C, K> {
         self.state.core.clone()
     }
 
-    pub fn change<R>(
-        &mut self,
-        change: impl FnOnce(&mut C, &mut K, &mut Pending) -> Result<R, Error>,
-    ) -> Result<R, Error> {
-        self.state.change(
-            |Logged {
-                 contents,
-                 kept,
-                 pending,
-             }| {
-                (self.view).change(contents, |contents| change(contents, kept, pending))
-            },
-        )
+    pub fn release(&mut self) {
+        self.view.release();
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::collection::Kept;
 use crate::base::error::Error;
 use crate::journal::format::Original;
-use crate::journal::{Capture, Storable};
+use crate::journal::{Capture, Pending, Storable};
 
 /// Each item's stored bytes by index, up to the last item that needs them.
 pub(super) struct ItemOriginals<T>(VecDeque<Option<Original<T>>>);
@@ -17,7 +17,12 @@ impl<T> Default for ItemOriginals<T> {
 }
 
 impl<T: Storable> ItemOriginals<T> {
-    pub fn get(&self, index: usize) -> Option<&Original<T>> {
+    /// Refuses to drop the unknown parts of an item, unless that is on purpose.
+    pub fn admit_removal(&self, index: usize, pending: &Pending) -> Result<(), Error> {
+        pending.admit_removal(|| self.get(index).is_some_and(Original::has_unknown))
+    }
+
+    fn get(&self, index: usize) -> Option<&Original<T>> {
         self.0.get(index)?.as_ref()
     }
 

@@ -193,7 +193,7 @@ impl<K: Storable + Ord, V: Storable> KeyOriginals<K, V> {
         let last = &history.last;
         let mut is_ordinary = true;
         if let (Some(original), Some(old), Some(new)) = (&last.value, old, value)
-            && let Some(carried) = original.carry(format, old, new)?
+            && let Some(carried) = original.carry(pending.context(), old, new)?
         {
             (command.value, is_ordinary) = (Some(carried), false);
         }
@@ -210,8 +210,12 @@ impl<K: Storable + Ord, V: Storable> KeyOriginals<K, V> {
 
     /// Pushes the command that removes a key which is present. Then [`forget`](Self::forget) it.
     pub fn push_removal(&self, pending: &mut Pending, key: &K) -> Result<(), Error> {
-        match self.0.get(key) {
-            Some(history) if history.hides_entries() => Err(merged_keys()),
+        let history = self.0.get(key);
+        if history.is_some_and(KeyHistory::hides_entries) {
+            return Err(merged_keys());
+        }
+        pending.admit_removal(|| history.is_some_and(KeyHistory::has_unknown))?;
+        match history {
             Some(KeyHistory { last, .. }) if last.key.has_unknown() => {
                 pending.push_encoded(REMOVE, &[last.key.bytes()]);
                 Ok(())

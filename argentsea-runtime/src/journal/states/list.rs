@@ -1,14 +1,15 @@
 //! The list.
 
 use super::collection::{Collection, Replayable, reads_as};
+use super::contents::Copier;
 use super::items::ItemOriginals;
 use crate::base::error::{Error, ErrorKind};
-use crate::journal::format::unknown;
 use crate::journal::{Capture, Entry, Journal, Storable};
 
 /// A journaled list, which reads as a [`Vec`].
 ///
 /// A change shows at once, and is durable after [`Journal::write`]. One that fails changes nothing.
+/// Removing what has stored parts that this build does not know needs [`Journal::dropping_unknown`].
 pub struct DurableList<T>(Collection<Vec<T>, ItemOriginals<T>>);
 
 reads_as!(DurableList<T>, Vec<T>);
@@ -16,7 +17,7 @@ reads_as!(DurableList<T>, Vec<T>);
 impl Journal {
     /// Declares a list.
     pub fn list<T: Storable>(&self, name: &str) -> Result<DurableList<T>, Error> {
-        Collection::declare(self, name).map(DurableList)
+        Collection::declare(self, name, DurableList, |it| it.0.release())
     }
 }
 
@@ -39,17 +40,11 @@ impl<T: Storable> DurableList<T> {
 
     /// Replaces the item at `index`, and returns the old one.
     ///
-    /// It is refused if the old one has stored parts that this build does not know, because the new
-    /// one may be the same item changed, or another.
+    /// It counts as removing the old one, because the new one may be the same item changed, or another.
     pub fn set(&mut self, index: usize, item: T) -> Result<T, Error> {
         self.0.change(|list, kept, pending| {
             check(index, list.len(), list)?;
-            if kept
-                .get(index)
-                .is_some_and(|it| it.has_more_than(&list[index]))
-            {
-                return Err(unknown("this change would lose"));
-            }
+            kept.admit_removal(index, pending)?;
             pending.push("set", (&index, &item))?;
             kept.set(index, None);
             Ok(std::mem::replace(&mut list[index], item))
@@ -71,6 +66,7 @@ impl<T: Storable> DurableList<T> {
     pub fn remove(&mut self, index: usize) -> Result<T, Error> {
         self.0.change(|list, kept, pending| {
             check(index, list.len(), list)?;
+            kept.admit_removal(index, pending)?;
             pending.push("remove", (&index,))?;
             kept.remove(index);
             Ok(list.remove(index))
@@ -86,6 +82,7 @@ impl<T: Storable> DurableList<T> {
             let Some(index) = list.iter().position(|present| present == item) else {
                 return Ok(false);
             };
+            kept.admit_removal(index, pending)?;
             pending.push("remove", (&index,))?;
             kept.remove(index);
             list.remove(index);
@@ -143,6 +140,10 @@ impl<T: Storable> Replayable<ItemOriginals<T>> for Vec<T> {
             _ => return Err(entry.unknown_verb()),
         }
         Ok(())
+    }
+
+    fn copy(&self, copier: &mut Copier) -> Result<Self, Error> {
+        self.iter().map(|item| copier.copy(item)).collect()
     }
 
     fn snapshot(&self, kept: &ItemOriginals<T>, capture: &mut Capture<'_>) -> Result<(), Error> {

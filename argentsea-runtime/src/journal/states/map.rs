@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
 use super::collection::{Collection, Replayable, reads_as};
+use super::contents::Copier;
 use super::keys::KeyOriginals;
 use crate::base::error::{Error, ErrorKind};
 use crate::journal::{Capture, Entry, Journal, Pending, Storable};
@@ -11,6 +12,7 @@ use crate::journal::{Capture, Entry, Journal, Pending, Storable};
 /// A journaled map, which reads as a [`BTreeMap`].
 ///
 /// A change shows at once, and is durable after [`Journal::write`]. One that fails changes nothing.
+/// Removing what has stored parts that this build does not know needs [`Journal::dropping_unknown`].
 pub struct DurableMap<K, V>(Collection<BTreeMap<K, V>, KeyOriginals<K, V>>);
 
 reads_as!(DurableMap<K, V>, BTreeMap<K, V>);
@@ -21,7 +23,7 @@ impl Journal {
         &self,
         name: &str,
     ) -> Result<DurableMap<K, V>, Error> {
-        Collection::declare(self, name).map(DurableMap)
+        Collection::declare(self, name, DurableMap, |it| it.0.release())
     }
 }
 
@@ -109,6 +111,11 @@ impl<K: Storable + Ord, V: Storable> Replayable<KeyOriginals<K, V>> for BTreeMap
             None => self.remove(&key),
         };
         Ok(())
+    }
+
+    fn copy(&self, copier: &mut Copier) -> Result<Self, Error> {
+        let pair = |(key, value)| Ok((copier.copy(key)?, copier.copy(value)?));
+        self.iter().map(pair).collect()
     }
 
     fn snapshot(&self, kept: &KeyOriginals<K, V>, capture: &mut Capture<'_>) -> Result<(), Error> {

@@ -45,7 +45,7 @@ impl Journal {
             captured_in: None,
             durable: Arc::default(),
         };
-        self.custom(name, promise).map(DurablePromise)
+        self.declare(name, promise, DurablePromise, |_| ())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::collection::{Collection, Replayable, reads_as};
+use super::contents::Copier;
 use super::items::ItemOriginals;
 use crate::base::error::Error;
 use crate::journal::{Capture, Entry, Journal, Storable};
@@ -10,6 +11,7 @@ use crate::journal::{Capture, Entry, Journal, Storable};
 /// A journaled first-in, first-out queue, which reads as a [`VecDeque`].
 ///
 /// A change shows at once, and is durable after [`Journal::write`]. One that fails changes nothing.
+/// Removing what has stored parts that this build does not know needs [`Journal::dropping_unknown`].
 pub struct DurableQueue<T>(Collection<VecDeque<T>, ItemOriginals<T>>);
 
 reads_as!(DurableQueue<T>, VecDeque<T>);
@@ -17,7 +19,7 @@ reads_as!(DurableQueue<T>, VecDeque<T>);
 impl Journal {
     /// Declares a queue.
     pub fn queue<T: Storable>(&self, name: &str) -> Result<DurableQueue<T>, Error> {
-        Collection::declare(self, name).map(DurableQueue)
+        Collection::declare(self, name, DurableQueue, |it| it.0.release())
     }
 }
 
@@ -35,6 +37,7 @@ impl<T: Storable> DurableQueue<T> {
     pub fn dequeue(&mut self) -> Result<Option<T>, Error> {
         self.0.change(|queue, kept, pending| {
             if !queue.is_empty() {
+                kept.admit_removal(0, pending)?;
                 pending.push("dequeue", ())?;
             }
             kept.remove(0);
@@ -70,6 +73,10 @@ impl<T: Storable> Replayable<ItemOriginals<T>> for VecDeque<T> {
             "clear" => (entry.no_operands()).map(|()| (*self, *kept) = Default::default()),
             _ => Err(entry.unknown_verb()),
         }
+    }
+
+    fn copy(&self, copier: &mut Copier) -> Result<Self, Error> {
+        self.iter().map(|item| copier.copy(item)).collect()
     }
 
     fn snapshot(&self, kept: &ItemOriginals<T>, capture: &mut Capture<'_>) -> Result<(), Error> {

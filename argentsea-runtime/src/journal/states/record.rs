@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use super::collection::Kept;
-use super::contents::{Contents, OwnerView};
+use super::contents::{Contents, Copier, View};
 use crate::base::error::Error;
 use crate::journal::format::Original;
 use crate::journal::manager::outcome_of;
@@ -13,7 +13,7 @@ use crate::journal::{Capture, Durable, Entry, Journal, JournalState, Pending, St
 /// A journaled value with a version, which is written and cleared as a whole.
 pub struct DurableRecord<T> {
     state: Durable<Record<T>>,
-    view: OwnerView<T>,
+    view: View<T>,
 }
 
 struct Record<T> {
@@ -45,14 +45,18 @@ impl Journal {
     /// Declares a record.
     pub fn record<T: Storable + Default>(&self, name: &str) -> Result<DurableRecord<T>, Error> {
         let contents = Contents::new();
-        let view = contents.view();
-        let state = self.custom(name, |trial| Record {
+        let view = contents.viewer();
+        let make = |trial| Record {
             contents,
             kept: None,
             trial,
             versions: Versions::default(),
-        })?;
-        Ok(DurableRecord { state, view })
+        };
+        let handle = move |state| DurableRecord {
+            state,
+            view: view(),
+        };
+        self.declare(name, make, handle, |it| it.view.release())
     }
 }
 
@@ -67,13 +71,14 @@ impl<T: Storable + Default> DurableRecord<T> {
         self.state.change(|record| {
             record.trial.push("set", (&value,))?;
             record.trial.clear();
-            if let Some(original) = &record.kept {
-                let format = record.trial.format();
-                record.kept = original.carry(format, record.contents.get(), &value)?;
-            }
-            record.versions.is_assigned = true;
-            (self.view).change(&mut record.contents, |state| *state = value);
-            Ok(())
+            let copy = (record.trial.format(), copy);
+            self.view.change(&mut record.contents, copy, |state| {
+                if let Some(original) = &record.kept {
+                    record.kept = original.carry(record.trial.context(), state, &value)?;
+                }
+                (*state, record.versions.is_assigned) = (value, true);
+                Ok(())
+            })
         })
     }
 
@@ -99,12 +104,17 @@ impl<T: Storable + Default> DurableRecord<T> {
     }
 
     /// Returns to the default value and to version 0, with a [`Journal::write`].
+    ///
+    /// Stored parts that this build does not know go only within [`Journal::dropping_unknown`].
     pub fn clear(&mut self) -> impl Future<Output = Result<(), Error>> + Send + use<T> {
-        let staged = self.state.update(|record| {
-            (record.versions.is_cleared, record.versions.is_assigned) = (true, false);
-            record.kept = None;
-            (self.view).change(&mut record.contents, |state| *state = T::default());
-            Ok(())
+        let staged = self.state.change(|record| {
+            record.trial.admit_removal(|| record.kept.has_unknown())?;
+            let copy = (record.trial.format(), copy);
+            self.view.change(&mut record.contents, copy, |state| {
+                (record.versions.is_cleared, record.versions.is_assigned) = (true, false);
+                (*state, record.kept) = (T::default(), None);
+                Ok(())
+            })
         });
         outcome_of(staged.and_then(|()| self.state.core.write()))
     }
@@ -131,6 +141,10 @@ impl<T: Storable + Default> DurableRecord<T> {
     }
 }
 
+fn copy<T: Storable>(value: &T, copier: &mut Copier) -> Result<T, Error> {
+    copier.copy(value)
+}
+
 impl<T: Storable + Default> Record<T> {
     fn push_value(&self, capture: &mut Capture<'_>) -> Result<(), Error> {
         let (format, version) = (capture.format(), self.versions.latest());
@@ -138,7 +152,7 @@ impl<T: Storable + Default> Record<T> {
             Some(value) => {
                 capture.push_encoded("write", &[value, Original::of(format, &version)?.bytes()])
             }
-            None => capture.push("write", (self.contents.get(), &version)),
+            None => capture.push("write", (&*self.contents.get(), &version)),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Borrow;
 use std::collections::BTreeSet;
 
 use super::collection::{Collection, Replayable, reads_as};
+use super::contents::Copier;
 use super::keys::KeyOriginals;
 use crate::base::error::Error;
 use crate::journal::{Capture, Entry, Journal, Pending, Storable};
@@ -11,6 +12,7 @@ use crate::journal::{Capture, Entry, Journal, Pending, Storable};
 /// A journaled set, which reads as a [`BTreeSet`].
 ///
 /// A change shows at once, and is durable after [`Journal::write`]. One that fails changes nothing.
+/// Removing what has stored parts that this build does not know needs [`Journal::dropping_unknown`].
 pub struct DurableSet<T>(Collection<BTreeSet<T>, KeyOriginals<T, ()>>);
 
 reads_as!(DurableSet<T>, BTreeSet<T>);
@@ -18,7 +20,7 @@ reads_as!(DurableSet<T>, BTreeSet<T>);
 impl Journal {
     /// Declares a set.
     pub fn set<T: Storable + Ord>(&self, name: &str) -> Result<DurableSet<T>, Error> {
-        Collection::declare(self, name).map(DurableSet)
+        Collection::declare(self, name, DurableSet, |it| it.0.release())
     }
 }
 
@@ -149,6 +151,10 @@ impl<T: Storable + Ord> Replayable<KeyOriginals<T, ()>> for BTreeSet<T> {
             false => self.remove(&item),
         };
         Ok(())
+    }
+
+    fn copy(&self, copier: &mut Copier) -> Result<Self, Error> {
+        self.iter().map(|item| copier.copy(item)).collect()
     }
 
     fn snapshot(&self, kept: &KeyOriginals<T, ()>, capture: &mut Capture<'_>) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::collection::{Collection, Replayable};
+use super::contents::Copier;
 use crate::base::error::Error;
 use crate::journal::format::Original;
 use crate::journal::{Capture, Entry, Journal, Storable};
@@ -13,7 +14,7 @@ pub struct DurableValue<T>(Collection<Option<T>, Option<Original<T>>>);
 impl Journal {
     /// Declares a value.
     pub fn value<T: Storable>(&self, name: &str) -> Result<DurableValue<T>, Error> {
-        Collection::declare(self, name).map(DurableValue)
+        Collection::declare(self, name, DurableValue, |it| it.0.release())
     }
 }
 
@@ -27,7 +28,7 @@ impl<T: Storable> DurableValue<T> {
     pub fn set(&mut self, value: T) -> Result<Option<T>, Error> {
         self.0.change(|cell, kept, pending| {
             let carried = match (&*kept, &*cell) {
-                (Some(original), Some(old)) => original.carry(pending.format(), old, &value)?,
+                (Some(original), Some(old)) => original.carry(pending.context(), old, &value)?,
                 _ => None,
             };
             let mut latest = pending.another();
@@ -54,6 +55,10 @@ impl<T: Storable> Replayable<Option<Original<T>>> for Option<T> {
                 .map(|((value,), original)| (*self, *kept) = (Some(value), original)),
             _ => Err(entry.unknown_verb()),
         }
+    }
+
+    fn copy(&self, copier: &mut Copier) -> Result<Self, Error> {
+        self.as_ref().map(|value| copier.copy(value)).transpose()
     }
 
     fn snapshot(&self, kept: &Option<Original<T>>, capture: &mut Capture<'_>) -> Result<(), Error> {
