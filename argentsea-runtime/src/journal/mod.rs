@@ -25,6 +25,8 @@ mod manager;
 mod states;
 mod storage;
 
+#[cfg(feature = "migrate")]
+pub(crate) use format::encode_checked;
 pub use format::{Codec, Entry, Format, Operands, Pending, Storable};
 pub use id::JournalId;
 pub use inspect::{StoredEntry, inspect, inspect_with};

@@ -170,6 +170,14 @@ impl Migrator {
         self
     }
 
+    /// A codec that journals may be stored by. [`reassign`](Self::reassign) refuses a journal whose
+    /// codec it lacks, since that may hold the other tenant's keys.
+    #[cfg(feature = "journal")]
+    pub fn journal_codec(mut self, codec: impl crate::journal::Codec) -> Self {
+        self.options.codecs.push(super::recode::Recoder::new(codec));
+        self
+    }
+
     /// Says whether `schema.table.column` holds a shard's id, which [`reassign`](Self::reassign)
     /// changes. By default those do that are named like `shard_id` or `buyer_shard_id`.
     pub fn shard_column(mut self, column: &str, holds_shard: bool) -> Self {

@@ -39,6 +39,7 @@ mod owners;
 mod pairing;
 mod plan;
 mod reassign;
+mod recode;
 mod recording;
 mod reference;
 mod replay;

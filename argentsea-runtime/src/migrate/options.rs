@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use secrecy::SecretString;
 
+use super::recode::Recoder;
 use super::scripts::Scripts;
 use super::wait::OnWait;
 
@@ -22,6 +23,7 @@ pub(super) struct Options {
     pub reassign: bool,
     /// Columns as `schema.table.column`, each with whether it holds a shard's id.
     pub shard_columns: Vec<(String, bool)>,
+    pub codecs: Vec<Recoder>,
     pub lock_timeout: Duration,
     pub retries: u32,
     pub on_wait: Arc<OnWait>,
@@ -63,6 +65,7 @@ impl Options {
             logins: false,
             reassign: false,
             shard_columns: Vec::new(),
+            codecs: Vec::new(),
             lock_timeout: Duration::from_secs(2),
             retries: 10,
             on_wait: Arc::new(|wait| tracing::warn!("{wait}")),

@@ -355,7 +355,7 @@ async fn a_change_keeps_what_it_does_not_touch() {
     let stored = json!({
         "visits": 1, "since": 1.5, "tier": "Gold", "owner": ada, "friends": [ada, bo],
         "by_role": { "a": ada, "b": bo }, "by_tier": { "Gold": 1, "Silver": 2 },
-        "payment": { "by": "Voucher", "code": "x" },
+        "payment": { "by": "Gold", "code": "x" },
     });
     let mut expected = stored.clone();
     expected["visits"] = json!(2);
@@ -409,6 +409,48 @@ async fn a_part_of_a_value_is_not_moved_without_its_unknown_members() {
     drops(json!({ "by_role": { "a": ada } }), rekey, expected).await;
     let reset = |it: &mut Account| it.tier = Some(Tier::Free);
     drops(json!({ "tier": "Gold" }), reset, json!({ "tier": "Free" })).await;
+}
+
+#[tokio::test]
+async fn a_copy_of_an_unknown_variant_is_refused() -> Result<(), Error> {
+    type Plans = argentsea::DurableMap<i32, (Tier, String)>;
+    const COPY: &str = "`#[serde(untagged)] Unknown(String)`";
+    let plan = |tier: &str| (tier.to_owned(), String::new());
+    for format in FORMATS {
+        let it = Stored::new(format);
+        it.change(Journal::map, |map| map.add(1, plan("Gold")))
+            .await?;
+        it.change(Journal::map, |map| map.add(2, plan("Free")))
+            .await?;
+        let journal = it.0.journal_in(format);
+        let mut plans: Plans = journal.map("it")?;
+        let (mut list, mut set) = (journal.list("list")?, journal.set("set")?);
+        let (mut value, mut record) = (journal.value("value")?, journal.record("record")?);
+        journal.initialize().await?;
+        let gold = plans[&1].clone();
+        fails(plans.set(2, gold.clone()), COPY);
+        fails(plans.add(3, gold.clone()), COPY);
+        fails(list.push(gold.0), COPY);
+        fails(set.add(gold.0), COPY);
+        fails(value.set(gold.0), COPY);
+        fails(record.set(Some(gold.0)), COPY);
+        plans.set(1, gold.clone())?;
+        plans.set(2, (Tier::Free, "Unknown".into()))?;
+        journal.write().await?;
+        // Once no entry has the unknown variant, there is nothing to copy.
+        plans.discard_unknown()?;
+        list.push(gold.0)?;
+
+        it.change(Journal::map, |map| map.set(2, plan("Silver")))
+            .await?;
+        let outcome = it.change(Journal::map, |plans: &mut Plans| {
+            plans.set(2, plans[&1].clone())
+        });
+        fails(outcome.await, COPY);
+        let expected = BTreeMap::from([(1, plan("Gold")), (2, plan("Silver"))]);
+        assert_eq!(*it.read(Journal::map).await, expected);
+    }
+    Ok(())
 }
 
 /// Stores a newer build's entry. The older one must not remove it, except on purpose.

@@ -7,6 +7,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::Format;
 use super::edits::Edits;
+use super::stand_ins::StandIns;
 
 /// It is read and set only under the journal's lock.
 #[derive(Clone, Default)]
@@ -17,6 +18,7 @@ struct Inner {
     is_binary: AtomicBool,
     drops_unknown: AtomicBool,
     edits: Mutex<Edits>,
+    stand_ins: Mutex<StandIns>,
 }
 
 impl WriteContext {
@@ -40,6 +42,16 @@ impl WriteContext {
     /// Returns the former setting.
     pub fn set_drops_unknown(&self, drops: bool) -> bool {
         self.0.drops_unknown.swap(drops, Ordering::Relaxed)
+    }
+
+    pub fn stand_ins(&self) -> MutexGuard<'_, StandIns> {
+        self.0.stand_ins.lock()
+    }
+
+    /// Forgets what it knows of the states' contents.
+    pub fn reset(&self) {
+        *self.edits() = Edits::default();
+        *self.stand_ins() = StandIns::default();
     }
 
     pub fn edits(&self) -> MutexGuard<'_, Edits> {

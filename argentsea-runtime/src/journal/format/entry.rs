@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::command::{Incoming, decode, serialize};
 use super::parts::{Parts, join_items};
-use super::{Format, Original};
+use super::{Format, Original, WriteContext};
 use crate::base::error::Error;
 
 /// A stored command, as [`JournalState::replay`](crate::journal::JournalState::replay) gets it.
@@ -21,6 +21,8 @@ pub struct Entry<'a> {
     /// Whether `operands` skips the search for unknown members and variants.
     is_unwatched: bool,
     is_partly_read: AtomicBool,
+    /// Present during a recovery.
+    context: Option<&'a WriteContext>,
 }
 
 #[derive(Deserialize)]
@@ -44,7 +46,13 @@ impl<'a> Entry<'a> {
             command,
             is_unwatched: false,
             is_partly_read: AtomicBool::new(false),
+            context: None,
         })
+    }
+
+    pub(in crate::journal) fn replayed_in(self, context: &'a WriteContext) -> Self {
+        let context = Some(context);
+        Self { context, ..self }
     }
 
     /// The format that it was stored in, which need not be the one that the journal now writes.
@@ -109,7 +117,11 @@ impl<'a> Entry<'a> {
     where
         T: Serialize + DeserializeOwned,
     {
-        Original::in_command(self.format, self.command, index)
+        let original = Original::in_command(self.format, self.command, index)?;
+        Ok(match self.context {
+            Some(context) => original.noted_in(context),
+            None => original,
+        })
     }
 
     /// Decodes its operands, with the original of one unless this build would write the same.

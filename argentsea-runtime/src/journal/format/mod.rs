@@ -10,13 +10,15 @@ mod merge;
 mod original;
 mod parts;
 mod pending;
+mod stand_ins;
 mod storable;
 mod unknown;
 
 use std::fmt;
 
 pub use codec::Codec;
-pub(super) use codec::{Encoding, check_name, encode_checked};
+pub(crate) use codec::encode_checked;
+pub(super) use codec::{Encoding, check_name};
 pub use command::Operands;
 pub(super) use command::{assemble, encode};
 pub(super) use context::WriteContext;

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use super::command::{decode, encode, serialize};
 use super::merge::Merger;
 use super::parts::Parts;
+use super::stand_ins::{self, StandIn};
 use super::unknown::{Place, Prober};
 use super::{Format, WriteContext};
 use crate::base::error::{Error, ErrorKind};
@@ -22,6 +23,7 @@ pub(crate) struct Original<T> {
     bytes: Box<[u8]>,
     /// The number that its entry has among the [edits](super::edits), once it has been edited.
     entry: Option<u64>,
+    stand_ins: Box<[StandIn]>,
     of: PhantomData<fn() -> T>,
 }
 
@@ -31,6 +33,7 @@ impl<T: Serialize + DeserializeOwned> Original<T> {
             format,
             bytes: bytes.into(),
             entry: None,
+            stand_ins: Box::default(),
             of: PhantomData,
         }
     }
@@ -63,6 +66,42 @@ impl<T: Serialize + DeserializeOwned> Original<T> {
         decode(self.format, &self.bytes).map_err(Error::corrupt)
     }
 
+    /// Tells the journal of the strings that `T` reads as an `other` variant, for as long as this is kept.
+    pub(super) fn noted_in(mut self, context: &WriteContext) -> Self {
+        let (mut known, mut held) = (Vec::new(), Vec::new());
+        if (self.read()).is_ok_and(|value| serialize(self.format, &value, &mut known).is_ok()) {
+            let mut prober = Prober::new::<T>(self.format, &self.bytes);
+            let mut note = |variant: &[u8], stored: &[u8]| {
+                held.push(context.stand_ins().note(variant, stored));
+            };
+            stand_ins::find(
+                &mut prober,
+                Place::default(),
+                (&self.bytes, &known),
+                &mut note,
+            );
+        }
+        self.stand_ins = held.into();
+        self
+    }
+
+    /// Refuses to store it if one of its `other` variants may be a copy of one that was read elsewhere.
+    pub(super) fn refuse_copies(&self, context: &WriteContext) -> Result<(), Error> {
+        let (all, mut prober) = (
+            context.stand_ins(),
+            Prober::new::<T>(self.format, &self.bytes),
+        );
+        let is_in_doubt = self.stand_ins.iter().any(|variant| all.count(variant) > 1)
+            || all.is_named_in(&mut prober, Place::default(), &self.bytes);
+        if !is_in_doubt || context.drops_unknown() {
+            return Ok(());
+        }
+        let message = "the value has a `#[serde(other)]` variant that may be a copy of a stored variant \
+            which this build does not know; keep the string in a last variant such as \
+            `#[serde(untagged)] Unknown(String)`, or make the change within `Journal::dropping_unknown`";
+        Err(Error::new(ErrorKind::InvalidValue, message))
+    }
+
     /// Whether it holds something that `T` does not read.
     pub fn has_unknown(&self) -> bool {
         self.read().is_ok_and(|value| self.has_more_than(&value))
@@ -93,32 +132,35 @@ impl<T: Serialize + DeserializeOwned> Original<T> {
 
     /// What to store when `new` replaces `old`, which this was read as. It is nothing if `new`
     /// alone will do.
-    pub(in crate::journal) fn carry(
+    pub(super) fn carry(
         &self,
         context: &WriteContext,
         old: &T,
         new: &T,
     ) -> Result<Option<Self>, Error> {
         let (format, drops) = (context.format(), context.drops_unknown());
+        let (encoded, mut known) = (Self::of(format, new)?, Vec::new());
+        let alone = || encoded.refuse_copies(context).map(|()| None);
         // The format changes only when nothing is unknown.
         if format != self.format {
-            return Ok(None);
+            return alone();
         }
-        let (encoded, mut known) = (Self::of(format, new)?, Vec::new());
         let mut merger = Merger::new(Prober::new::<T>(format, &self.bytes), drops);
         let merged = (serialize(format, old, &mut known).ok())
             .and_then(|()| merger.merge(Place::default(), &self.bytes, &known, &encoded.bytes));
         if merged.as_deref() == Some(encoded.bytes()) {
-            return Ok(None);
+            return alone();
         }
         let reads_as_new = |merged: &Self| {
             (merged.read()).is_ok_and(|read| fingerprint(&read).ok() == fingerprint(new).ok())
         };
         match merged.map(|it| Self::new(format, it)).filter(reads_as_new) {
-            Some(merged) => Ok(Some(Self {
-                entry: Some(context.edits().note(self.entry, merger.edits)),
-                ..merged
-            })),
+            Some(merged) => {
+                let merged = merged.noted_in(context);
+                merged.refuse_copies(context)?;
+                let entry = Some(context.edits().note(self.entry, merger.edits));
+                Ok(Some(Self { entry, ..merged }))
+            }
             None if drops => Ok(None),
             None => Err(would_lose()),
         }
@@ -129,6 +171,7 @@ impl<T> Clone for Original<T> {
     fn clone(&self) -> Self {
         Self {
             bytes: self.bytes.clone(),
+            stand_ins: self.stand_ins.clone(),
             ..*self
         }
     }

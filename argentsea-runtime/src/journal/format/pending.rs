@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::original::would_lose;
-use super::{Format, Operands, WriteContext, assemble, encode};
+use super::original::{Original, would_lose};
+use super::{Format, Operands, Storable, WriteContext, assemble, encode};
 use crate::base::error::{Error, ErrorKind};
 
 /// A state's encoded commands that no write has captured yet.
@@ -33,16 +33,32 @@ impl Pending {
         self.context.format()
     }
 
-    pub(in crate::journal) fn context(&self) -> &WriteContext {
-        &self.context
-    }
-
     /// Refuses the removal of what `has_unknown` parts, unless they are dropped on purpose. The
     /// caller may store the value again, and would have only what its type knows.
     pub(crate) fn admit_removal(&self, has_unknown: impl FnOnce() -> bool) -> Result<(), Error> {
         match !self.context.drops_unknown() && has_unknown() {
             true => Err(would_lose()),
             false => Ok(()),
+        }
+    }
+
+    /// Refuses a value with an `other` variant that may be a copy of an unknown one.
+    pub(crate) fn admit_new<T: Storable>(&self, value: &T) -> Result<(), Error> {
+        if self.context.stand_ins().is_empty() {
+            return Ok(());
+        }
+        Original::of(self.format(), value)?.refuse_copies(&self.context)
+    }
+
+    /// What to store for `new` in place of a value with its stored form, unless `new` alone will do.
+    pub(crate) fn carry<T: Storable>(
+        &self,
+        old: Option<(&T, &Original<T>)>,
+        new: &T,
+    ) -> Result<Option<Original<T>>, Error> {
+        match old {
+            Some((old, original)) => original.carry(&self.context, old, new),
+            None => self.admit_new(new).map(|()| None),
         }
     }
 

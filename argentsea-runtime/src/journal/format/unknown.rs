@@ -149,6 +149,14 @@ impl<'a> Prober<'a> {
         self.reads_the_same(place.then((known, nonsense)), &[(stored, nonsense)])
     }
 
+    /// Whether any other string in place of `stored` is read as the variant `known` too.
+    pub fn is_other_variant(&mut self, place: Place, stored: &'a [u8], known: &[u8]) -> bool {
+        let nonsense = self.nonsense_text();
+        let probe = place.then((known, nonsense));
+        (self.probes_left > 0 || self.probed.contains_key(&probe))
+            && self.reads_the_same(probe, &[(stored, nonsense)])
+    }
+
     fn nonsense_text(&self) -> &'static [u8] {
         match self.format {
             Format::JsonLines => br#""?no such?""#,

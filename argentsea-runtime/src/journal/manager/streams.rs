@@ -85,14 +85,14 @@ impl Streams {
     /// Returns to an empty journal.
     pub fn reset(&mut self) {
         self.declared = self.release().declared;
-        self.context.edits().take_moved();
+        self.context.reset();
         for state in self.declared.values() {
             state.lock().reset();
         }
     }
 
     pub fn replay(&mut self, frame: &Frame<'_>) -> Result<(), Error> {
-        let mut entry = Entry::new(self.format.commands, frame.command)?;
+        let mut entry = Entry::new(self.format.commands, frame.command)?.replayed_in(&self.context);
         if Directory::owns(frame.stream) {
             return self.directory.replay(frame.stream, &entry);
         }

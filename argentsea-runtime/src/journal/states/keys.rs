@@ -161,39 +161,44 @@ impl<K: Storable + Ord, V: Storable> KeyOriginals<K, V> {
         Ok(())
     }
 
-    /// Pushes the command that stores an entry. A map's `values` are the old and the new one.
+    /// Pushes the command that stores an entry. A map gives its `old` value and the new one.
     ///
     /// `ordinary` pushes the command for a key with no history, and so checks the key and the value.
     pub fn store<'a>(
         &mut self,
         pending: &mut Pending,
         (verb, key): (&str, &K),
-        values: impl FnOnce() -> (Option<&'a V>, Option<&'a V>),
+        (old, value): (impl FnOnce() -> Option<&'a V>, Option<&'a V>),
         ordinary: impl FnOnce(&mut Pending) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let format = pending.format();
+        let admit_new = |pending: &Pending| {
+            pending.admit_new(key)?;
+            value.map_or(Ok(()), |value| pending.admit_new(value))
+        };
         let history = self.0.get_mut(key);
         let Some(history) = history.filter(|history| history.last.key.format() == format) else {
+            admit_new(pending)?;
             ordinary(pending)?;
             self.0.remove(key);
             return Ok(());
         };
         ordinary(&mut pending.another())?;
-        let (old, value) = values();
         let mut command = Command::store(format, key, value)?;
         if history.hides_entries() {
             let replaced = history.earlier.get(command.key.bytes());
             if !history.last.is_removal || replaced.is_some_and(|(_, it)| it.has_unknown_value()) {
                 return Err(merged_keys());
             }
+            admit_new(pending)?;
             pending.push_encoded(verb, &command.operands());
             history.record(command);
             return Ok(());
         }
         let last = &history.last;
         let mut is_ordinary = true;
-        if let (Some(original), Some(old), Some(new)) = (&last.value, old, value)
-            && let Some(carried) = original.carry(pending.context(), old, new)?
+        if let Some(new) = value
+            && let Some(carried) = pending.carry(old().zip(last.value.as_ref()), new)?
         {
             (command.value, is_ordinary) = (Some(carried), false);
         }

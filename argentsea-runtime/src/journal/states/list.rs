@@ -25,6 +25,7 @@ impl<T: Storable> DurableList<T> {
     /// Adds an item at the end.
     pub fn push(&mut self, item: T) -> Result<(), Error> {
         self.0.change(|list, _, pending| {
+            pending.admit_new(&item)?;
             pending.push("push", (&item,))?;
             list.push(item);
             Ok(())
@@ -45,6 +46,7 @@ impl<T: Storable> DurableList<T> {
         self.0.change(|list, kept, pending| {
             check(index, list.len(), list)?;
             kept.admit_removal(index, pending)?;
+            pending.admit_new(&item)?;
             pending.push("set", (&index, &item))?;
             kept.set(index, None);
             Ok(std::mem::replace(&mut list[index], item))
@@ -55,6 +57,7 @@ impl<T: Storable> DurableList<T> {
     pub fn insert(&mut self, index: usize, item: T) -> Result<(), Error> {
         self.0.change(|list, kept, pending| {
             check(index, list.len() + 1, list)?;
+            pending.admit_new(&item)?;
             pending.push("insert", (&index, &item))?;
             kept.insert(index, None);
             list.insert(index, item);

@@ -83,7 +83,7 @@ fn set<K: Storable + Ord, V: Storable>(
     let ordinary = |pending: &mut Pending| {
         pending.push_checked("set", (&key, &value), |(read, _)| read == key)
     };
-    let values = || (map.get(&key), Some(&value));
+    let values = (|| map.get(&key), Some(&value));
     kept.store(pending, ("set", &key), values, ordinary)?;
     Ok(map.insert(key, value))
 }

@@ -104,7 +104,10 @@ impl<T: Storable> DurablePromise<T> {
 
 fn push<T: Storable>(settlement: &Settlement<T>, pending: &mut Pending) -> Result<(), Error> {
     match settlement {
-        Settlement::Value(value) => pending.push("resolve", (value,)),
+        Settlement::Value(value) => {
+            pending.admit_new(value)?;
+            pending.push("resolve", (value,))
+        }
         Settlement::Error(message) => pending.push("reject", (message,)),
         Settlement::Cancelled => pending.push("cancel", ()),
     }

@@ -27,6 +27,7 @@ impl<T: Storable> DurableQueue<T> {
     /// Adds an item at the back.
     pub fn enqueue(&mut self, item: T) -> Result<(), Error> {
         self.0.change(|queue, _, pending| {
+            pending.admit_new(&item)?;
             pending.push("enqueue", (&item,))?;
             queue.push_back(item);
             Ok(())

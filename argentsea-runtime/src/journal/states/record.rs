@@ -73,9 +73,8 @@ impl<T: Storable + Default> DurableRecord<T> {
             record.trial.clear();
             let copy = (record.trial.format(), copy);
             self.view.change(&mut record.contents, copy, |state| {
-                if let Some(original) = &record.kept {
-                    record.kept = original.carry(record.trial.context(), state, &value)?;
-                }
+                let old = record.kept.as_ref().map(|original| (&*state, original));
+                record.kept = record.trial.carry(old, &value)?;
                 (*state, record.versions.is_assigned) = (value, true);
                 Ok(())
             })

@@ -105,7 +105,9 @@ impl<T: Storable + Ord> DurableSet<T> {
             pending.all_or_none(|pending| {
                 items.iter().try_for_each(|item| match set.get(item) {
                     Some(present) => kept.push_removal(pending, present),
-                    None => push_add(pending, item),
+                    None => pending
+                        .admit_new(item)
+                        .and_then(|()| push_add(pending, item)),
                 })
             })?;
             for item in items {
@@ -128,7 +130,7 @@ fn add<T: Storable + Ord>(
     item: &T,
 ) -> Result<(), Error> {
     let ordinary = |pending: &mut Pending| push_add(pending, item);
-    kept.store(pending, ("add", item), || (None, None), ordinary)
+    kept.store(pending, ("add", item), (|| None, None), ordinary)
 }
 
 fn push_add<T: Storable + Ord>(pending: &mut Pending, item: &T) -> Result<(), Error> {

@@ -27,10 +27,7 @@ impl<T: Storable> DurableValue<T> {
     /// Assigns the value, and returns the one that it replaces. If it fails, nothing changes.
     pub fn set(&mut self, value: T) -> Result<Option<T>, Error> {
         self.0.change(|cell, kept, pending| {
-            let carried = match (&*kept, &*cell) {
-                (Some(original), Some(old)) => original.carry(pending.context(), old, &value)?,
-                _ => None,
-            };
+            let carried = pending.carry(cell.as_ref().zip(kept.as_ref()), &value)?;
             let mut latest = pending.another();
             match &carried {
                 Some(carried) => latest.push_encoded("set", &[carried.bytes()]),

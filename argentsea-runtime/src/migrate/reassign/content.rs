@@ -5,17 +5,52 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::keys::Change;
+use crate::base::error::Error;
+use crate::migrate::errors::refusal;
+use crate::migrate::recode::Recoder;
 
 /// A binary entry's version, length and stream.
 const FRAME_HEADER: usize = 9;
 
 /// Whole entries, with each string that names the old shard changed. It is `None` if they are
-/// damaged, or in a format of the application's own.
-pub(super) fn rewrite(format: &str, entries: &[u8], change: Change) -> Option<Vec<u8>> {
-    match format {
-        "json-lines" => json(entries, change),
-        "binary" => frames(entries, change),
-        _ => None,
+/// damaged, or were not written by a `Journal`.
+pub(super) fn rewrite(
+    format: &str,
+    entries: &[u8],
+    change: Change,
+    codecs: &[Recoder],
+) -> Result<Option<Vec<u8>>, Error> {
+    let is_framed = || !entries.is_empty() && frames(entries, |_| Some(Vec::new())).is_some();
+    match (format, codecs.iter().rfind(|codec| codec.name == format)) {
+        ("json-lines", _) => Ok(json(entries, change)),
+        ("binary", _) => Ok(frames(entries, |command| message_pack(command, change))),
+        _ if change.from.is_none() => Ok(None),
+        (_, Some(codec)) => {
+            let new = frames(entries, |stored| recoded(stored, change, codec));
+            let failed = || {
+                refusal(format_args!(
+                    "the codec {format:?} failed on a journal's entry"
+                ))
+            };
+            new.map(Some).ok_or_else(failed)
+        }
+        (_, None) if is_framed() => Err(refusal(format_args!(
+            "a journal is stored by the codec {format:?}, and may hold the other tenant's keys; \
+             reassign from code, and give the codec to `Migrator::journal_codec`"
+        ))),
+        (_, None) => Ok(None),
+    }
+}
+
+fn recoded(stored: &[u8], change: Change, codec: &Recoder) -> Option<Vec<u8>> {
+    let old = (codec.decode)(stored).ok()?;
+    let new = match codec.is_json {
+        true => json(&old, change)?,
+        false => message_pack(&old, change)?,
+    };
+    match new == old {
+        true => Some(stored.to_vec()),
+        false => (codec.encode)(&new).ok(),
     }
 }
 
@@ -39,7 +74,8 @@ fn json(mut rest: &[u8], change: Change) -> Option<Vec<u8>> {
     Some(out)
 }
 
-fn frames(mut rest: &[u8], change: Change) -> Option<Vec<u8>> {
+/// Binary entries, each with its command rewritten.
+fn frames(mut rest: &[u8], rewrite: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Option<Vec<u8>> {
     let mut out = Vec::with_capacity(rest.len());
     while !rest.is_empty() {
         let (&[1, a, b, c, d, ref stream @ ..], after) =
@@ -49,7 +85,7 @@ fn frames(mut rest: &[u8], change: Change) -> Option<Vec<u8>> {
         };
         let length = (u32::from_le_bytes([a, b, c, d]) as usize).checked_sub(stream.len())?;
         let (command, after) = after.split_at_checked(length)?;
-        let command = message_pack(command, change)?;
+        let command = rewrite(command)?;
         out.push(1);
         out.extend(
             u32::try_from(stream.len() + command.len())

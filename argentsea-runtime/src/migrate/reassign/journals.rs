@@ -11,6 +11,7 @@ use super::keys::Change;
 use super::tables::send;
 use super::tally::Tally;
 use crate::base::error::Error;
+use crate::migrate::recode::Recoder;
 use crate::migrate::session::{PerDialect, Session};
 
 /// Journals are read together until they have this many bytes, and written in chunks of that size.
@@ -105,6 +106,7 @@ struct StoredJournal {
 pub(super) async fn run(
     session: &mut Session,
     change: Change,
+    codecs: &[Recoder],
     tally: &mut Tally,
 ) -> Result<(), Error> {
     let (mut after, mut renames) = (String::new(), Vec::new());
@@ -130,11 +132,11 @@ pub(super) async fn run(
             });
             bytes += length;
             if bytes >= BYTES {
-                rewrite(session, &std::mem::take(&mut group), change, tally).await?;
+                rewrite(session, &std::mem::take(&mut group), change, codecs, tally).await?;
                 bytes = 0;
             }
         }
-        rewrite(session, &group, change, tally).await?;
+        rewrite(session, &group, change, codecs, tally).await?;
         if is_last {
             break;
         }
@@ -149,6 +151,7 @@ async fn rewrite(
     session: &mut Session,
     group: &[StoredJournal],
     change: Change,
+    codecs: &[Recoder],
     tally: &mut Tally,
 ) -> Result<(), Error> {
     let ids = json!(Vec::from_iter(group.iter().map(|it| &it.id))).to_string();
@@ -164,8 +167,9 @@ async fn rewrite(
             &journal.id,
             contents.remove(&journal.id).unwrap_or_default(),
         );
-        let new = (old.len() == journal.length).then(|| journal.rewritten(&old, change, tally));
-        let new = new.flatten().filter(|(new, _)| *new != old);
+        let new =
+            (old.len() == journal.length).then(|| journal.rewritten(&old, change, codecs, tally));
+        let new = new.transpose()?.flatten().filter(|(new, _)| *new != old);
         if id.starts_with(JOB_SHARDS) && (change.from.is_some() || new.is_some()) {
             released.extend(journal.without_owner());
         }
@@ -192,17 +196,25 @@ async fn rewrite(
 
 impl StoredJournal {
     /// Its new content, and how much of that is the snapshot.
-    fn rewritten(&self, old: &[u8], change: Change, tally: &mut Tally) -> Option<(Vec<u8>, usize)> {
+    fn rewritten(
+        &self,
+        old: &[u8],
+        change: Change,
+        codecs: &[Recoder],
+        tally: &mut Tally,
+    ) -> Result<Option<(Vec<u8>, usize)>, Error> {
         let new = if self.id.starts_with(JOB_SHARDS) {
-            let (new, removed) = content::rewrite_jobs(old, change)?;
-            tally.removed += removed;
-            new
+            let new = content::rewrite_jobs(old, change);
+            tally.removed += new.as_ref().map_or(0, |(_, removed)| *removed);
+            new.map(|(new, _)| new)
         } else {
-            content::rewrite(&self.format, old, change)?
+            content::rewrite(&self.format, old, change, codecs)?
         };
         // The snapshot's length only decides when to compact, so it need not be exact.
-        let snapshot = self.snapshot_length.min(new.len());
-        Some((new, snapshot))
+        Ok(new.map(|new| {
+            let snapshot = self.snapshot_length.min(new.len());
+            (new, snapshot)
+        }))
     }
 
     /// The silo that owns the original does not know of the copy, and no other would claim it.

@@ -60,7 +60,7 @@ pub(super) async fn run(
         tables::etags(session, change, &mut tally).await?;
         tables::reminders(session, change, &mut tally).await?;
         jobs::run(session, change, &mut tally).await?;
-        journals::run(session, change, &mut tally).await?;
+        journals::run(session, change, &options.codecs, &mut tally).await?;
         notes.extend(tally.notes(to));
     }
     if let Some(from) = from {

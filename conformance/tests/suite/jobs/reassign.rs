@@ -1,6 +1,6 @@
 //! A database that becomes another tenant's.
 
-use argentsea::journal::{Format, JournalOptions};
+use argentsea::journal::{Codec, Format, JournalOptions};
 use argentsea::migrate::{Migrator, scripts};
 use argentsea::reminders::MissedTicks;
 use argentsea::{Config, DurableList, Journal};
@@ -37,13 +37,35 @@ fn item(tenant: i16, job: JobHandle) -> Item {
     (keys, grain(tenant).to_string(), job, others)
 }
 
-async fn list(client: &Client, tenant: i16, format: Format) -> (Journal, DurableList<Item>) {
-    let owner = GrainId::of(format.name(), &ShardKey::new(tenant, 1)).unwrap();
+struct Inverted;
+
+impl Codec for Inverted {
+    fn name(&self) -> &str {
+        "inverted"
+    }
+
+    fn encode(&self, command: &[u8], out: &mut Vec<u8>) -> Result<(), argentsea::Error> {
+        out.extend(command.iter().map(|byte| !byte));
+        Ok(())
+    }
+
+    fn decode(&self, stored: &[u8], out: &mut Vec<u8>) -> Result<(), argentsea::Error> {
+        self.encode(stored, out)
+    }
+}
+
+async fn list(client: &Client, tenant: i16, format: &str) -> (Journal, DurableList<Item>) {
+    let owner = GrainId::of(format, &ShardKey::new(tenant, 1)).unwrap();
+    let options = match format {
+        "binary" => JournalOptions::default().format(Format::Binary),
+        "inverted" => JournalOptions::default().codec(Inverted),
+        _ => JournalOptions::default(),
+    };
     let (journals, id) = (
         client.journals(tenant).unwrap(),
         JournalId::of_grain(&owner).unwrap(),
     );
-    let journal = Journal::with_options(journals, id, JournalOptions::default().format(format));
+    let journal = Journal::with_options(journals, id, options);
     let list = journal.list("items").unwrap();
     journal.initialize().await.unwrap();
     (journal, list)
@@ -70,7 +92,7 @@ async fn a_reassigned_database_is_wholly_the_new_tenants(backend: Backend) {
         .await
         .unwrap();
     let plain = GrainId::of("report", &7).unwrap();
-    let (client, formats) = (&silo.client, [Format::JsonLines, Format::Binary]);
+    let (client, formats) = (&silo.client, ["json-lines", "binary", "inverted"]);
     client
         .jobs()
         .schedule(&plain, "send", now + MINUTE, &[])
@@ -135,6 +157,12 @@ async fn a_reassigned_database_is_wholly_the_new_tenants(backend: Backend) {
             .contains(&"ws.part.shard_id would go from 1 to 300 (rows: 2)".into()),
         "{dry:?}"
     );
+    assert_fails!(
+        reassign.run().await.unwrap().into_result(),
+        "\"inverted\"",
+        "journal_codec"
+    );
+    let reassign = reassign.journal_codec(Inverted);
     // The last step fails, and nothing has changed.
     assert_fails!(
         reassign.run().await.unwrap().into_result(),
