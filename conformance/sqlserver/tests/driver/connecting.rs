@@ -1,10 +1,10 @@
 //! TLS, logins, redirects, instances and partners.
 
 use argentsea::{Client, ConfigBuilder};
-use tds_mock::{Browser, Encryption, Reply, Server};
+use tds_mock::{Browser, Data, Encryption, Reply, Server, Type};
 use tempfile::NamedTempFile;
 
-use crate::calls::{ADD_NOTE, refused};
+use crate::calls::{ADD_NOTE, Echo, Sample, refused};
 use crate::scripted::*;
 
 fn accepting() -> Server {
@@ -53,6 +53,27 @@ async fn a_named_certificate_may_be_marked_as_an_authority() {
         .start(|_| Reply::ok());
     let (config, _root) = pinned(&server);
     writer(config).execute(&ADD_NOTE).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_verified_connection_carries_more_than_its_buffers_hold() {
+    let essay = "é🦀".repeat(400_000);
+    let long = Data::Text(essay.clone());
+    let reply = long.clone();
+    let server = serve(move |_| {
+        let rows = Reply::ok().rows(&[("Essay", Type::NVarChar(None))], &[&[reply.clone()]]);
+        rows.error(50_000, "the end")
+    });
+    let (config, _root) = pinned(&server);
+    let sample = Sample {
+        essay: Some(essay),
+        ..Sample::default()
+    };
+    let writer = writer(config);
+    refused(writer.execute(&ADD_NOTE).await, "the end");
+    writer.query(&Echo { sample }).await.unwrap_err();
+    assert!(calls(&server)[1].params.iter().any(|it| it.data == long));
+    assert_eq!(server.logins().len(), 1);
 }
 
 #[tokio::test]
