@@ -453,11 +453,13 @@ async fn a_copy_of_an_unknown_variant_is_refused() -> Result<(), Error> {
     Ok(())
 }
 
+type Step<S> = fn(&mut S) -> Result<(), Error>;
+
 /// Stores a newer build's entry. The older one must not remove it, except on purpose.
 async fn refuses_removal<N, O>(
-    (newer, store): (Declare<N>, fn(&mut N) -> Result<(), Error>),
+    (newer, store): (Declare<N>, Step<N>),
     older: Declare<O>,
-    removals: &[fn(&mut O) -> Result<(), Error>],
+    removals: &[Step<O>],
 ) {
     for (format, remove) in FORMATS
         .into_iter()
