@@ -59,9 +59,9 @@ async fn a_named_certificate_may_be_marked_as_an_authority() {
 async fn a_verified_connection_carries_more_than_its_buffers_hold() {
     let essay = "é🦀".repeat(400_000);
     let long = Data::Text(essay.clone());
-    let reply = long.clone();
+    let reply = [long.clone()];
     let server = serve(move |_| {
-        let rows = Reply::ok().rows(&[("Essay", Type::NVarChar(None))], &[&[reply.clone()]]);
+        let rows = Reply::ok().rows(&[("Essay", Type::NVarChar(None))], &[&reply]);
         rows.error(50_000, "the end")
     });
     let (config, _root) = pinned(&server);
