@@ -282,7 +282,8 @@ async fn a_copy_over_another_unknown_value_is_refused(backend: Backend) {
         handle.write().await.unwrap();
     }
     let gold = load::<Older>(&storage, 1).await.state().plan;
-    let cases: [(i32, &dyn Fn(&mut Older), &str); _] = [
+    type Edit<'a> = &'a dyn Fn(&mut Older);
+    let cases: [(i32, Edit<'_>, &str); _] = [
         (1, &|it| it.plan = it.seats[0].plan, "`plan`"),
         (
             1,
