@@ -58,7 +58,9 @@ async fn what_is_removed_or_replaced_elsewhere_never_fires_even_without_notes(ba
     lose_notes(&backend).await;
     let clock = Clock::manual();
     let reminders = client_on(&backend, backend.config(), &clock).reminders(grain(1, 1));
-    for name in ["kept \"é\"", "removed", "replaced"] {
+    // Babelfish's OPENJSON leaves escapes in.
+    let kept = backend.either("kept \"é\"", "kept é");
+    for name in [kept, "removed", "replaced"] {
         daily(&reminders, name, 10).await;
     }
     let rig = Rig::start(&client_on(&backend, backend.config(), &clock), 1).await;
@@ -66,7 +68,7 @@ async fn what_is_removed_or_replaced_elsewhere_never_fires_even_without_notes(ba
     reminders.unregister(&removed).await.unwrap();
     daily(&reminders, "replaced", 20).await;
     assert_eq!(rig.scheduled(), 3);
-    rig.at(10).fires(&[("kept \"é\"", 10)]).await;
+    rig.at(10).fires(&[(kept, 10)]).await;
     rig.at(20).fires(&[("replaced", 20)]).await;
     rig.end().await;
 }

@@ -57,11 +57,12 @@ async fn reminders_commit_with_a_state_or_not_at_all(backend: Backend) {
 
     commit(&mut counter(client).await).await.unwrap();
     assert_eq!(stored(client).await, (2, "ensured kept new".into()));
-    // What is gone already is no conflict.
-    commit(&mut counter(client).await).await.unwrap();
     let ticks = [("ensured", 7), ("kept", 10), ("new", 5)];
     rig.at(10).fires(&ticks).await;
     rig.end().await;
+
+    // What is gone already is no conflict.
+    commit(&mut counter(client).await).await.unwrap();
 }
 
 async fn a_replaced_reminder_undoes_its_unit(backend: Backend) {
