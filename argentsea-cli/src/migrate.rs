@@ -53,10 +53,10 @@ pub struct Args {
     /// Make a copy of another tenant's database this shard's
     #[arg(long, requires = "shard")]
     reassign: bool,
-    /// When reassigning, change this column too, though it is not named like shard_id
+    /// When reassigning, change the old shard's id or keys in this column too
     #[arg(long, value_name = "SCHEMA.TABLE.COLUMN", requires = "reassign")]
     shard_column: Vec<String>,
-    /// When reassigning, leave this column alone, though it is named like shard_id
+    /// When reassigning, leave this column as it is
     #[arg(long, value_name = "SCHEMA.TABLE.COLUMN", requires = "reassign")]
     keep_column: Vec<String>,
     /// Migrate and verify the first N shards, and stop there if one fails

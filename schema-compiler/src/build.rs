@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use argentsea_catalog::{CATALOG_ENV, DESCRIBE_ENV, DESCRIBING};
 
+use crate::deploy::Callers;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::project::Project;
 
@@ -48,7 +49,11 @@ pub fn bundle_scripts() {
 }
 
 fn write_bundle(project: &Project) -> Result<()> {
-    let bundle = project.bundle();
+    let callers = Callers::of(project);
+    for path in &callers.watched {
+        println!("cargo::rerun-if-changed={}", path.display());
+    }
+    let bundle = project.bundle_for(&callers);
     for deployment in &bundle.deployments {
         deployment.scripts.as_ref().map_err(Diagnostic::new)?;
     }

@@ -10,6 +10,12 @@ use tempfile::TempDir;
 
 pub const NOTES: &str = "CREATE TABLE note (n int); INSERT INTO note VALUES (1);";
 
+/// Stops until the table `gate` is there, except in a scratch database.
+pub const AT_GATE: &str = "DO $$ BEGIN
+    WHILE NOT EXISTS (SELECT FROM pg_class WHERE relname = 'gate') AND current_database() !~ 'scratch'
+    LOOP PERFORM pg_sleep(0.02); END LOOP;
+END $$;";
+
 pub struct Folder(pub TempDir);
 
 /// What a command printed, on both streams.
@@ -130,6 +136,20 @@ impl App {
     #[track_caller]
     pub fn on_server(&self, sql: &str) -> String {
         joined(self.server.query("postgres", sql).unwrap())
+    }
+
+    /// The session that has stopped at the gate in a shard's database.
+    pub fn pid_at_gate(&self, shard: i16) -> String {
+        let sleeping = format!(
+            "FROM pg_stat_activity WHERE datname = '{}' AND wait_event = 'PgSleep'",
+            self.name(shard)
+        );
+        loop {
+            let pid = self.on_server(&format!("SELECT pid {sleeping}"));
+            if !pid.is_empty() {
+                return pid;
+            }
+        }
     }
 
     /// Waits until a query of the server gives `t`.

@@ -78,6 +78,16 @@ impl Tenant {
         (self.app).write(&format!("sql/postgres/statements/{name}.sql"), sql);
     }
 
+    /// Makes a folder a crate, with a `Call` for each routine.
+    fn calls(&self, folder: &str, routines: &[&str]) {
+        let call =
+            |name| format!("#[derive(Call)] #[argentsea(tenant, routine = {name:?})] struct C;");
+        let manifest = format!("package.name = 'crate{}'", folder.len());
+        self.app.write(&format!("{folder}/Cargo.toml"), manifest);
+        let source = String::from_iter(routines.iter().map(call));
+        self.app.write(&format!("{folder}/src/main.rs"), source);
+    }
+
     #[track_caller]
     fn run(&self, arguments: &str, code: i32) -> Printed {
         let server = self.app.server;
@@ -195,8 +205,9 @@ fn verify_names_the_call_that_would_be_denied() {
     app.sql(1, &damage);
     tenant.statement("remove", "SELECT 1");
     (tenant.run("verify", 1))
-        .says("cannot run shop.add(text,kinds.size): it lacks USAGE on SEQUENCE log.added_n_seq")
-        .says("cannot run wtr.orleans_etag_purge_v1(integer)")
+        .says("cannot run shop.add(text,kinds.size): it lacks USAGE on the sequence log.added_n_seq")
+        .says("cannot run wtr.orleans_etag_purge_v1(integer): it lacks USAGE on the schema wtr, EXECUTE on it")
+        .says("lacks USAGE on the schema rdr, which a script grants to its role")
         .says(&format!("`{reader}` cannot connect"))
         .says("PUBLIC has EXECUTE on shop.deposit()")
         .says("has DELETE on shop.item, which nothing needs any more");
@@ -276,4 +287,159 @@ fn a_write_is_followed_through_views_and_into_partitions() {
     assert_eq!(app.sql(1, "TABLE log"), "1");
     tenant.denies(writer, "TABLE event");
     tenant.denies(writer, "INSERT INTO event_1 VALUES (1, 1)");
+}
+
+/// A function of each name, which reads a table of that name.
+fn readers(names: &str) -> String {
+    String::from_iter(names.split(' ').map(|it| {
+        format!("CREATE TABLE {it} (n int); CREATE FUNCTION {it}() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM {it}';")
+    }))
+}
+
+#[test]
+fn only_the_routines_that_the_code_names_or_reaches_are_granted() {
+    let tenant = Tenant::new();
+    let (app, writer) = (&tenant.app, &tenant.writer);
+    let named = "by_call by_state by_macro by_path";
+    let (reached, unnamed) = ("by_body by_string by_default", "in_comment in_test in_text");
+    let script = readers(&[named, reached, unnamed].join(" "))
+        + "CREATE FUNCTION positive(int) RETURNS boolean RETURN $1 > 0;
+        CREATE DOMAIN amount AS int CHECK (positive(VALUE));
+        CREATE FUNCTION plus(text, int) RETURNS int RETURN $2;
+        CREATE OPERATOR + (LEFTARG = text, RIGHTARG = int, FUNCTION = plus);
+        CREATE FUNCTION \"Outer\"(n bigint = by_default()) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+            PERFORM by_body(), 1::amount, ''::text + 1; EXECUTE 'SELECT by_string(' || ')';
+        END $$;";
+    app.script("1.sql", script);
+    tenant.calls(".", &["by_call", "public.\"Outer\"(bigint)"]);
+    let source = r##"
+        #[cfg_attr(unix, argentsea(postgres(read = r#"PUBLIC.by_state"#)))] struct State;
+        declare_call!(Other, "by_macro");
+        #[path = "../tests/shared.rs"] mod shared;
+        // #[argentsea(routine = "in_comment")]
+        const TEXT: &str = "in_text";"##;
+    app.write("src/state.rs", source);
+    app.write(
+        "tests/shared.rs",
+        r#"#[argentsea(routine = "by_path")] struct C;"#,
+    );
+    app.write(
+        "benches/one.rs",
+        r#"#[argentsea(routine = "in_test")] struct C;"#,
+    );
+    tenant.run("migrate --create --logins", 0);
+    tenant.run("verify", 0);
+    for name in named.split(' ').chain(["\"Outer\""]) {
+        tenant.allows(writer, &format!("SELECT {name}()"));
+    }
+    for name in unnamed.split(' ') {
+        tenant.denies(writer, &format!("SELECT {name}()"));
+        tenant.denies(writer, &format!("TABLE {name}"));
+    }
+
+    // A copy of the scripts alone does not say what is called, but the database does.
+    app.write(
+        "image/sql/postgres/tenant/1.sql",
+        std::fs::read(app.0.path().join("sql/postgres/tenant/1.sql")).unwrap(),
+    );
+    app.write("image/argentsea.toml", "name = 'crate1'");
+    tenant.run("verify --dir image", 0);
+
+    tenant.calls(".", &["by_call", "in_text"]);
+    (tenant.run("verify", 1))
+        .says("cannot run public.in_text(): it lacks SELECT on public.in_text, EXECUTE on it");
+    tenant.run("migrate", 0).says("1 migrated");
+    tenant.allows(writer, "SELECT in_text()");
+}
+
+#[test]
+fn running_nodes_keep_their_routines_until_a_script_closes_them() {
+    let tenant = Tenant::new();
+    let (app, writer) = (&tenant.app, &tenant.writer);
+    let open = "CREATE FUNCTION v0() RETURNS int RETURN 0;";
+    app.script("1.sql", readers("v1 v2 never") + open);
+    // As after release 0.1, the login is in use and has what `PUBLIC` has.
+    app.on_server(&format!("CREATE ROLE {writer} LOGIN PASSWORD '{PASSWORD}'"));
+    tenant.calls(".", &["v1"]);
+    tenant.run("migrate --create", 0);
+    app.script("2.sql", open.replace("v0", "later"));
+    tenant.run("migrate --logins", 0);
+    tenant.calls(".", &["v2"]);
+    tenant.run("migrate", 0);
+    tenant.allows(writer, "SELECT v0(), v1(), v2()");
+    tenant.denies(writer, "SELECT never()");
+    tenant.denies(writer, "SELECT later()");
+    (tenant.run("verify", 0)).says("the logins keep public.v0, public.v1 for older code");
+
+    // They serve a new tenant too.
+    let shard = |id| json!({ "ShardId": id, "Database": app.name(id), "UserName": writer, "Password": PASSWORD });
+    app.configure([shard(1), shard(2)]);
+    let server = app.server;
+    app.run_as(
+        server.user(),
+        server.password(),
+        "migrate --create --logins --shard 2",
+        0,
+    );
+    assert_eq!(
+        app.attempt(writer, PASSWORD, 2, "SELECT v1(), v2()"),
+        Ok(())
+    );
+
+    app.script(
+        "3.sql",
+        "REVOKE ALL ON FUNCTION v1 FROM PUBLIC; DROP FUNCTION v0",
+    );
+    tenant.run("migrate", 0);
+    tenant.denies(writer, "SELECT v1()");
+    tenant.denies(writer, "TABLE v1");
+    let left = format!(
+        "`{}` has left the configuration, but can connect",
+        tenant.reader
+    );
+    assert!(!tenant.run("verify", 1).says(&left).0.contains("older code"));
+}
+
+#[test]
+fn the_calls_of_every_crate_that_shares_the_scripts_count() {
+    let tenant = Tenant::new();
+    let (app, writer) = (&tenant.app, &tenant.writer);
+    app.write("Cargo.toml", "[workspace]");
+    app.write(
+        "db/sql/postgres/tenant/1.sql",
+        readers("own used listed apart"),
+    );
+    for (folder, routine) in [
+        ("db", "own"),
+        ("web", "used"),
+        ("jobs", "listed"),
+        ("other", "apart"),
+    ] {
+        tenant.calls(folder, &[routine]);
+    }
+    app.write("web/argentsea.toml", "uses = ['../db']");
+    app.write(
+        "jobs/argentsea.toml",
+        "postgres.tenant = ['../db/sql/postgres/tenant']",
+    );
+    tenant.run("migrate --dir db --create --logins", 0);
+    tenant.allows(writer, "SELECT own(), used(), listed()");
+    tenant.denies(writer, "SELECT apart()");
+
+    app.write(
+        "web/src/more.rs",
+        "include!(concat!(env!(\"OUT_DIR\"), \"/calls.rs\"));",
+    );
+    (tenant.run("migrate --dir db", 0)).says("more.rs includes generated code");
+    tenant.allows(writer, "SELECT apart()");
+}
+
+#[test]
+fn a_run_that_only_changes_logins_says_so() {
+    let tenant = Tenant::new();
+    tenant.run("migrate --create", 0);
+    tenant.run("migrate --logins", 0).says("1 migrated");
+    tenant.run("migrate --logins", 0).says("1 up to date");
+    (tenant.app).on_server(&format!("REVOKE orleans_writer FROM {}", tenant.writer));
+    tenant.run("migrate --logins", 0).says("1 migrated");
 }

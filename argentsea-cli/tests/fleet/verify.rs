@@ -1,16 +1,18 @@
 //! Drift between live databases and the scripts.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::app::{App, NOTES, Printed};
+use crate::app::{AT_GATE, App, NOTES, Printed};
 
 const SCHEMA: &str = include_str!("drift/schema.psql");
 const CHANGES: &str = include_str!("drift/changes.psql");
 
 /// Leaves a database as release 0.1 would have.
 const FORGET: &str = "DROP TABLE argentsea_meta.reference";
+
+const REOPENED: &str = "the database: grant of CONNECT to PUBLIC is not in the scripts";
 
 /// The first line of each difference in one shard.
 #[track_caller]
@@ -110,6 +112,14 @@ fn a_dump_and_restore_is_no_drift() {
         app.name(2)
     );
     app.on_server(&settings);
+    let ignored = "verify.ignore = ['timezone', 'search_path', 'quote_*', 'datestyle']";
+    app.write("argentsea.toml", ignored);
+    // A dump does not say who may connect.
+    assert_eq!(drift(&app, "--shard 1"), [REOPENED]);
+    app.on_server(&format!(
+        "REVOKE CONNECT ON DATABASE {} FROM PUBLIC",
+        app.name(2)
+    ));
     app.succeeds("verify --shard 1");
     app.script("2.sql", "ALTER TABLE ws.sale RENAME state TO phase");
     app.succeeds("migrate --shard 1");
@@ -420,4 +430,114 @@ fn what_only_later_servers_have_is_no_drift() {
         .says("2 differences")
         .says("nullability of column c")
         .says("to pg_monitor is missing");
+}
+
+#[test]
+fn the_databases_own_settings_and_who_may_connect_are_compared() {
+    let app = App::new(&[1]);
+    let (database, stranger) = (app.name(1), app.name("stranger"));
+    let script = "ALTER DATABASE :\"DBNAME\" SET TimeZone = 'UTC'; ALTER DATABASE :\"DBNAME\" SET app.key = 'one';
+        ALTER ROLE CURRENT_USER IN DATABASE :\"DBNAME\" SET work_mem = '5MB'";
+    app.script("1.sql", script);
+    app.succeeds("migrate --create --shard 1");
+    app.succeeds("verify --shard 1");
+    app.on_server(&format!(
+        "CREATE ROLE {stranger} LOGIN; GRANT CONNECT ON DATABASE {database} TO {stranger}, PUBLIC;
+        ALTER DATABASE {database} RESET TimeZone; ALTER DATABASE {database} SET app.key = 'secret';
+        ALTER DATABASE {database} SET synchronous_commit = off;
+        ALTER ROLE {stranger} IN DATABASE {database} SET row_security = off"
+    ));
+    let expected = [
+        REOPENED,
+        &format!("the database: grant of CONNECT to {stranger} is not in the scripts"),
+        &format!("setting row_security for {stranger} is not in the scripts"),
+        "setting synchronous_commit is not in the scripts",
+        "setting timezone is missing",
+        "setting app.key: value differs",
+    ];
+    assert_eq!(drift(&app, "--shard 1"), expected);
+    assert!(!app.fails("verify --shard 1").0.contains("secret"));
+    app.script("2.sql", NOTES);
+    app.succeeds("migrate --shard 1");
+    assert_eq!(drift(&app, "--shard 1"), expected);
+
+    // The scripts show the settings, but not whether the database was closed.
+    app.sql(1, FORGET);
+    assert_eq!(drift(&app, "--shard 1"), expected[2..]);
+    app.write(
+        "argentsea.toml",
+        format!("verify.ignore_roles = ['{stranger}']"),
+    );
+    assert_eq!(drift(&app, "--shard 1"), expected[3..]);
+}
+
+#[test]
+fn the_order_of_columns_is_compared_where_code_relies_on_it() {
+    let app = App::new(&[1]);
+    let tables = "CREATE TABLE by_name (a int, b int); CREATE TABLE by_place (a int, b int);
+        CREATE FUNCTION add() RETURNS void LANGUAGE sql
+        AS 'INSERT INTO by_place VALUES (1, 2); INSERT INTO by_name (a, b) VALUES (1, 2)'";
+    app.script("1.sql", tables);
+    app.script("4.sql", "ALTER TABLE by_place ADD d int");
+    app.succeeds("migrate --create --shard 1");
+    // A new database would have `c` before `d`.
+    app.script("3.sql", "ALTER TABLE by_place ADD c int");
+    app.succeeds("migrate --shard 1 --out-of-order");
+    app.succeeds("verify --shard 1");
+
+    app.sql(
+        1,
+        "ALTER TABLE by_name DROP a, ADD a int; ALTER TABLE by_place DROP a, ADD a int",
+    );
+    (app.fails("verify --shard 1").says("1 difference"))
+        .says("by_place: order of columns differs\n    - a, b, d, c\n    + b, d, c, a");
+    app.script(
+        "5.sql",
+        "ALTER TABLE by_place ADD e int, ALTER a TYPE bigint; ALTER TABLE by_place RENAME b TO z",
+    );
+    app.succeeds("migrate --shard 1");
+    (app.fails("verify --shard 1").says("1 difference")).says("- a, z, d, c, e");
+}
+
+#[test]
+fn a_change_made_by_hand_during_a_run_is_not_the_scripts() {
+    let marks = ["", "-- argentsea: no-transaction\n"];
+    for (may_create_databases, mark) in [(true, marks[0]), (true, marks[1]), (false, marks[0])] {
+        let app = App::new(&[1]);
+        let as_owner = match may_create_databases {
+            true => String::new(),
+            false => give_to_an_owner(&app),
+        };
+        let first = "CREATE TABLE a (n int); CREATE TABLE b (n int CONSTRAINT k UNIQUE);
+            CREATE FUNCTION f() RETURNS int RETURN 1";
+        app.script("1.sql", first);
+        app.succeeds("migrate --create --shard 1");
+        let own = "ALTER TABLE a ADD m serial UNIQUE;
+            DO $$ BEGIN EXECUTE 'CREATE TABLE ma' || 'de ()'; EXCEPTION WHEN others THEN RAISE; END $$;";
+        app.script("2.sql", format!("{mark}{AT_GATE} {own}"));
+        let mut run = app.command("migrate --shard 1");
+        let run = run
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        app.pid_at_gate(1);
+        let mut expected = vec![
+            "table public.a: column rogue is not in the scripts",
+            "function public.f(): body differs",
+            "table public.stray is not in the scripts",
+        ];
+        if may_create_databases {
+            app.sql(1, "ALTER TABLE b DROP CONSTRAINT k");
+            expected.insert(1, "table public.b: constraint k is missing");
+        }
+        let by_hand = "ALTER TABLE a ADD rogue int NOT NULL;
+            CREATE OR REPLACE FUNCTION f() RETURNS int RETURN 2; CREATE TABLE stray (); CREATE TABLE gate ()";
+        app.sql(1, &format!("{as_owner} {by_hand}"));
+        Printed::of(run.wait_with_output().unwrap(), 0).says("it differs from the scripts");
+        // The script names the gate, so without a transaction that passes for its work.
+        let mut found = drift(&app, "--shard 1");
+        found.retain(|it| !it.contains("gate"));
+        assert_eq!(found, expected);
+    }
 }

@@ -1,19 +1,16 @@
 //! Runs that meet other runs, other sessions and the server's limits, also behind PgBouncer.
 
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::{Child, Stdio};
+use std::thread;
 
 use conformance::Pooler;
 use serde_json::{Value, json};
 
-use crate::app::{App, NOTES, Printed};
+use crate::app::{AT_GATE, App, NOTES, Printed};
 
 const MARK: &str = "-- argentsea: no-transaction\n";
-
-/// Stops until the table `gate` is there.
-const AT_GATE: &str = "DO $$ BEGIN
-    WHILE NOT EXISTS (SELECT FROM pg_class WHERE relname = 'gate') LOOP PERFORM pg_sleep(0.02); END LOOP;
-END $$;";
 
 /// An application whose shard 1 is reached through a pooler with two sessions, used in turn.
 fn pooled() -> (App, Pooler) {
@@ -49,20 +46,6 @@ fn finish(run: Child) -> Printed {
     Printed::of(run.wait_with_output().unwrap(), 0)
 }
 
-/// The session that has stopped at the gate.
-fn pid_at_gate(app: &App) -> String {
-    let sleeping = format!(
-        "FROM pg_stat_activity WHERE datname = '{}' AND wait_event = 'PgSleep'",
-        app.name(1)
-    );
-    loop {
-        let pid = app.on_server(&format!("SELECT pid {sleeping}"));
-        if !pid.is_empty() {
-            return pid;
-        }
-    }
-}
-
 const LOCKS: &str = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
 
@@ -85,7 +68,7 @@ fn behind_a_pooler_runs_exclude_each_other_and_a_killed_one_leaves_nothing() {
     let mut victim = start(&app, "");
     let holder = format!(
         "waiting for another run, in session {} (",
-        pid_at_gate(&app)
+        app.pid_at_gate(1)
     );
     let mut others = [start(&app, ""), start(&app, "")];
     for run in &mut others {
@@ -120,6 +103,71 @@ fn behind_a_pooler_runs_exclude_each_other_and_a_killed_one_leaves_nothing() {
     }
 }
 
+/// Passes connections on to a port. Once the server has said `dirty`, it hangs up whenever the
+/// session is reported idle, which is the worst time for a run to be killed.
+fn hanging_up_when_idle(port: u16) -> u16 {
+    fn replies(mut server: &TcpStream, mut client: &TcpStream) -> io::Result<()> {
+        let mut is_dirty = false;
+        loop {
+            let mut message = vec![0; 5];
+            server.read_exact(&mut message)?;
+            let len = u32::from_be_bytes(message[1..].try_into().unwrap());
+            server.take(u64::from(len) - 4).read_to_end(&mut message)?;
+            is_dirty |= message[0] == b'N' && message.windows(6).any(|it| it == b"Mdirty");
+            if is_dirty && message == b"Z\0\0\0\x05I" {
+                return Ok(());
+            }
+            client.write_all(&message)?;
+        }
+    }
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let own = listener.local_addr().unwrap().port();
+    let relay = move |client: TcpStream| {
+        let server = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        let _ = [&client, &server].map(|it| it.set_nodelay(true));
+        let hang_up = || [&client, &server].map(|it| it.shutdown(Shutdown::Both));
+        thread::scope(|scope| {
+            scope.spawn(|| (io::copy(&mut &client, &mut &server), hang_up()));
+            let _ = (replies(&server, &client), hang_up());
+        });
+    };
+    thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            thread::spawn(move || relay(client));
+        }
+    });
+    own
+}
+
+#[test]
+fn a_pooler_is_never_told_that_a_runs_session_is_idle() {
+    let (app, pooler) = pooled();
+    let mut shard = app.shard(1);
+    shard["Port"] = hanging_up_when_idle(pooler.port()).into();
+    (shard["Host"], shard["SslMode"]) = (json!("127.0.0.1"), json!("Disable"));
+    app.configure([shard]);
+    let dirty = format!("{MARK}SET search_path = app; DO $$ BEGIN RAISE NOTICE 'dirty'; END $$;");
+    app.script(
+        "1.sql",
+        "CREATE SCHEMA app; CREATE TABLE app.note AS SELECT 1 AS n UNION ALL SELECT 1",
+    );
+    let build = "CREATE INDEX CONCURRENTLY one ON note (n);";
+    let commit = "DO $$ BEGIN COMMIT; INSERT INTO note VALUES (2); END $$;";
+    app.script("2.sql", format!("{dirty} {build} VACUUM note; {commit}"));
+    app.succeeds("migrate --shard 1");
+    assert_eq!(app.sql(1, "TABLE app.note"), "1 1 2");
+
+    // After an error the session is given up, and another one tidies up.
+    app.script(
+        "3.sql",
+        format!("{dirty} CREATE UNIQUE INDEX CONCURRENTLY two ON note (n);"),
+    );
+    app.fails("migrate --shard 1").says("23505");
+    let left = "SELECT to_regclass('app.two'), is_finished FROM argentsea_meta.reference";
+    assert_eq!(app.sql(1, left), "NULL t");
+    assert_eq!(app.sql(1, LOCKS), "0");
+}
+
 #[test]
 fn a_database_is_created_through_a_pooler() {
     let (app, _pooler) = behind_a_pooler(App::new(&[1]), "server_login_retry = 1");
@@ -150,9 +198,9 @@ fn a_script_that_waits_for_a_table_names_the_session_that_has_it() {
     app.script("1.sql", NOTES);
     app.succeeds("migrate --create --shard 1");
     app.script("2.sql", "ALTER TABLE note ADD m int");
-    std::thread::scope(|scope| {
+    thread::scope(|scope| {
         scope.spawn(|| app.sql(1, &format!("BEGIN; LOCK note; {AT_GATE} COMMIT;")));
-        let pid = pid_at_gate(&app);
+        let pid = app.pid_at_gate(1);
         let mut run = start(&app, " --lock-timeout 0");
         let said = hear(&mut run, "for a lock of");
         app.sql(1, "CREATE TABLE gate ()");

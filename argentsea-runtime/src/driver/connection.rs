@@ -154,6 +154,17 @@ impl Connection {
         }
     }
 
+    /// Whether it has ended its session, so that a pooler would not pass that on.
+    #[cfg(feature = "migrate")]
+    pub fn has_left_pooler(&self) -> bool {
+        match *self {
+            #[cfg(feature = "postgres")]
+            Self::Postgres(ref connection) => connection.has_left_pooler(),
+            #[cfg(feature = "sqlserver")]
+            Self::SqlServer(_) => false,
+        }
+    }
+
     /// Gives a pooler its session back.
     #[cfg(feature = "migrate")]
     pub async fn unpin(&mut self) -> Result<(), Error> {

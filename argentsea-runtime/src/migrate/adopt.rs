@@ -1,7 +1,5 @@
 //! Decides whose scripts `--adopt` may record in a database without running them.
 
-use std::collections::HashSet;
-
 use argentsea_catalog::bundle::{Deployment, Runnable};
 
 use super::compare::Finding;
@@ -9,11 +7,12 @@ use super::errors::refusal;
 use super::examiner::{Examiner, WAY_OUT};
 use super::history::{after_shipped, plan_in_any_order};
 use super::ledger::{Event, Ledger};
-use super::objects::{self, Snapshot};
+use super::objects::Snapshot;
 use super::plan::Plan;
 use super::replay::{Planned, Stages};
 use super::report::Outcome;
 use super::session::{PerDialect, Session};
+use super::words::Words;
 use crate::base::error::Error;
 
 /// Whether there is a table, view or routine that is neither ArgentSea's nor an extension's.
@@ -62,7 +61,7 @@ pub(super) async fn adoptable(
         }
         Err(reason) => return Err(cannot_compare(&reason)),
     };
-    let live = objects::read(session).await?;
+    let live = examiner.read(session).await?;
     let adoptable = |place| {
         let is_own = |it: &Planned<'_>| it.script.package == Some(place);
         let before = scripts
@@ -102,7 +101,7 @@ pub(super) async fn compare(
     let scripts = after_shipped(deployment, &plan.settled);
     let stages = examiner.stages(session, &scripts).await;
     let stages = stages.map_err(|reason| cannot_compare(&reason))?;
-    let live = objects::read(session).await?;
+    let live = examiner.read(session).await?;
     let comparison = Comparison {
         examiner,
         scripts: &scripts,
@@ -163,20 +162,14 @@ impl Comparison<'_> {
         let (examiner, stages) = (self.examiner, self.stages);
         let stage = stages.after(count).unwrap_or(&stages.last);
         let expected = examiner.expected(session, stage, None, self.live).await?;
-        let (shipped, own): (Vec<&Runnable>, _) =
+        let (shipped, own): (Vec<&Runnable>, Vec<_>) =
             (self.scripts.iter().map(|it| it.script)).partition(|it| it.release.is_some());
         let shipped = stages.after(shipped.len()).unwrap_or(stage);
-        let steps = own.iter().flat_map(|it| &it.steps);
-        let text = Vec::from_iter(steps.map(|it| it.sql.to_lowercase())).join("\n");
-        let is_word = |it: char| it.is_alphanumeric() || it == '_';
-        let words = HashSet::<_>::from_iter(text.split(|it| !is_word(it)));
-        let is_named = |name: &str| {
-            (name.to_lowercase().split(|it| !is_word(it))).all(|it| words.contains(it))
-        };
+        let words = Words::of(own);
         let mut findings = examiner.findings(&expected, self.live);
         findings.retain(|it| {
             let is_shipped = shipped.objects.contains_key(&it.name);
-            !is_shipped && it.extra().is_none_or(is_named)
+            !is_shipped && it.extra().is_none_or(|name| words.has(name))
         });
         Ok(findings)
     }

@@ -65,10 +65,14 @@ fn advance_parts(expected: &mut Object, old: &Object, new: &Object, has_renames:
     };
     let old = renamed(old);
     expected.parts = renamed(expected);
+    let mut order = expected.columns();
     for part in BTreeSet::from_iter(old.keys().chain(new.parts.keys())) {
         let (was, is) = (old.get(part), new.parts.get(part));
         let is_replaced = was.map(|it| &it.id) != is.map(|it| &it.id);
         let had_drifted = expected.parts.get(part) != was;
+        if is_replaced && part.kind == "column" && part.aspect.is_empty() {
+            order.retain(|it| *it != part.name);
+        }
         if is_replaced || (was != is && !(had_drifted && has_renames)) {
             match is {
                 Some(definition) => expected.parts.insert(part.clone(), definition.clone()),
@@ -76,4 +80,5 @@ fn advance_parts(expected: &mut Object, old: &Object, new: &Object, has_renames:
             };
         }
     }
+    expected.arrange(&order);
 }

@@ -6,13 +6,15 @@ use argentsea_catalog::bundle::{DATABASE_NAME_MARK, Runnable, Runs, Step};
 use super::errors::{CONTENDED, lost_a_race};
 use super::indexes;
 use super::ledger::{Event, Ledger};
-use super::lock::NO_LIMITS;
+use super::lock::{self, NO_LIMITS};
 use super::options::Options;
 use super::owners::Owners;
 use super::roles;
 use super::session::{PerDialect, Session, pause};
 use super::watch::Watch;
+use super::writers::{self, Since};
 use crate::base::error::{Error, ErrorKind};
+use crate::config::EndpointSettings;
 
 /// SQL Server's transaction is nested twice, so that a stray `COMMIT` in a script commits nothing.
 pub(super) const BEGIN: PerDialect = ["BEGIN", "BEGIN TRANSACTION; BEGIN TRANSACTION;"];
@@ -44,6 +46,7 @@ pub(super) struct Applier<'a> {
     pub settled: &'a [&'a Runnable],
     pub owners: &'a Owners,
     pub watch: &'a Watch<'a>,
+    pub settings: &'a EndpointSettings,
 }
 
 impl Applier<'_> {
@@ -56,6 +59,7 @@ impl Applier<'_> {
         self.watch.step(&script.path);
         let mut retries = 0;
         while let Err(error) = self.attempt(session, ledger, script).await {
+            self.come_back(session, ledger).await;
             let is_usable = roll_back(session).await;
             if !is_usable || script.no_transaction || !lost_a_race(&error, retries) {
                 return Err(error);
@@ -86,11 +90,20 @@ impl Applier<'_> {
         let in_script = |error: Error| error.within(&script.path);
         let depth = if script.no_transaction { 0 } else { 2 };
         let start = self.start(session, script);
+        if script.no_transaction {
+            (writers::note(session, Since::ThisTransaction).await).map_err(in_script)?;
+        }
         session.execute(&start).await.map_err(in_script)?;
-        run_steps(session, &script.steps, depth).await?;
+        for (place, step) in script.steps.iter().enumerate() {
+            let ran = run_step(session, step, depth).await;
+            if ran.is_err() && script.no_transaction {
+                self.clean_up(session, ledger, script, place).await;
+            }
+            ran?;
+        }
         if script.release.is_some() {
-            for own in self.settled {
-                run_steps(session, &own.overrides, depth).await?;
+            for step in self.settled.iter().flat_map(|own| &own.overrides) {
+                run_step(session, step, depth).await?;
             }
         }
         let finish = async {
@@ -102,13 +115,58 @@ impl Applier<'_> {
             }
             session.execute(&reset(session)).await?;
             if script.no_transaction {
+                writers::note(session, Since::ManyTransactions).await?;
                 session.execute(session.pick(BEGIN)).await?;
+            } else {
+                writers::note(session, Since::ThisTransaction).await?;
             }
             let (number, package) = (ledger.last + 1, self.owners.name(script));
             (ledger.append(session, number, package, script, Event::Applied)).await?;
             session.execute(session.pick(COMMIT)).await
         };
         finish.await.map_err(in_script)
+    }
+
+    /// Drops the invalid index that the step at `failed` may have left.
+    async fn clean_up(
+        &self,
+        session: &mut Session,
+        ledger: &Ledger,
+        script: &Runnable,
+        failed: usize,
+    ) {
+        if self.come_back(session, ledger).await {
+            // The table's name may depend on these.
+            let _ = session.execute(&self.start(session, script)).await;
+            let is_setting = |it: &&Step| {
+                it.sql
+                    .get(..4)
+                    .is_some_and(|it| it.eq_ignore_ascii_case("set "))
+            };
+            for step in script.steps[..failed].iter().filter(is_setting) {
+                let _ = run_step(session, step, 0).await;
+            }
+        }
+        indexes::clean_up(session, &script.steps[failed]).await;
+    }
+
+    /// Replaces a session that was given up behind a pooler, and returns whether it did. If another
+    /// run has moved the ledger meanwhile, this one stays disconnected.
+    async fn come_back(&self, session: &mut Session, ledger: &Ledger) -> bool {
+        if !session.connection.has_left_pooler() {
+            return false;
+        }
+        let reopen = async {
+            let mut new = Session::open(self.settings).await?;
+            lock::acquire(&mut new, self.watch).await?;
+            let is_same = Ledger::read(&mut new, ledger.scope).await?.last == ledger.last;
+            Ok::<_, Error>(is_same.then_some(new))
+        };
+        let Ok(Some(new)) = reopen.await else {
+            return false;
+        };
+        session.connection = new.connection;
+        true
     }
 
     fn start(&self, session: &Session, script: &Runnable) -> String {
@@ -146,33 +204,27 @@ pub(super) async fn sql_of(session: &mut Session, step: &Step) -> Result<String,
     Ok(with_database_name(session, &sql))
 }
 
-async fn run_steps(session: &mut Session, steps: &[Step], depth: u32) -> Result<(), Error> {
-    for step in steps {
-        let in_step = |error: Error| error.within(&step.at);
-        let sql = sql_of(session, step).await.map_err(in_step)?;
-        indexes::drop_invalid(session, step)
-            .await
-            .map_err(in_step)?;
-        for _ in 0..step.times {
-            let copy_data = step.copy_data.as_deref();
-            if let Err(failure) = session.connection.run_step(&sql, copy_data).await {
-                if depth == 0 {
-                    indexes::clean_up(session, step).await;
-                }
-                let (file, line) = (&step.at.file, step.at.line);
-                let line = line.saturating_add(failure.lines_before);
-                return Err(failure.error.within(format_args!("{file}:{line}")));
-            }
-            let problem = match transaction_depth(session, depth).await? {
-                Some(now) if now >= depth => continue,
-                Some(_) => "this batch ended the transaction that the script runs in",
-                None => "this batch turned execution off, as `SET NOEXEC ON` does",
-            };
-            return Err(in_step(Error::new(ErrorKind::Server, problem)));
+async fn run_step(session: &mut Session, step: &Step, depth: u32) -> Result<(), Error> {
+    let in_step = |error: Error| error.within(&step.at);
+    let sql = sql_of(session, step).await.map_err(in_step)?;
+    indexes::drop_invalid(session, step)
+        .await
+        .map_err(in_step)?;
+    for _ in 0..step.times {
+        let copy_data = step.copy_data.as_deref();
+        if let Err(failure) = session.connection.run_step(&sql, copy_data).await {
+            let (file, line) = (&step.at.file, step.at.line);
+            let line = line.saturating_add(failure.lines_before);
+            return Err(failure.error.within(format_args!("{file}:{line}")));
         }
-        (indexes::refuse_invalid(session, step).await).map_err(in_step)?;
+        let problem = match transaction_depth(session, depth).await? {
+            Some(now) if now >= depth => continue,
+            Some(_) => "this batch ended the transaction that the script runs in",
+            None => "this batch turned execution off, as `SET NOEXEC ON` does",
+        };
+        return Err(in_step(Error::new(ErrorKind::Server, problem)));
     }
-    Ok(())
+    (indexes::refuse_invalid(session, step).await).map_err(in_step)
 }
 
 /// Only SQL Server is asked. On PostgreSQL, the compiler refuses statements that end the transaction.

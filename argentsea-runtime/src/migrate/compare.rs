@@ -99,6 +99,11 @@ pub(super) fn findings(
                     let text = |of: &Object| of.parts.get(part).map(Definition::printed);
                     add(Some(part), text(ours), text(theirs));
                 }
+                if !ignored.has_order_of(name)
+                    && let Some([ours, theirs]) = ours.other_order(theirs)
+                {
+                    add(Some(&Part::order()), Some(ours), Some(theirs));
+                }
             }
             (Some(_), None) => add(None, Some(String::new()), None),
             (None, Some(extra)) if !extra.is_optional => add(None, None, Some(String::new())),

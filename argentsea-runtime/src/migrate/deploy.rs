@@ -1,5 +1,7 @@
 //! Brings one database up to the scripts.
 
+use std::collections::BTreeSet;
+
 use argentsea_catalog::Scope;
 use argentsea_catalog::bundle::Deployment;
 
@@ -171,6 +173,9 @@ impl Run<'_> {
         if options.logins {
             logins::refuse_open_databases(session, self.fleet, self.target).await?;
         }
+        let is_new = !ledger.exists && !is_populated;
+        let in_service =
+            rights::in_service(self.examiner, session, self.deployment, is_new).await?;
         // Even if this run did not create it, since a killed run may have.
         if may_be_new && !is_populated {
             logins::close_new(session, self.fleet, self.target).await?;
@@ -202,11 +207,14 @@ impl Run<'_> {
         let recording = Recording::begin(self.examiner, session, last, &ledger, &plan).await?;
         let applied = self.apply(session, &mut ledger, &plan, outcome).await;
         // Even after a failed script, so that other tenants' logins are shut out.
-        let provided = self.provide(session, applied.is_ok(), outcome).await;
+        let provided = self
+            .provide(session, applied.is_ok(), &in_service, outcome)
+            .await;
         let done = applied.and(provided);
         match recording {
             Some(recording) if done.is_ok() || apply::roll_back(session).await => {
-                done.and(recording.finish(session, &ledger, outcome).await)
+                self.watch.step("recording the definitions");
+                done.and(recording.finish(session, &ledger, &plan, outcome).await)
             }
             _ => done,
         }
@@ -217,6 +225,7 @@ impl Run<'_> {
         &self,
         session: &mut Session,
         is_current: bool,
+        in_service: &BTreeSet<String>,
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
         let (options, target) = (self.options, self.target);
@@ -233,6 +242,7 @@ impl Run<'_> {
             deployment: self.deployment,
             target,
             admitted: &admitted.await?,
+            in_service,
             is_current,
             retries: options.retries,
         };
@@ -287,6 +297,7 @@ impl Run<'_> {
             settled: &plan.settled,
             owners: &plan.owners,
             watch: self.watch,
+            settings: &self.settings,
         };
         let mut is_first = plan.settled.is_empty();
         for script in &plan.pending {

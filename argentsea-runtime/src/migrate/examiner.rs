@@ -7,7 +7,7 @@ use argentsea_catalog::Scope;
 use super::compare::{self, Finding};
 use super::fleet::{Fleet, Target};
 use super::ignored::Ignored;
-use super::objects::Snapshot;
+use super::objects::{self, Part, Snapshot};
 use super::options::Options;
 use super::replay::{Planned, Stages};
 use super::scratch::Scratch;
@@ -27,6 +27,22 @@ pub(super) struct Examiner<'a> {
 }
 
 impl Examiner<'_> {
+    /// The database's definitions, without the admission of its configured logins.
+    pub async fn read(&self, session: &mut Session) -> Result<Snapshot, Error> {
+        let mut live = objects::read(session).await?;
+        if let Some(database) = live.database() {
+            let is_own = |it: &Part| it.is_grant() && self.is_configured(&it.name);
+            database.parts.retain(|part, _| !is_own(part));
+        }
+        Ok(live)
+    }
+
+    /// Whether the configuration has this login for the database.
+    pub fn is_configured(&self, login: &str) -> bool {
+        let uses = self.fleet.at(self.target, &self.target.write.database);
+        uses.iter().any(|it| it.has_login(login))
+    }
+
     pub async fn stages(
         &self,
         session: &mut Session,
@@ -56,6 +72,16 @@ impl Examiner<'_> {
         let deployment =
             |scope| (self.options.scripts).deployment(self.target.write.dialect, scope);
         let ignored = Ignored::new(Scope::ALL.into_iter().filter_map(|it| deployment(it).ok()));
-        compare::findings(expected, live, &ignored)
+        let mut findings = compare::findings(expected, live, &ignored);
+        // Closing a database is no drift, and configuring a login later takes it out of `live`.
+        findings.retain(|it| {
+            let is_exempt = |part: &Part| {
+                part.is_grant() && (part.name == "PUBLIC" || self.is_configured(&part.name))
+            };
+            !(it.name.is_database()
+                && it.difference.found.is_none()
+                && it.part.as_ref().is_some_and(is_exempt))
+        });
+        findings
     }
 }

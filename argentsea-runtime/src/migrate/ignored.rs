@@ -1,19 +1,43 @@
-//! What `argentsea.toml` says is not for the scripts to define.
+//! What is not compared: what `argentsea.toml` leaves to others, and an order that no code relies on.
 
+use argentsea_catalog::QualifiedName;
 use argentsea_catalog::bundle::{Deployment, Package};
 
 use super::objects::{Name, Part};
 
-pub(super) struct Ignored<'a>(Vec<&'a Package>);
+pub(super) struct Ignored<'a> {
+    packages: Vec<&'a Package>,
+    by_position: Vec<&'a QualifiedName>,
+}
 
 impl<'a> Ignored<'a> {
     pub fn new(deployments: impl IntoIterator<Item = &'a Deployment>) -> Self {
-        Self(Vec::from_iter(
-            deployments.into_iter().flat_map(|it| &it.packages),
-        ))
+        let deployments = Vec::from_iter(deployments);
+        let code = deployments.iter().flat_map(|it| &it.access);
+        Self {
+            packages: deployments.iter().flat_map(|it| &it.packages).collect(),
+            by_position: code.flat_map(|it| &it.by_position).collect(),
+        }
+    }
+
+    pub fn has_role(&self, role: &str) -> bool {
+        let mut roles = self.packages.iter().flat_map(|it| &it.ignored_roles);
+        roles.any(|it| fits(it, role))
+    }
+
+    /// Whether no code takes the table's columns by position.
+    pub fn has_order_of(&self, table: &Name) -> bool {
+        let is_it = |it: &&QualifiedName| {
+            it.name.eq_ignore_ascii_case(&table.name)
+                && (it.schema.as_ref()).is_none_or(|it| it.eq_ignore_ascii_case(&table.schema))
+        };
+        !table.kind.ends_with("table") || !self.by_position.iter().any(is_it)
     }
 
     pub fn has_object(&self, name: &Name) -> bool {
+        if (name.arguments.strip_prefix(" for ")).is_some_and(|role| self.has_role(role)) {
+            return true;
+        }
         // The server names a column's sequence `<table>_<column>_seq`.
         let stem = (name.name.strip_suffix("_seq")).filter(|_| name.kind == "sequence");
         let stem = stem.unwrap_or_default();
@@ -23,8 +47,10 @@ impl<'a> Ignored<'a> {
 
     pub fn has_part(&self, name: &Name, part: &Part) -> bool {
         if part.is_grant() {
-            let mut roles = self.0.iter().flat_map(|it| &it.ignored_roles);
-            return roles.any(|role| fits(role, &part.name));
+            return self.has_role(&part.name);
+        }
+        if name.is_database() {
+            return self.has(&["", &part.name]);
         }
         !part.name.is_empty() && self.has(&[&name.schema, &name.name, &part.name])
     }
@@ -32,18 +58,23 @@ impl<'a> Ignored<'a> {
     /// Whether a script that is run by hand may have made what has this name.
     pub fn may_be_by_hand(&self, name: &str) -> bool {
         let name = name.to_lowercase();
-        self.0.iter().any(|it| it.check_only_names.contains(&name))
+        self.packages
+            .iter()
+            .any(|it| it.check_only_names.contains(&name))
     }
 
     /// A pattern without a dot is for an object in any schema, or in none.
     fn has(&self, path: &[&str]) -> bool {
-        self.0.iter().flat_map(|it| &it.ignored).any(|pattern| {
-            let mut steps = Vec::from_iter(pattern.split('.'));
-            if steps.len() == 1 {
-                steps.insert(0, "*");
-            }
-            steps.len() == path.len() && steps.iter().zip(path).all(|(a, b)| fits(a, b))
-        })
+        self.packages
+            .iter()
+            .flat_map(|it| &it.ignored)
+            .any(|pattern| {
+                let mut steps = Vec::from_iter(pattern.split('.'));
+                if steps.len() == 1 {
+                    steps.insert(0, "*");
+                }
+                steps.len() == path.len() && steps.iter().zip(path).all(|(a, b)| fits(a, b))
+            })
     }
 }
 

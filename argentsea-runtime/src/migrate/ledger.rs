@@ -120,7 +120,7 @@ pub(super) struct Ledger {
     pub is_current: bool,
     /// In the order in which the scripts first ran.
     pub entries: Vec<Entry>,
-    scope: Scope,
+    pub scope: Scope,
     /// The key of the last row. Two runs that got past the lock could not both add the next.
     pub last: u32,
 }

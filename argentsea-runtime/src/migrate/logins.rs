@@ -10,6 +10,7 @@ use secrecy::{ExposeSecret, SecretString};
 use super::errors::{lost_a_race, refusal};
 use super::fleet::{Fleet, Target};
 use super::options::Options;
+use super::reference::Reference;
 use super::report::Outcome;
 use super::roles;
 use super::session::{PerDialect, Session, pause};
@@ -52,6 +53,17 @@ const ADMITTED: PerDialect = [
     WHERE r.name IN (N'orleans_reader', N'orleans_writer')",
 ];
 
+/// Who may enter this database, and with which roles. It only serves to tell whether that has changed.
+const ACCESS: PerDialect = [
+    "SELECT pg_catalog.concat(a.grantee, a.privilege_type, ARRAY(
+        SELECT roleid FROM pg_catalog.pg_auth_members WHERE member = a.grantee ORDER BY 1))
+    FROM pg_catalog.pg_database AS d, pg_catalog.aclexplode(d.datacl) AS a
+    WHERE d.datname = pg_catalog.current_database() ORDER BY 1",
+    "SELECT CONCAT(u.principal_id, N' ', CONVERT(nvarchar(200), u.sid, 1), N' ', m.role_principal_id)
+    FROM sys.database_principals AS u
+    LEFT JOIN sys.database_role_members AS m ON m.member_principal_id = u.principal_id ORDER BY 1",
+];
+
 /// Makes the logins that the migrator was asked for, and returns them with their roles.
 pub(super) async fn provide<'a>(
     options: &'a Options,
@@ -62,6 +74,10 @@ pub(super) async fn provide<'a>(
     outcome: &mut Outcome,
 ) -> Result<Vec<(&'a str, &'static str)>, Error> {
     let (mut wanted, mut admitted) = (Vec::new(), Vec::new());
+    if !options.logins && options.reporter.is_none() {
+        return Ok(admitted);
+    }
+    let before = session.rows::<1>(session.pick(ACCESS)).await?;
     if options.logins {
         let reader = (target.read.user != target.write.user).then_some(target.read);
         let endpoints = [(target.write, WRITER)].into_iter();
@@ -119,6 +135,7 @@ pub(super) async fn provide<'a>(
         close(session).await?;
         revoke_other_tenants(session, fleet, target, outcome).await?;
     }
+    outcome.has_changed_logins |= session.rows::<1>(session.pick(ACCESS)).await? != before;
     Ok(admitted)
 }
 
@@ -285,7 +302,8 @@ pub(super) async fn close_new(
     close(session).await
 }
 
-/// Where tenants have logins of their own, shuts the others out of a copy. `createdb` and a restore
+/// Where tenants have logins of their own, or the original was closed, shuts the others out of a copy.
+/// `createdb` and a restore
 /// leave it open to every login, and it has the original's grants.
 pub(super) async fn close_copy(
     session: &mut Session,
@@ -294,7 +312,9 @@ pub(super) async fn close_copy(
     outcome: &mut Outcome,
 ) -> Result<(), Error> {
     let is_another = |it: &Target<'_>| it.shard().is_some() && !target.has_login(&it.write.user);
-    if !fleet.targets.iter().any(is_another) {
+    let reference = Reference::read(session).await?;
+    let was_closed = reference.is_some_and(|it| it.expected.is_closed());
+    if !was_closed && !fleet.targets.iter().any(is_another) {
         return Ok(());
     }
     close_new(session, fleet, target).await?;

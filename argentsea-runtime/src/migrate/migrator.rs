@@ -108,8 +108,8 @@ impl Migrator {
         self
     }
 
-    /// Whether to create each database's configured logins, give them what its routines and
-    /// statement files need, and shut other logins out of it. It needs an [`admin`](Self::admin).
+    /// Whether to create each database's configured logins, give them what the crate's calls
+    /// and states need, and shut other logins out of it. It needs an [`admin`](Self::admin).
     /// Every later run keeps those privileges up to date.
     pub fn logins(mut self, logins: bool) -> Self {
         self.options.logins = logins;
@@ -164,7 +164,7 @@ impl Migrator {
     }
 
     /// Whether to make a copy of another tenant's database this shard's: its identity, etags,
-    /// journals, jobs, reminders and shard columns. The shards must be named.
+    /// journals, jobs, reminders, shard columns and stored keys. The shards must be named.
     pub fn reassign(mut self, reassign: bool) -> Self {
         self.options.reassign = reassign;
         self
@@ -178,8 +178,9 @@ impl Migrator {
         self
     }
 
-    /// Says whether `schema.table.column` holds a shard's id, which [`reassign`](Self::reassign)
-    /// changes. By default those do that are named like `shard_id` or `buyer_shard_id`.
+    /// Says whether `schema.table.column` holds a shard's id or keys, which [`reassign`](Self::reassign)
+    /// changes. By default, integers do that are named like `shard_id` or `buyer_shard_id`. Text and
+    /// bytes need it only if they hold something that may or may not be a key.
     pub fn shard_column(mut self, column: &str, holds_shard: bool) -> Self {
         (self.options.shard_columns).push((column.to_owned(), holds_shard));
         self
@@ -342,6 +343,7 @@ impl Migrator {
         };
         let changes = outcome.created
             || outcome.is_reassigned
+            || outcome.has_changed_logins
             || !outcome.scripts.is_empty()
             || !outcome.adopted.is_empty();
         outcome.status = match &result {

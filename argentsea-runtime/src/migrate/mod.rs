@@ -17,6 +17,7 @@
 mod adopt;
 mod advance;
 mod apply;
+mod attribution;
 mod canary;
 mod compare;
 mod create;
@@ -53,6 +54,8 @@ mod session;
 mod verify;
 mod wait;
 mod watch;
+mod words;
+mod writers;
 
 pub use difference::Difference;
 pub use migrator::Migrator;

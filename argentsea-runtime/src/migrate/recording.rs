@@ -2,23 +2,28 @@
 //! a run, outside the scripts' transactions, so that no script holds its locks for longer.
 
 use super::advance::advance;
+use super::attribution::Attribution;
 use super::compare;
 use super::examiner::{Examiner, WAY_OUT};
 use super::history::History;
 use super::ledger::Ledger;
-use super::objects::{self, Snapshot};
+use super::objects::{Part, Snapshot};
 use super::plan::Plan;
 use super::reference::Reference;
 use super::report::Outcome;
 use super::session::Session;
+use super::words::Words;
+use super::writers::{self, Since};
 use crate::base::error::Error;
 
 /// What a host or a template may have put in a database before its first script.
 const GIVEN: &[&str] = &[
+    "database",
     "default privileges on",
     "event trigger",
     "extension",
     "schema",
+    "setting",
 ];
 
 pub(super) struct Recording<'a> {
@@ -57,7 +62,8 @@ impl<'a> Recording<'a> {
         if recording.reference.is_none() && ledger.last > 0 {
             return Ok(Some(recording));
         }
-        let live = objects::read(session).await?;
+        writers::start(session).await?;
+        let live = examiner.read(session).await?;
         let reference = recording.reference.get_or_insert_with(|| {
             let mut expected = live.clone();
             (expected.objects).retain(|name, _| GIVEN.contains(&&*name.kind));
@@ -91,15 +97,30 @@ impl<'a> Recording<'a> {
         self,
         session: &mut Session,
         ledger: &Ledger,
+        plan: &Plan<'_>,
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
         let examiner = self.examiner;
-        let live = objects::read(session).await?;
-        let mut expected = self.reference.map(|mut reference| {
-            let before = reference.before.unwrap_or_default();
-            advance(&mut reference.expected, &before, &live);
-            reference.expected
-        });
+        let live = examiner.read(session).await?;
+        writers::note(session, Since::ThisTransaction).await?;
+        let mut expected = None;
+        if let Some(reference) = self.reference {
+            let (earlier, before) = (reference.expected, reference.before.unwrap_or_default());
+            let expected = expected.insert(earlier.clone());
+            advance(expected, &before, &live);
+            if !self.was_interrupted && !examiner.options.accept_drift {
+                let attribution = Attribution {
+                    words: Words::of(plan.pending.iter().copied()),
+                    writers: session.writers.take(),
+                    earlier: &earlier,
+                    live: &live,
+                };
+                leave_out_others(examiner, session, &attribution, expected, outcome).await?;
+            }
+            if let Some(database) = expected.database().filter(|_| live.is_closed()) {
+                database.parts.remove(&Part::connect("PUBLIC"));
+            }
+        }
         if examiner.options.accept_drift {
             let findings = expected.iter().flat_map(|it| examiner.findings(it, &live));
             (outcome.notes).extend(findings.map(|it| format!("accepted: {}", it.difference)));
@@ -120,8 +141,7 @@ impl<'a> Recording<'a> {
                 .iter()
                 .any(|it| !examiner.findings(it, &live).is_empty())
             {
-                let note = "it differs from the scripts; `argentsea verify` says how";
-                outcome.notes.push(note.into());
+                note_drift(outcome);
             }
         }
         let Some(expected) = expected else {
@@ -134,6 +154,62 @@ impl<'a> Recording<'a> {
         };
         reference.write(session).await
     }
+}
+
+fn note_drift(outcome: &mut Outcome) {
+    let note = "it differs from the scripts; `argentsea verify` says how".to_owned();
+    if !outcome.notes.contains(&note) {
+        outcome.notes.push(note);
+    }
+}
+
+/// Takes out of `expected` what others changed during the run.
+async fn leave_out_others(
+    examiner: Examiner<'_>,
+    session: &mut Session,
+    attribution: &Attribution<'_>,
+    expected: &mut Snapshot,
+    outcome: &mut Outcome,
+) -> Result<(), Error> {
+    let (earlier, live) = (attribution.earlier, attribution.live);
+    (expected.objects).retain(|name, it| {
+        !(it.is_optional
+            && !earlier.objects.contains_key(name)
+            && attribution.is_touched_by_others(&it.id))
+    });
+    let mut changes = examiner.findings(earlier, expected);
+    changes.retain(|it| attribution.is_in_question(it));
+    // The run itself admits and shuts out logins.
+    let reporter = examiner
+        .options
+        .reporter
+        .as_ref()
+        .map(|it| Part::connect(&it.user));
+    changes.retain(|it| {
+        !it.name.is_database() || (it.difference.found.is_some() && it.part != reporter)
+    });
+    if changes.is_empty() {
+        return Ok(());
+    }
+    let history = History::read(session, examiner.options, &[]).await?;
+    let mut made = None;
+    if history.is_current
+        && history.other_crates.is_empty()
+        && let Ok(stages) = examiner.stages(session, &history.scripts).await
+    {
+        made = Some(
+            examiner
+                .expected(session, &stages.last, Some(expected), live)
+                .await?,
+        );
+    }
+    for change in &changes {
+        attribution.settle(change, expected, made.as_ref());
+    }
+    if !examiner.findings(expected, live).is_empty() {
+        note_drift(outcome);
+    }
+    Ok(())
 }
 
 /// Makes the reference anew, or says why that cannot be done.

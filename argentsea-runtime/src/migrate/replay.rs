@@ -16,18 +16,24 @@ const LAST_STAGES: usize = 8;
 
 /// The rows that this transaction has written to the catalogs of the whole server, as roles
 /// created and all else, and whether it has written to a foreign table. `pg_shdepend` only mirrors
-/// this database's owners and grants.
+/// this database's owners and grants. Last come its writes to settings, and the settings that are
+/// not this database's, which show whether those writes stayed inside.
 const OUTSIDE_WRITES: &str = "
     SELECT pg_catalog.pg_stat_get_xact_tuples_inserted('pg_catalog.pg_authid'::regclass)::text,
         (SELECT sum(pg_catalog.pg_stat_get_xact_tuples_inserted(id) + pg_catalog.pg_stat_get_xact_tuples_updated(id)
             + pg_catalog.pg_stat_get_xact_tuples_deleted(id))
         FROM unnest('{pg_catalog.pg_authid, pg_catalog.pg_auth_members, pg_catalog.pg_database,
-            pg_catalog.pg_db_role_setting, pg_catalog.pg_tablespace, pg_catalog.pg_subscription,
+            pg_catalog.pg_tablespace, pg_catalog.pg_subscription,
             pg_catalog.pg_shdescription, pg_catalog.pg_shseclabel}'::regclass[]
             || pg_catalog.to_regclass('pg_catalog.pg_parameter_acl')) AS id)::text,
         (EXISTS (SELECT FROM pg_catalog.pg_foreign_table) AND EXISTS (
             SELECT FROM pg_catalog.pg_locks JOIN pg_catalog.pg_foreign_table ON ftrelid = relation
-            WHERE pid = pg_catalog.pg_backend_pid() AND mode = 'RowExclusiveLock'))::text";
+            WHERE pid = pg_catalog.pg_backend_pid() AND mode = 'RowExclusiveLock'))::text,
+        (SELECT pg_catalog.pg_stat_get_xact_tuples_inserted(id) + pg_catalog.pg_stat_get_xact_tuples_updated(id)
+            + pg_catalog.pg_stat_get_xact_tuples_deleted(id)
+        FROM CAST('pg_catalog.pg_db_role_setting' AS regclass) AS id)::text,
+        ARRAY(SELECT s::text FROM pg_catalog.pg_db_role_setting AS s WHERE setdatabase <> (
+            SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()) ORDER BY 1)::text";
 
 const IS_NESTED: &str = "SELECT N'true' WHERE @@TRANCOUNT >= 2";
 
@@ -178,14 +184,15 @@ impl Replay<'_> {
         copy_data: Option<&str>,
     ) -> Result<Option<Error>, Error> {
         self.session.execute("SAVEPOINT argentsea_step").await?;
-        let before = self.session.rows::<3>(OUTSIDE_WRITES).await?.concat();
+        let before = self.session.rows::<5>(OUTSIDE_WRITES).await?.concat();
         let ran = self.session.connection.run_step(sql, copy_data).await;
         let mut is_kept = ran.is_ok();
         if is_kept {
-            let after = self.session.rows::<3>(OUTSIDE_WRITES).await?.concat();
+            let after = self.session.rows::<5>(OUTSIDE_WRITES).await?.concat();
             let creates_role = before.first() != after.first();
             self.may_commit &= !creates_role;
-            is_kept = creates_role || before == after;
+            let is_same = |at: usize| before.get(at) == after.get(at);
+            is_kept = creates_role || (is_same(1) && is_same(2) && (is_same(3) || is_same(4)));
         }
         let undo = if is_kept {
             ""

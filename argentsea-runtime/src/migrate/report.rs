@@ -22,6 +22,7 @@ pub struct Outcome {
     pub(super) status: Status,
     pub(super) created: bool,
     pub(super) is_reassigned: bool,
+    pub(super) has_changed_logins: bool,
     pub(super) scripts: Vec<String>,
     pub(super) adopted: Vec<String>,
     pub(super) drift: Vec<String>,
@@ -37,7 +38,7 @@ pub struct Outcome {
 pub enum Status {
     /// It already matched the scripts.
     UpToDate,
-    /// It was brought up to the scripts.
+    /// It was brought up to the scripts, or its logins were changed.
     Migrated,
     /// A dry run found something to do.
     Pending,
@@ -100,6 +101,7 @@ impl Outcome {
             status: Status::UpToDate,
             created: false,
             is_reassigned: false,
+            has_changed_logins: false,
             scripts: Vec::new(),
             adopted: Vec::new(),
             drift: Vec::new(),

@@ -123,8 +123,12 @@ impl Scratch {
             let source = recorded
                 .and_then(|it| it.objects.get(name))
                 .unwrap_or(found);
+            // The same scripts in another order, as after `--out-of-order`, leave another order of columns.
+            if let Some(recorded) = recorded.and_then(|it| it.objects.get(name)) {
+                object.arrange(&recorded.columns());
+            }
             take_parts(object, source, |part| {
-                part.kind == "owner" || is_servers_grant(name, part)
+                name.is_database() || part.kind == "owner" || is_servers_grant(name, part)
             });
             // `GRANT ALL` gave no `MAINTAIN` if it ran before an upgrade to 17.
             let all = object
@@ -144,6 +148,11 @@ impl Scratch {
             (object.parts).retain(|part, _| {
                 !part.is_grant() || (is_listed(&part.name) && !found.left_out.contains(part))
             });
+        }
+        // A host or an administrator may have given it these before its first script.
+        let recorded = recorded.iter().flat_map(|it| &it.objects);
+        for (name, object) in recorded.filter(|it| it.0.is_kept_outside()) {
+            (expected.objects.entry(name.clone())).or_insert_with(|| object.clone());
         }
         Ok(expected)
     }

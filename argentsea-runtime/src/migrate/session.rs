@@ -1,5 +1,6 @@
 //! A dedicated connection to one database, outside the client's pools.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use argentsea_catalog::Dialect;
@@ -19,10 +20,23 @@ const CONNECT_RETRIES: u32 = 2;
 /// SQL for PostgreSQL, then for SQL Server.
 pub(super) type PerDialect = [&'static str; 2];
 
+/// Who has written to a database's catalogs since a run began.
+#[derive(Default)]
+pub(super) struct Writers {
+    /// The transactions that have been accounted for.
+    pub known: BTreeSet<String>,
+    /// The objects that another session has changed.
+    pub of_others: BTreeSet<String>,
+    /// Those that changed while a script ran without a transaction.
+    pub of_anyone: BTreeSet<String>,
+}
+
 pub(super) struct Session {
     pub connection: Connection,
     pub dialect: Dialect,
     pub database: String,
+    /// Present while a run is recording what its scripts change.
+    pub writers: Option<Writers>,
 }
 
 /// The write endpoint, with the login that does the work.
@@ -54,6 +68,7 @@ impl Session {
                         connection,
                         dialect: settings.dialect,
                         database: settings.database.clone(),
+                        writers: None,
                     });
                 }
                 Err(error) if !error.is_transient() || may_be_missing(&error) => return Err(error),

@@ -8,7 +8,6 @@ use super::errors::refusal;
 use super::examiner::{Examiner, WAY_OUT};
 use super::history::{History, plan_in_any_order};
 use super::ledger::{Ledger, UNREADABLE};
-use super::objects;
 use super::reference::Reference;
 use super::report::Outcome;
 use super::rights;
@@ -46,16 +45,16 @@ pub(super) async fn run(examiner: Examiner<'_>, outcome: &mut Outcome) -> Result
         outcome.add_difference(finding.difference);
     }
 
-    let uses = fleet.at(target, &target.write.database);
     for [user] in session.rows(session.pick(ADMITTED)).await? {
         if target.shard().is_some()
-            && !uses.iter().any(|it| it.has_login(&user))
+            && !examiner.is_configured(&user)
             && let Some(other) = (fleet.with_login(target, &user).iter()).find_map(|it| it.shard())
         {
             (outcome.drift).push(format!("`{user}`, the login of shard {other}, can connect"));
         }
     }
-    rights::check(&mut session, deployment, target, outcome).await
+    let is_configured = |login: &str| examiner.is_configured(login);
+    rights::check(&mut session, deployment, target, is_configured, outcome).await
 }
 
 fn compare_ledger(deployment: &Deployment, ledger: &Ledger, outcome: &mut Outcome) {
@@ -79,7 +78,7 @@ async fn compare_objects(
     outcome: &mut Outcome,
 ) -> Result<Vec<Finding>, Error> {
     let mut reference = Reference::read(session).await?;
-    let live = objects::read(session).await?;
+    let live = examiner.read(session).await?;
     if let Some(reference) = reference.as_mut().filter(|it| it.entry == ledger.last) {
         compare::reword(session, &mut reference.expected, &live).await?;
         return Ok(examiner.findings(&reference.expected, &live));

@@ -163,7 +163,11 @@ impl Postgres {
         let scripts = Scripts::__from_bundle(&key);
         let config = self.configure(&names[0], &BTreeMap::from([(0, names[1].clone())]));
         let config = config.build().cannot("configure the cluster")?;
-        migrate(&Migrator::new(&config, scripts).create(true).parallel(1))?;
+        // `migrate` would close them, and expect their copies to be closed too.
+        names
+            .iter()
+            .try_for_each(|name| self.create_database(name))?;
+        migrate(&Migrator::new(&config, scripts).parallel(1))?;
         for name in &names {
             self.execute(name, "DROP TYPE argentsea_meta.shard_identity")?;
         }

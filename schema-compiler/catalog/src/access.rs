@@ -29,6 +29,10 @@ pub struct Access {
     pub grants: Vec<Grant>,
     /// Whether the scripts may have revoked more than is known here, through dynamic SQL.
     pub unread_revokes: bool,
+    /// Why it is not known which routines the Rust code names, if it is not.
+    pub unknown_calls: Option<String>,
+    /// The tables whose columns the crate's own code takes by position.
+    pub by_position: Vec<QualifiedName>,
 }
 
 /// A routine, and who may call it.
@@ -40,6 +44,10 @@ pub struct RoutineAccess {
     pub inputs: Vec<String>,
     /// Who may call it without a grant.
     pub audience: Audience,
+    /// Whether it is shipped or generated, and so is for the runtime to call.
+    pub is_provided: bool,
+    /// Whether a `Call` or a state names it, or another overload.
+    pub is_named: bool,
     /// The shared roles that the scripts grant it to.
     pub roles: Vec<String>,
     /// Whether it is declared or shown to change nothing.
@@ -72,6 +80,8 @@ pub struct Needs {
     pub objects: Vec<(Privilege, QualifiedName)>,
     /// The routines that it calls, by their places in [`Access::routines`].
     pub calls: Vec<usize>,
+    /// The tables whose columns it takes by position, as `SELECT *` does.
+    pub by_position: Vec<QualifiedName>,
 }
 
 /// A privilege that the scripts give a shared role.

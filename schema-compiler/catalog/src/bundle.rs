@@ -12,7 +12,7 @@ use crate::{Dialect, FormatError, Location, Scope};
 /// `:DBNAME`.
 pub const DATABASE_NAME_MARK: char = '\u{fdd0}';
 
-const HEADER: &[u8] = b"argentsea bundle 3\n";
+const HEADER: &[u8] = b"argentsea bundle 4\n";
 
 /// Everything that `migrate` and `verify` need of a crate.
 #[derive(Debug, Serialize, Deserialize)]

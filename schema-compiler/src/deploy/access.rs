@@ -1,36 +1,55 @@
 //! Lists what routines and statement files use, and whom the scripts let call them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use argentsea_catalog::access::{
     Access, Audience, Grant, Needs, Privilege, READER, RoutineAccess, SHARED_ROLES, WRITER,
 };
 use argentsea_catalog::{Base, Dialect, QualifiedName, Scope, SqlType};
 
+use super::callers::Callers;
 use super::needs;
 use crate::diagnostic::Result;
+use crate::generated::is_generated;
 use crate::infer;
-use crate::model::{Database, RoutineDef, RoutineId};
+use crate::model::{Database, Returns, RoutineDef, RoutineId};
 use crate::project::DialectScripts;
 use crate::replay::{Grants, PUBLIC, Replay, Securable};
 use crate::schema::with_deep_stack;
 use crate::syntax::Fragment;
 
-pub fn of(project: &DialectScripts, scope: Scope) -> Result<Access> {
+pub fn of(project: &DialectScripts, scope: Scope, callers: &Callers) -> Result<Access> {
     with_deep_stack(|| {
         let mut replay = Replay::new(project.dialect, &project.search_path);
         replay.grants = Some(Grants::new(project.dialect));
+        let names =
+            |of: &Replay| BTreeSet::from_iter(of.database.routines().map(|it| it.1.name.clone()));
+        let mut provided = BTreeSet::new();
         for script in project.scripts(scope) {
+            let before = (script.shipped || is_generated(script)).then(|| names(&replay));
             replay.script(script.source(project.dialect))?;
+            if let Some(before) = before {
+                provided.extend(names(&replay).difference(&before).cloned());
+            }
         }
         replay.database.forget_inferred();
         let (database, mut grants) = (&replay.database, replay.grants.take().unwrap_or_default());
         let places = HashMap::from_iter(database.routines().map(|(id, _)| id).zip(0..));
         let routines = database.routines();
-        let routines = routines.map(|(id, it)| routine(database, &places, &mut grants, id, it));
+        let routines = Vec::from_iter(routines.map(|(id, it)| RoutineAccess {
+            is_provided: provided.contains(&it.name),
+            is_named: callers.names(&it.name, &database.search_path),
+            ..routine(database, &places, &mut grants, id, it)
+        }));
+        let statements = statements(project, database, &places);
+        let own = routines.iter().filter(|it| !it.is_provided);
+        let own = (own.map(|it| &it.needs)).chain(statements.iter().map(|it| &it.1));
+        let by_position = BTreeSet::from_iter(own.flat_map(|it| it.by_position.iter().cloned()));
         Ok(Access {
-            routines: routines.collect(),
-            statements: statements(project, database, &places),
+            routines,
+            statements,
+            unknown_calls: callers.unknown(),
+            by_position: Vec::from_iter(by_position),
             unread_revokes: grants.unread_revokes,
             grants: shared_grants(database, &mut grants),
         })
@@ -62,9 +81,13 @@ fn routine(
     };
     let is_sql = matches!(&*routine.language, "sql" | "plpgsql" | "tsql");
     let body = Some(&routine.body).filter(|_| is_sql);
-    let needs = body.map_or_else(Needs::default, |body| {
+    let mut needs = body.map_or_else(Needs::default, |body| {
         needs::of(database, places, &routine.search_path, body)
     });
+    // A query's columns fill a returned row by position.
+    if let Returns::Value(ty) | Returns::SetOf(ty) = &routine.returns {
+        needs.by_position.extend(database.sql_type(ty).base_name);
+    }
     let mut signature = Needs::default();
     for param in &routine.params {
         note_type(&mut signature, &database.sql_type(&param.ty));
@@ -78,6 +101,8 @@ fn routine(
             (false, true) => Audience::Everyone,
             (false, false) => Audience::Application,
         },
+        is_provided: false,
+        is_named: false,
         roles: Vec::from_iter(
             SHARED_ROLES
                 .into_iter()

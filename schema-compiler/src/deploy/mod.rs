@@ -4,6 +4,7 @@
 //! touched.
 
 mod access;
+mod callers;
 mod cutter;
 mod definitions;
 mod grantees;
@@ -21,6 +22,7 @@ use std::rc::Rc;
 use argentsea_catalog::bundle::{Bundle, DATABASE_NAME_MARK, Deployment, Runnable, Runs};
 use argentsea_catalog::{Dialect, Scope};
 
+pub(crate) use self::callers::Callers;
 use self::cutter::Cutter;
 use self::definitions::Definitions;
 use self::hazards::Hazards;
@@ -35,11 +37,16 @@ use crate::variables::expand;
 impl Project {
     /// The scripts ready to run.
     pub fn bundle(&self) -> Bundle {
+        self.bundle_for(&Callers::of(self))
+    }
+
+    pub(crate) fn bundle_for(&self, callers: &Callers) -> Bundle {
         let mut bundle = self.bundle_without_access();
         let dialects = self.dialects.iter();
         let kinds = dialects.flat_map(|scripts| Scope::ALL.map(|scope| (scripts, scope)));
         for (deployment, (scripts, scope)) in bundle.deployments.iter_mut().zip(kinds) {
-            deployment.access = access::of(scripts, scope).map_err(|error| error.to_string());
+            deployment.access =
+                access::of(scripts, scope, callers).map_err(|error| error.to_string());
         }
         bundle
     }

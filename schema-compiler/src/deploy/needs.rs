@@ -8,7 +8,7 @@ use argentsea_catalog::{Dialect, Mode, QualifiedName};
 
 use crate::limits;
 use crate::model::{Database, Definition, Namespace, RoutineDef, RoutineId, SearchPath};
-use crate::syntax::{Cursor, Fragment, Kind, Name};
+use crate::syntax::{Cursor, Fragment, Kind, Name, stored_identifier};
 
 /// Words that end a `FROM` list, and so cannot be an alias.
 const AFTER_TABLES: &[&str] = &[
@@ -58,6 +58,12 @@ struct Level {
     /// What a T-SQL `UPDATE` or `DELETE` changes, which may be an alias from its `FROM`.
     changed: Option<(Privilege, Name)>,
     merged: Option<Name>,
+    /// Whether the query's columns are not used, as after `EXISTS`.
+    ignores_columns: bool,
+    /// Whether the query takes all of its tables' columns.
+    has_star: bool,
+    /// The table that `RETURNING *` would be of.
+    written: Option<Name>,
 }
 
 struct Scan<'a> {
@@ -71,6 +77,10 @@ struct Scan<'a> {
     objects: BTreeSet<(Privilege, QualifiedName)>,
     qualifiers: BTreeSet<String>,
     calls: Vec<RoutineId>,
+    by_position: BTreeSet<QualifiedName>,
+    /// Whether it runs SQL that is in a string.
+    is_dynamic: bool,
+    strings: Vec<Fragment>,
 }
 
 pub fn of(
@@ -89,9 +99,15 @@ pub fn of(
         objects: BTreeSet::new(),
         qualifiers: BTreeSet::new(),
         calls: Vec::new(),
+        by_position: BTreeSet::new(),
+        is_dynamic: false,
+        strings: Vec::new(),
     };
     if let Ok(tokens) = code.tokens() {
         scan.read(tokens.cursor());
+    }
+    if scan.is_dynamic {
+        scan.calls_in_strings();
     }
     let calls = BTreeSet::from_iter(scan.calls.iter().filter_map(|id| places.get(id)));
     Needs {
@@ -99,6 +115,7 @@ pub fn of(
         qualifiers: Vec::from_iter(scan.qualifiers),
         objects: Vec::from_iter(scan.objects),
         calls: calls.into_iter().copied().collect(),
+        by_position: Vec::from_iter(scan.by_position),
     }
 }
 
@@ -113,6 +130,7 @@ impl Scan<'_> {
                     if let [first, _, ..] = &parts[..] {
                         self.qualifiers.insert(first.clone());
                     }
+                    self.is_dynamic |= at.is_any(&["exec", "execute", "sp_executesql"]);
                     let name = Name::from_parts(parts);
                     let may_be_keyword = is_word && (!expects_table || at.is_any(QUERIES));
                     if expects_table && is_word && at.is_any(&["only", "lateral"]) {
@@ -130,9 +148,26 @@ impl Scan<'_> {
         }
     }
 
+    /// A string may be only a piece of a statement, so any name of a routine in it counts as a call.
+    fn calls_in_strings(&mut self) {
+        let is_in_name = |it: char| it.is_alphanumeric() || "_$.\"[]".contains(it);
+        for string in std::mem::take(&mut self.strings) {
+            for word in string.text().split(|it| !is_in_name(it)) {
+                let parts = word
+                    .split('.')
+                    .map(|it| stored_identifier(self.database.dialect, it));
+                let name = Name::from_parts(parts.collect());
+                (self.calls).extend(self.database.find_routines(&name, self.path));
+            }
+        }
+    }
+
     fn symbol(&mut self, before: Cursor<'_>, at: Cursor<'_>, expects_table: bool) {
-        if at.is("(") {
+        if at.is("*") {
+            self.star(before, at.next());
+        } else if at.is("(") {
             let inner = Level {
+                ignores_columns: before.is("exists"),
                 is_arguments: before.is_any(TAKE_FROM),
                 is_table: expects_table,
                 is_in_tables: expects_table,
@@ -156,7 +191,27 @@ impl Scan<'_> {
             self.blocks += 1;
             self.read(block.cursor());
             self.blocks -= 1;
+        } else if at.kind() == Some(Kind::String) {
+            self.strings.extend({ at }.string().ok());
         }
+    }
+
+    fn star(&mut self, before: Cursor<'_>, mut rest: Cursor<'_>) {
+        // One variable, or a new table, takes the columns with their names.
+        let is_whole = rest.eat("into") && {
+            rest.eat("strict");
+            rest.name().is_ok() && !rest.is(",")
+        };
+        let is_star = rest.is_empty() || rest.is_any(&["from", ",", ";", ")"]);
+        if is_star && !is_whole && !before.is("(") && !self.level.ignores_columns {
+            self.level.has_star = true;
+            (self.level.written.clone()).inspect(|table| self.by_position(table));
+        }
+    }
+
+    fn by_position(&mut self, table: &Name) {
+        let (schema, name) = (table.schema.clone(), table.name.clone());
+        self.by_position.insert(QualifiedName { schema, name });
     }
 
     /// Returns whether the word was read as a keyword.
@@ -172,11 +227,18 @@ impl Scan<'_> {
             // Not the columns of a join, nor the arguments of `EXECUTE`.
             "using" if self.level.has_statement && !is_column_list(rest) => self.start_tables(),
             "table" if !is_postgres || before.is_any(&["truncate", "lock"]) => {}
-            "table" => self.expects_table = !before.is_any(&["alter", "drop"]),
+            "table" => {
+                self.expects_table = !before.is_any(&["alter", "drop"]);
+                self.level.has_star = !self.level.ignores_columns;
+            }
             "like" if before.is_any(&["(", ","]) => self.expects_table = true,
             "insert" | "update" | "delete" if before.is("then") && self.level.merged.is_some() => {
                 let merged = self.level.merged.clone();
-                merged.inspect(|table| self.need(privilege_of(at), table));
+                let Some(table) = merged else { return true };
+                self.need(privilege_of(at), &table);
+                if at.is("insert") && rest.is("values") {
+                    self.by_position(&table);
+                }
             }
             "update" | "share" if before.is_any(&["for", "key"]) => self.lock_rows(rest),
             "update" | "delete" if before.is_any(&["do", "on"]) => {}
@@ -185,6 +247,7 @@ impl Scan<'_> {
                 if let Some(table) = target(&mut rest) {
                     self.need(privilege_of(at), &table);
                     self.need(Privilege::Select, &table);
+                    self.level.written = Some(table.clone());
                     self.level.changed = Some((privilege_of(at), table)).filter(|_| !is_postgres);
                 }
             }
@@ -219,7 +282,8 @@ impl Scan<'_> {
     fn start(&mut self) {
         self.level.has_statement = true;
         self.level.tables.clear();
-        self.level.changed = None;
+        (self.level.changed, self.level.written) = (None, None);
+        self.level.has_star = false;
     }
 
     fn start_tables(&mut self) {
@@ -229,6 +293,14 @@ impl Scan<'_> {
     /// `rest` follows the table's name.
     fn insert(&mut self, table: &Name, mut rest: Cursor<'_>) {
         self.need(Privilege::Insert, table);
+        self.level.written = Some(table.clone());
+        let mut columns = rest;
+        if columns.eat("as") || (columns.is_phrase("with (") && columns.eat("with")) {
+            columns.skip();
+        }
+        if !is_column_list(columns) && !columns.is("default") {
+            self.by_position(table);
+        }
         if self.database.dialect == Dialect::SqlServer {
             rest.take_until(|at| ends_tables(*at));
             if rest.is("output") {
@@ -303,6 +375,9 @@ impl Scan<'_> {
             return;
         }
         self.need(Privilege::Select, &name);
+        if self.level.has_star {
+            self.by_position(&name);
+        }
         rest.eat("as");
         let has_alias = rest.is_identifier() && !ends_tables(rest);
         let alias = has_alias.then(|| rest.identifier().ok()).flatten();
@@ -444,6 +519,49 @@ mod tests {
             ),
         ] {
             assert_eq!(needs(Postgres, code), expected, "{code}");
+        }
+    }
+
+    #[test]
+    fn a_star_or_a_missing_column_list_takes_columns_by_position() {
+        for (dialect, code, expected) in [
+            (
+                Postgres,
+                "INSERT INTO a VALUES (1); INSERT INTO b (n) TABLE c",
+                "a c",
+            ),
+            (Postgres, "INSERT INTO a AS x (n) SELECT n * 2 FROM b", ""),
+            (
+                Postgres,
+                "SELECT x.*, 1 FROM a x; SELECT count(*) FROM b",
+                "a",
+            ),
+            (
+                Postgres,
+                "SELECT n FROM a WHERE EXISTS (SELECT * FROM b)",
+                "",
+            ),
+            (
+                Postgres,
+                "SELECT * INTO r FROM a; SELECT * INTO m, n FROM b",
+                "b",
+            ),
+            (
+                Postgres,
+                "INSERT INTO a DEFAULT VALUES; DELETE FROM b RETURNING *",
+                "b",
+            ),
+            (
+                SqlServer,
+                "INSERT a WITH (TABLOCK) (n) SELECT TOP (1) * FROM b",
+                "b",
+            ),
+        ] {
+            let database = Replay::new(dialect, &[]).database;
+            let text = Fragment::whole(Source::new("", dialect, code.to_owned()));
+            let needs = of(&database, &HashMap::new(), &database.search_path, &text);
+            let tables = Vec::from_iter(needs.by_position.into_iter().map(|it| it.name));
+            assert_eq!(tables.join(" "), expected, "{code}");
         }
     }
 

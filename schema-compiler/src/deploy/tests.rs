@@ -92,7 +92,7 @@ fn a_generated_scripts_guarded_grants_are_expected() {
     let project = Project::load(example.as_ref()).unwrap();
     let mut dialects = project.dialects.iter();
     let scripts = dialects.find(|it| it.dialect == Dialect::SqlServer);
-    let access = super::access::of(scripts.unwrap(), Scope::Tenant).unwrap();
+    let access = super::access::of(scripts.unwrap(), Scope::Tenant, &Default::default()).unwrap();
     let on_list = access
         .grants
         .iter()

@@ -30,6 +30,8 @@ pub struct Project {
     pub dialects: Vec<DialectScripts>,
     /// The files and folders whose change may change the project. Each exists.
     pub watched: Vec<PathBuf>,
+    /// The crate's folder, and then those of the crates that it uses.
+    pub(crate) roots: Vec<PathBuf>,
 }
 
 /// The scripts of one dialect.
@@ -58,6 +60,7 @@ impl Project {
         Self {
             dialects: dialects.into(),
             watched: Vec::new(),
+            roots: Vec::new(),
         }
     }
 
@@ -82,13 +85,14 @@ impl Project {
         if settings.uses.is_empty() {
             return Ok(project);
         }
-        let (mut crates, mut watched) = (Vec::new(), Vec::new());
+        let (mut crates, mut watched, mut roots) = (Vec::new(), Vec::new(), Vec::new());
         for used in uses::find(root, &settings)? {
             let loaded = Self::load_own(&used.root, &used.settings, &[]);
             let loaded = loaded.map_err(|error| error.context(format!("in {}", used.prefix)))?;
             let manifest = Some(used.root.join(settings::MANIFEST));
             watched.extend(manifest.filter(|it| it.exists()));
             watched.extend(loaded.watched);
+            roots.push(used.root);
             crates.push((used.prefix, loaded.dialects));
         }
         // A crate without scripts of its own has the dialects of those that it uses.
@@ -98,6 +102,7 @@ impl Project {
             project = Self::load_own(root, &settings, &theirs)?;
         }
         project.watched.extend(watched);
+        project.roots.extend(roots);
         for own in std::mem::take(&mut project.dialects) {
             let dialect = own.dialect;
             let parts = crates.iter_mut().filter_map(|(prefix, dialects)| {
@@ -135,6 +140,7 @@ impl Project {
         Ok(Self {
             dialects,
             watched: finder.watched.into_iter().collect(),
+            roots: vec![root.to_owned()],
         })
     }
 

@@ -28,7 +28,7 @@ pub use macros::{KeyEnumRepr, unknown_key_variant};
 pub(crate) use part::refuse_unpinned;
 pub use part::{KeyPart, KeyParts};
 #[cfg(feature = "migrate")]
-pub(crate) use reshard::StoredForm;
+pub(crate) use reshard::{StoredForm, reshard_bytes};
 pub use segment::KeySegment;
 pub use shard_key::ShardKey;
 pub use spelling::KeySpelling;

@@ -19,12 +19,7 @@ impl StoredForm {
             Self::Text => text::read_text(key, &mut buffer),
             Self::External => text::read_external(key, &mut buffer),
         };
-        let bytes = bytes.ok()?;
-        let shard = to(binary::shard_of_any(bytes).ok()?)?;
-        let mut bytes = bytes.to_vec();
-        // The header's first byte counts those of the type codes, which the shard follows.
-        let start = 1 + usize::from(bytes.first()? & 3);
-        (bytes.get_mut(start..start + 2)?).copy_from_slice(&shard.to_le_bytes());
+        let mut bytes = reshard_bytes(bytes.ok()?, to)?;
         let mut out = vec![0; key.len()];
         let written = match self {
             Self::Text => text::write_text(&bytes, &mut out),
@@ -32,4 +27,14 @@ impl StoredForm {
         };
         written.ok().map(Into::into)
     }
+}
+
+/// The same for the binary form.
+pub(crate) fn reshard_bytes(key: &[u8], to: impl FnOnce(i16) -> Option<i16>) -> Option<Vec<u8>> {
+    let shard = to(binary::shard_of_any(key).ok()?)?;
+    let mut bytes = key.to_vec();
+    // The header's first byte counts those of the type codes, which the shard follows.
+    let start = 1 + usize::from(bytes.first()? & 3);
+    (bytes.get_mut(start..start + 2)?).copy_from_slice(&shard.to_le_bytes());
+    Some(bytes)
 }

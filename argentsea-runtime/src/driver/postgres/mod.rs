@@ -103,6 +103,8 @@ struct Pinned {
     pid: i32,
     /// Whether the open transaction is the placeholder, and not the caller's.
     is_placeholder: bool,
+    /// Whether a statement has failed outside a transaction, which ends the session.
+    has_ended: bool,
 }
 
 /// Whose transaction may be open.

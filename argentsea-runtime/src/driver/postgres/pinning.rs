@@ -33,6 +33,7 @@ impl Connection {
         self.pinned = Some(Pinned {
             pid,
             is_placeholder: true,
+            has_ended: false,
         });
         Ok(pid)
     }
@@ -44,6 +45,11 @@ impl Connection {
             reset.map_err(failure::of_script)?;
         }
         Ok(())
+    }
+
+    /// Whether it has ended its session, so that the pooler would not pass that on.
+    pub fn has_left_pooler(&self) -> bool {
+        self.pinned.is_some_and(|it| it.has_ended)
     }
 
     /// Ends the placeholder as the server would have ended the request's own transaction.
@@ -93,7 +99,9 @@ impl Connection {
             };
             match self.settle(self.client.batch_execute(sql).await).await {
                 Err(error) if pinned.is_placeholder && needs_none(&error) => {
-                    self.execute_between_transactions(sql, pinned.pid).await?
+                    let reply = self.execute_between_transactions(sql, pinned.pid).await?;
+                    pinned.has_ended |= reply.is_err();
+                    reply
                 }
                 reply => reply,
             }

@@ -1,5 +1,6 @@
 //! Asks a server for the definition of every object in a database.
 
+mod order;
 mod postgres;
 mod reprint;
 mod rights;

@@ -20,12 +20,14 @@ const READ: PerDialect = [
         UNION ALL SELECT 'r' || oid, CASE relkind WHEN 'S' THEN 'SEQUENCE ' ELSE 'TABLE ' END || oid::regclass
             FROM pg_class WHERE oid >= 16384
         UNION ALL SELECT 'f' || oid, 'ROUTINE ' || oid::regprocedure FROM pg_proc WHERE oid >= 16384
-    ) AS o (id, securable) USING (securable)",
+    ) AS o (id, securable) USING (securable)
+    UNION SELECT 'database', grantee, 'CONNECT' FROM argentsea_meta.rights WHERE securable = ''",
     "SELECT DISTINCT CONCAT(N'o', o.id), r.grantee, r.privilege FROM argentsea_meta.rights AS r JOIN (
         SELECT object_id, CONCAT(N'OBJECT::', QUOTENAME(SCHEMA_NAME(schema_id)), N'.', QUOTENAME(name)) FROM sys.objects
         UNION ALL SELECT type_table_object_id, CONCAT(N'TYPE::', QUOTENAME(SCHEMA_NAME(schema_id)), N'.', QUOTENAME(name))
             FROM sys.table_types
-    ) AS o (id, securable) ON o.securable COLLATE DATABASE_DEFAULT = r.securable",
+    ) AS o (id, securable) ON o.securable COLLATE DATABASE_DEFAULT = r.securable
+    UNION SELECT N'database', grantee, N'CONNECT' FROM argentsea_meta.rights WHERE securable = N''",
 ];
 
 pub(super) async fn leave_out(session: &mut Session, snapshot: &mut Snapshot) -> Result<(), Error> {

@@ -22,7 +22,7 @@ pub struct Name {
     pub schema: String,
     /// Empty for a schema.
     pub name: String,
-    /// What tells overloads apart, in parentheses.
+    /// What tells overloads apart, in parentheses, or the role that a setting is for.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub arguments: String,
     /// Such as `table` or `function`.
@@ -101,6 +101,17 @@ impl Snapshot {
             objects: by_id.into_values().collect(),
         }
     }
+
+    /// The object that has the database's own options, and the grants that admit logins.
+    pub fn database(&mut self) -> Option<&mut Object> {
+        self.objects.get_mut(&Name::database())
+    }
+
+    /// Whether it is known that only some logins may connect.
+    pub fn is_closed(&self) -> bool {
+        let database = self.objects.get(&Name::database());
+        database.is_some_and(|it| !it.parts.contains_key(&Part::connect("PUBLIC")))
+    }
 }
 
 /// `expressions` has those in `text`, in order, with a [`MARK`] between them.
@@ -115,7 +126,31 @@ fn marked(mut text: &str, expressions: &str) -> String {
     marked + text
 }
 
+impl Name {
+    pub fn database() -> Self {
+        Self {
+            schema: String::new(),
+            name: String::new(),
+            arguments: String::new(),
+            kind: "database".into(),
+        }
+    }
+
+    pub fn is_database(&self) -> bool {
+        self.kind == "database"
+    }
+
+    /// Whether the server keeps it outside the database, so that a dump or a copy lacks it.
+    pub fn is_kept_outside(&self) -> bool {
+        self.is_database() || self.kind == "setting"
+    }
+}
+
 impl Part {
+    pub fn connect(login: &str) -> Self {
+        Self::grant("CONNECT", login)
+    }
+
     pub fn grant(privilege: &str, grantee: &str) -> Self {
         Self {
             kind: "grant".into(),
@@ -153,6 +188,9 @@ impl fmt::Display for Name {
             arguments,
             kind,
         } = self;
+        if self.is_database() {
+            return f.write_str("the database");
+        }
         let is_qualified = !schema.is_empty() && !name.is_empty();
         let dot = if is_qualified { "." } else { "" };
         write!(f, "{kind} {schema}{dot}{name}{arguments}")

@@ -1,16 +1,18 @@
 //! Journals and job shards: their ids, their entries and their owners.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
-use super::content;
+use super::hex::{from_hex, to_hex};
 use super::keys::Change;
 use super::tables::send;
 use super::tally::Tally;
+use super::{columns, content, embedded};
 use crate::base::error::Error;
+use crate::migrate::errors::refusal;
+use crate::migrate::options::Options;
 use crate::migrate::recode::Recoder;
 use crate::migrate::session::{PerDialect, Session};
 
@@ -106,7 +108,7 @@ struct StoredJournal {
 pub(super) async fn run(
     session: &mut Session,
     change: Change,
-    codecs: &[Recoder],
+    options: &Options,
     tally: &mut Tally,
 ) -> Result<(), Error> {
     let (mut after, mut renames) = (String::new(), Vec::new());
@@ -132,11 +134,11 @@ pub(super) async fn run(
             });
             bytes += length;
             if bytes >= BYTES {
-                rewrite(session, &std::mem::take(&mut group), change, codecs, tally).await?;
+                rewrite(session, &std::mem::take(&mut group), change, options, tally).await?;
                 bytes = 0;
             }
         }
-        rewrite(session, &group, change, codecs, tally).await?;
+        rewrite(session, &group, change, options, tally).await?;
         if is_last {
             break;
         }
@@ -151,7 +153,7 @@ async fn rewrite(
     session: &mut Session,
     group: &[StoredJournal],
     change: Change,
-    codecs: &[Recoder],
+    options: &Options,
     tally: &mut Tally,
 ) -> Result<(), Error> {
     let ids = json!(Vec::from_iter(group.iter().map(|it| &it.id))).to_string();
@@ -167,9 +169,14 @@ async fn rewrite(
             &journal.id,
             contents.remove(&journal.id).unwrap_or_default(),
         );
-        let new =
-            (old.len() == journal.length).then(|| journal.rewritten(&old, change, codecs, tally));
-        let new = new.transpose()?.flatten().filter(|(new, _)| *new != old);
+        let new = match old.len() == journal.length {
+            true => match journal.rewritten(&old, change, &options.codecs, tally)? {
+                None => journal.searched(&old, change, options, session)?,
+                new => new,
+            },
+            false => None,
+        };
+        let new = new.filter(|(new, _)| *new != old);
         if id.starts_with(JOB_SHARDS) && (change.from.is_some() || new.is_some()) {
             released.extend(journal.without_owner());
         }
@@ -217,6 +224,29 @@ impl StoredJournal {
         }))
     }
 
+    /// The same for bytes that no `Journal` wrote, which are treated as a column's value is.
+    fn searched(
+        &self,
+        old: &[u8],
+        change: Change,
+        options: &Options,
+        session: &Session,
+    ) -> Result<Option<(Vec<u8>, usize)>, Error> {
+        let (format, name) = (&self.format, session.pick(columns::JOURNALS));
+        let is_keys = columns::stated(options, session.dialect, name);
+        if change.from.is_none() || is_keys == Some(false) {
+            return Ok(None);
+        }
+        let new = embedded::rewrite(old, change, is_keys.is_some()).map_err(|_| {
+            refusal(format_args!(
+                "a journal in the format `{format}` holds what may be keys of the old shard; say \
+                 whether such journals' keys change (--shard-column {name}) or stay (--keep-column {name})"
+            ))
+        })?;
+        let snapshot = self.snapshot_length.min(new.as_ref().map_or(0, Vec::len));
+        Ok(new.map(|new| (new, snapshot)))
+    }
+
     /// The silo that owns the original does not know of the copy, and no other would claim it.
     fn without_owner(&self) -> Option<Value> {
         let mut properties: Map<String, Value> = serde_json::from_str(&self.properties).ok()?;
@@ -225,16 +255,4 @@ impl StoredJournal {
         let (properties, etag) = (json!(properties).to_string(), Uuid::new_v4().to_string());
         Some(json!({ "id": self.id, "properties": properties, "etag": etag }))
     }
-}
-
-fn from_hex(hex: &str) -> impl Iterator<Item = u8> {
-    let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or(0) as u8;
-    (hex.as_bytes().chunks_exact(2)).map(move |pair| digit(pair[0]) << 4 | digit(pair[1]))
-}
-
-fn to_hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut hex, byte| {
-        _ = write!(hex, "{byte:02x}");
-        hex
-    })
 }

@@ -12,7 +12,7 @@ pub(super) struct Change {
 }
 
 impl Change {
-    fn shard(self, stored: i16) -> Option<i16> {
+    pub fn shard(self, stored: i16) -> Option<i16> {
         (stored != self.to && self.from.is_none_or(|from| from == stored)).then_some(self.to)
     }
 
@@ -54,7 +54,7 @@ impl Change {
     }
 
     /// For `tenant/job/uuid`, or format 1's `tenant/seconds-uuid/uuid`.
-    fn job_handle(self, text: &str) -> Option<String> {
+    pub fn job_handle(self, text: &str) -> Option<String> {
         let (tenant, rest) = text.split_once('/')?;
         let (shard, job) = rest.split_once('/')?;
         let is_id = |id: &str| id.len() == 32 && id.bytes().all(|it| it.is_ascii_hexdigit());

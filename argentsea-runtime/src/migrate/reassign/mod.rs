@@ -5,11 +5,14 @@
 
 mod columns;
 mod content;
+mod embedded;
+mod hex;
 mod jobs;
 mod journals;
 mod keys;
 mod tables;
 mod tally;
+mod values;
 
 use self::keys::Change;
 use self::tally::Tally;
@@ -60,11 +63,11 @@ pub(super) async fn run(
         tables::etags(session, change, &mut tally).await?;
         tables::reminders(session, change, &mut tally).await?;
         jobs::run(session, change, &mut tally).await?;
-        journals::run(session, change, &options.codecs, &mut tally).await?;
+        journals::run(session, change, options, &mut tally).await?;
         notes.extend(tally.notes(to));
     }
     if let Some(from) = from {
-        notes.extend(columns::run(session, options, from, to).await?);
+        notes.extend(columns::run(session, options, change, from).await?);
     }
     Ok(notes)
 }

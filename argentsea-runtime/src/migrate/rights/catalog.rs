@@ -49,6 +49,8 @@ pub(super) struct Object {
     /// Whether this session can grant and revoke on it.
     pub is_ours: bool,
     pub is_of_extension: bool,
+    /// Whether the server calls it for code that does not name it, as for an operator or a cast.
+    pub is_implied: bool,
 }
 
 /// How the server gets from one object to another.
@@ -150,6 +152,7 @@ impl Catalog {
                 is_public: flags.contains("public"),
                 is_ours: flags.contains("ours"),
                 is_of_extension: flags.contains("extension"),
+                is_implied: flags.contains("implied"),
             });
         }
         // On SQL Server, triggers, defaults and views are covered by their owner's chain.
@@ -246,7 +249,14 @@ impl Catalog {
 
     /// Such as `INSERT on ws.note`.
     pub fn describe(&self, (place, privilege): Right) -> String {
-        format!("{} on {}", privilege.keyword(), self.objects[place].title())
+        let object = &self.objects[place];
+        let title = match object.title().split_once(' ') {
+            Some((kind @ ("SCHEMA" | "SEQUENCE"), name)) => {
+                format!("the {} {name}", kind.to_lowercase())
+            }
+            _ => object.title().replacen("TYPE::", "the type ", 1),
+        };
+        format!("{} on {title}", privilege.keyword())
     }
 }
 

@@ -7,19 +7,22 @@ use argentsea_catalog::bundle::Deployment;
 
 use super::catalog::{self, BEGIN, COMMIT, Catalog, Kind, Right, Standing};
 use super::record::{self, PUBLIC, Record, Row};
-use super::uses::Code;
+use super::uses::{Called, Code};
 use crate::base::error::Error;
 use crate::migrate::apply::roll_back;
 use crate::migrate::errors::lost_a_race;
 use crate::migrate::fleet::Target;
 use crate::migrate::report::Outcome;
 use crate::migrate::session::{Session, pause};
+use crate::migrate::writers::{self, Since};
 
 pub(in crate::migrate) struct Request<'a> {
     pub deployment: &'a Deployment,
     pub target: &'a Target<'a>,
     /// The logins that this run has admitted, with their roles.
     pub admitted: &'a [(&'a str, &'static str)],
+    /// What running nodes may call, where that is not recorded.
+    pub in_service: &'a BTreeSet<String>,
     /// Whether every script has run. Otherwise the old code still runs, and keeps its privileges.
     pub is_current: bool,
     pub retries: u32,
@@ -60,7 +63,10 @@ pub(in crate::migrate) async fn update(
     let mut retries = 0;
     loop {
         match attempt(session, request, access, &record, &logins).await {
-            Ok(notes) => break outcome.notes.extend(notes),
+            Ok((has_changed, notes)) => {
+                outcome.has_changed_logins |= has_changed;
+                break outcome.notes.extend(notes);
+            }
             Err(error) => {
                 let is_usable = roll_back(session).await;
                 if !is_usable || retries == request.retries || !lost_a_race(&error, retries) {
@@ -74,20 +80,23 @@ pub(in crate::migrate) async fn update(
     Ok(())
 }
 
-/// Returns notes on what it did.
+/// Returns whether it changed a privilege, and notes on what it did.
 async fn attempt(
     session: &mut Session,
     request: &Request<'_>,
     access: &Access,
     record: &Record,
     logins: &BTreeSet<(&str, &str)>,
-) -> Result<Vec<String>, Error> {
+) -> Result<(bool, Vec<String>), Error> {
     session.execute(session.pick(BEGIN)).await?;
     let catalog = Catalog::read(session).await?;
-    let (code, package) = (
-        Code::new(access, &catalog),
-        record::package(request.deployment),
-    );
+    let package = record::package(request.deployment);
+    let earlier = &record.called(package) | request.in_service;
+    let called = match access.unknown_calls {
+        Some(_) => Called::All,
+        None => Called::NamedAnd(&earlier),
+    };
+    let code = Code::new(access, &catalog, called);
     let recorded = record.rights(&catalog, |_| true);
     let is_open =
         |right: Right| catalog.objects[right.0].is_public || recorded.contains(&(PUBLIC, right));
@@ -100,11 +109,16 @@ async fn attempt(
         closed.extend(open.filter(|&it| is_open(it) && catalog.objects[it.0].is_ours));
     }
     let mut rows = BTreeSet::new();
+    if !request.is_current {
+        rows.extend(earlier.iter().map(|it| Row::of_called(package, it.clone())));
+    }
     let mut wanted = BTreeMap::<&str, (BTreeSet<Right>, BTreeSet<Right>)>::new();
     for &(login, role) in logins {
         if catalog::standing(session, login).await? == Standing::Admitted {
             let held = catalog.held(session, login).await?;
             let uses = code.uses(role, |right| held.contains(&right) || is_open(right));
+            let routines = uses.iter().filter_map(|it| it.routine.clone());
+            rows.extend(routines.map(|it| Row::of_called(package, it)));
             let entry = wanted.entry(login).or_default();
             (entry.0).extend(
                 uses.into_iter()
@@ -189,9 +203,20 @@ async fn attempt(
     if !statements.is_empty() {
         session.execute(&statements.join(";\n")).await?;
     }
+    if !changes.is_empty() {
+        writers::note(session, Since::ThisTransaction).await?;
+    }
     session.execute(COMMIT).await?;
     notes.extend(summary(&changes));
-    Ok(notes)
+    let has_more = rows
+        .iter()
+        .any(|it| it.is_called() && !earlier.contains(&it.securable));
+    if let Some(reason) = access.unknown_calls.as_ref().filter(|_| has_more) {
+        notes.push(format!(
+            "every routine that the scripts leave open counts as called, since {reason}"
+        ));
+    }
+    Ok((!changes.is_empty(), notes))
 }
 
 /// It names no login, so that tenants with the same changes are listed together.

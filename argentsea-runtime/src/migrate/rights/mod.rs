@@ -3,6 +3,7 @@
 //! They are granted to each login and not to the shared roles, so that they work where those are
 //! missing, and so that revoking one never undoes a script's own `GRANT`.
 
+mod called;
 mod catalog;
 mod check;
 mod grant;
@@ -11,5 +12,6 @@ mod record;
 mod sqlserver;
 mod uses;
 
+pub(super) use called::in_service;
 pub(super) use check::check;
 pub(super) use grant::{Request, update};

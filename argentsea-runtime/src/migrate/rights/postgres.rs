@@ -1,6 +1,17 @@
 //! Queries of PostgreSQL's catalogs. Objects that came with the server have ids below 16384.
 
+/// A function is implied if something other than a table, a view or a routine's body calls it, and
+/// so [`LINKS`] would not lead to it.
 pub(super) const OBJECTS: &str = "
+    WITH implied AS MATERIALIZED (
+        SELECT refobjid FROM pg_depend
+        WHERE refclassid = 'pg_proc'::regclass AND refobjid >= 16384 AND deptype = 'n' AND CASE classid
+            WHEN 'pg_proc'::regclass THEN objid IN (SELECT oid FROM pg_proc WHERE oid >= 16384 AND (prosqlbody IS NULL OR pronargdefaults > 0))
+            WHEN 'pg_constraint'::regclass THEN objid IN (SELECT oid FROM pg_constraint WHERE contypid <> 0)
+            WHEN 'pg_rewrite'::regclass THEN objid IN (SELECT oid FROM pg_rewrite WHERE rulename <> '_RETURN')
+            WHEN 'pg_class'::regclass THEN objid NOT IN (SELECT indexrelid FROM pg_index)
+            ELSE classid NOT IN ('pg_trigger'::regclass, 'pg_policy'::regclass, 'pg_attrdef'::regclass) END
+    )
     SELECT o.prefix || o.id, o.kind, n.nspname::text, o.name::text, o.reference, o.inputs,
         CASE WHEN NOT r.rolsuper THEN r.rolname::text END,
         concat_ws(' ', o.flags, CASE WHEN pg_has_role(o.owner, 'USAGE') THEN 'ours' END)
@@ -23,6 +34,7 @@ pub(super) const OBJECTS: &str = "
             proowner,
             concat_ws(' ', CASE WHEN prosecdef THEN 'definer' END,
                 CASE WHEN has_function_privilege('public', oid, 'EXECUTE') THEN 'public' END,
+                CASE WHEN oid IN (TABLE implied) THEN 'implied' END,
                 (SELECT 'extension' FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e'))
         FROM pg_proc AS p WHERE oid >= 16384
     ) AS o (prefix, id, kind, namespace, name, reference, inputs, owner, flags)

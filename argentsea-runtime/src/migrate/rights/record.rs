@@ -12,6 +12,9 @@ use crate::migrate::session::{PerDialect, Session};
 /// The grantee of a row that stands for a `REVOKE`. PostgreSQL allows no role of this name.
 pub(super) const PUBLIC: &str = "public";
 
+/// The privilege of a row that names a routine which code has called. It has no grantee.
+const CALLED: &str = "CALLED";
+
 const EXISTS: PerDialect = [
     "SELECT 'true' FROM pg_catalog.pg_tables WHERE schemaname = 'argentsea_meta' AND tablename = 'rights'",
     "SELECT N'true' WHERE OBJECT_ID(N'argentsea_meta.rights', N'U') IS NOT NULL",
@@ -64,6 +67,17 @@ impl Row {
         }
     }
 
+    pub fn of_called(package: &str, routine: String) -> Self {
+        Self {
+            securable: routine,
+            ..Self::of_login(package, "", CALLED)
+        }
+    }
+
+    pub fn is_called(&self) -> bool {
+        self.privilege == CALLED
+    }
+
     pub fn of_right(package: &str, grantee: &str, catalog: &Catalog, right: Right) -> Self {
         let object = &catalog.objects[right.0];
         Self {
@@ -96,6 +110,17 @@ impl Record {
     /// The rows that give a login a role.
     pub fn logins(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| row.securable.is_empty())
+    }
+
+    /// The routines that the package's code names or once named.
+    pub fn called(&self, package: &str) -> BTreeSet<String> {
+        let is_wanted = |row: &&Row| row.package == package && row.is_called();
+        BTreeSet::from_iter(
+            self.rows
+                .iter()
+                .filter(is_wanted)
+                .map(|it| it.securable.clone()),
+        )
     }
 
     /// The privileges on objects that still exist, as `(grantee, right)`. An object keeps its name

@@ -12,8 +12,10 @@ use super::catalog::{Catalog, Kind, Link, Right};
 /// A routine, a statement file, or a table that a script grants.
 #[derive(Default)]
 pub(super) struct Use {
-    /// What follows "cannot" in a message.
+    /// What follows "cannot" in a message. It is empty for a script's grant.
     pub action: String,
+    /// Its name, if it is a routine that is granted only because Rust code may call it.
+    pub routine: Option<String>,
     /// The privilege that the scripts give or leave, unless it is a statement file.
     pub own: Option<Right>,
     pub rights: BTreeSet<Right>,
@@ -33,8 +35,17 @@ enum As {
     Owner,
 }
 
+/// Which of the routines that the scripts leave open are called.
+#[derive(Clone, Copy)]
+pub(super) enum Called<'a> {
+    All,
+    /// Those that the Rust code names, and these.
+    NamedAnd(&'a BTreeSet<String>),
+}
+
 /// The scripts' code, matched with the server's objects.
 pub(super) struct Code<'a> {
+    called: Called<'a>,
     access: &'a Access,
     catalog: &'a Catalog,
     /// For each of `access.routines`, its place in the catalog.
@@ -49,12 +60,13 @@ struct Walk<'a> {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(access: &'a Access, catalog: &'a Catalog) -> Self {
+    pub fn new(access: &'a Access, catalog: &'a Catalog, called: Called<'a>) -> Self {
         let places = Vec::from_iter(access.routines.iter().map(|it| catalog.routine(it)));
         let pairs = places.iter().zip(&access.routines);
         let by_place = pairs.filter_map(|(place, routine)| Some(((*place)?, routine)));
         Self {
             by_place: by_place.collect(),
+            called,
             access,
             catalog,
             places,
@@ -85,11 +97,20 @@ impl<'a> Code<'a> {
         for (place, routine) in self.routines() {
             let object = &catalog.objects[place];
             let is_granted = routine.roles.iter().any(|it| it == role);
-            if object.kind == Kind::Trigger || !(is_granted || routine.audience != Audience::Nobody)
-            {
+            let (name, is_open) = (
+                routine.name.to_string(),
+                routine.audience != Audience::Nobody,
+            );
+            let is_due = is_granted || (is_open && (routine.is_provided || object.is_implied));
+            let is_called = match self.called {
+                Called::All => true,
+                Called::NamedAnd(others) => routine.is_named || others.contains(&name),
+            };
+            if object.kind == Kind::Trigger || !(is_due || (is_open && is_called)) {
                 continue;
             }
             let mut walk = self.walk(format!("run {}", object.title()));
+            walk.found.routine = Some(name).filter(|_| !is_due);
             walk.found.own = Some((place, object.call()));
             walk.by_name((place, object.call()), As::Login);
             walk.needs(&routine.signature, |_| As::Login, true);
@@ -108,7 +129,7 @@ impl<'a> Code<'a> {
             let place = catalog.find(&grant.on, grant.privilege, &[]);
             if let Some(place) = place.filter(|&it| catalog.objects[it].takes(grant.privilege)) {
                 let right = (place, grant.privilege);
-                let mut walk = self.walk(format!("use {}", catalog.describe(right)));
+                let mut walk = self.walk(String::new());
                 walk.found.own = Some(right);
                 walk.by_name(right, As::Login);
                 granted.push(walk.finish());

@@ -139,6 +139,27 @@ async fn a_reassigned_database_is_wholly_the_new_tenants(backend: Backend) {
         CREATE TABLE ws.part (shard_id smallint REFERENCES ws.own, seller_shard_id smallint CHECK (seller_shard_id < 9));
         INSERT INTO ws.own VALUES (1, 1, 1); INSERT INTO ws.part VALUES (1, 1), (1, 2);";
     backend.execute(db, tables).await;
+    let external = |shard| ShardKey::new(shard, 5).to_external().unwrap();
+    let document = |shard| {
+        format!(
+            r#"{{"own": "{}", "other": "{}"}}"#,
+            external(shard),
+            external(2)
+        )
+    };
+    backend
+        .execute(db, "CREATE TABLE ws.document (body varchar(200))")
+        .await;
+    backend
+        .execute(
+            db,
+            &format!("INSERT INTO ws.document VALUES ('{}')", document(1)),
+        )
+        .await;
+    let own_format: JournalId = "own/format".parse().unwrap();
+    let line = |shard| format!("{} sold\n", external(shard));
+    let mut journal = client.journals(1).unwrap().open(&own_format);
+    journal.append("lines", line(1).as_bytes()).await.unwrap();
 
     let set = format!("{}ShardSets:0", backend.either("Pg", "Sql"));
     let config = backend.config().set(format!("{set}:Shards:0:ShardId"), NEW);
@@ -157,6 +178,13 @@ async fn a_reassigned_database_is_wholly_the_new_tenants(backend: Backend) {
             .contains(&"ws.part.shard_id would go from 1 to 300 (rows: 2)".into()),
         "{dry:?}"
     );
+    let chunks = backend.either("orleans.journal_chunk.bytes", "orleans.JournalChunk.Bytes");
+    let unstated = reassign.clone().journal_codec(Inverted);
+    assert_fails!(
+        unstated.run().await.unwrap().into_result(),
+        "a journal in the format `lines`"
+    );
+    let reassign = reassign.shard_column(chunks, true);
     assert_fails!(
         reassign.run().await.unwrap().into_result(),
         "\"inverted\"",
@@ -186,6 +214,19 @@ async fn a_reassigned_database_is_wholly_the_new_tenants(backend: Backend) {
     let sellers =
         "SELECT CAST(seller_shard_id AS varchar(9)) FROM ws.part WHERE shard_id = 300 ORDER BY 1";
     assert_eq!(backend.column(db, sellers).await, ["2", "300"]);
+
+    assert_eq!(
+        backend.column(db, "SELECT body FROM ws.document").await,
+        [document(NEW)]
+    );
+    let stored = backend.either("convert_from(bytes, 'UTF8')", "CAST(Bytes AS varchar(99))");
+    let table = chunks.rsplit_once('.').unwrap().0;
+    let length = backend.either("length", "DATALENGTH");
+    let stored = format!(
+        "SELECT {stored} FROM {table} WHERE {length}(bytes) = {}",
+        line(NEW).len()
+    );
+    assert_eq!(backend.column(db, &stored).await, [line(NEW)]);
 
     let client = backend.client_with(config).with_clock(rig.clock.clone());
     let storage = client.storage("Tenant").unwrap();

@@ -26,4 +26,10 @@ WITH member AS MATERIALIZED (
         (SELECT c.relowner FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
         WHERE n.nspname = 'argentsea_meta' AND c.relname = 'ledger'),
         (SELECT oid FROM pg_roles WHERE rolname = current_user)) AS oid
+), this_database AS MATERIALIZED (
+    SELECT oid, datdba, datacl FROM pg_database WHERE datname = current_database()
+), database_setting AS MATERIALIZED (
+    SELECT 'g' || setrole || ' ' || name AS id, setrole, name, substring(item FROM '=(.*)') AS value
+    FROM pg_db_role_setting, unnest(setconfig) AS item, lower(split_part(item, '=', 1)) AS name
+    WHERE setdatabase = (SELECT oid FROM this_database)
 )

@@ -37,3 +37,10 @@ FROM (
 ) AS o (catalog, oid, id, kind, namespace, name, arguments, is_optional)
 LEFT JOIN space AS n ON n.oid = o.namespace
 WHERE (o.namespace = 0 OR n.oid IS NOT NULL) AND (o.catalog, o.oid) NOT IN (TABLE member)
+UNION ALL
+SELECT 'database', 'database', '', '', '', 'true'
+UNION ALL
+SELECT id, 'setting', coalesce(substring(name FROM '^([^.]*)[.]'), ''), regexp_replace(name, '^[^.]*[.]', ''),
+    CASE setrole WHEN 0 THEN '' WHEN (TABLE migrator) THEN ' for the migrating login' ELSE ' for ' || pg_get_userbyid(setrole) END,
+    'false'
+FROM database_setting

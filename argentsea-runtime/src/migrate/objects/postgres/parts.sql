@@ -206,6 +206,18 @@ SELECT object, kind, name, aspect, id, text, expressions, probe FROM (
             to_jsonb(c) ->> 'collicurules', CASE WHEN NOT collisdeterministic THEN 'NOT DETERMINISTIC' END), NULL, NULL
     FROM pg_collation AS c WHERE oid >= 16384
 
+    -- An application's own setting has a dot in its name, and may be a secret.
+    UNION ALL
+    SELECT id, 'value', '', '', '', CASE WHEN name !~ '[.]' THEN value
+        ELSE 'digest ' || left(encode(sha256(convert_to(replace(value, current_database(), ''), 'UTF8')), 'hex'), 12) END, NULL, NULL
+    FROM database_setting
+
+    UNION ALL
+    SELECT DISTINCT 'database', 'grant', CASE grantee WHEN 0 THEN 'PUBLIC' ELSE pg_get_userbyid(grantee)::text END,
+        'CONNECT', '', '', NULL, NULL
+    FROM this_database, aclexplode(coalesce(datacl, acldefault('d', datdba)))
+    WHERE privilege_type = 'CONNECT' AND grantee NOT IN (datdba, (TABLE migrator))
+
     UNION ALL
     SELECT o.id, 'owner', '', '', '', pg_get_userbyid(o.owner)::text, NULL, NULL
     FROM (SELECT 'r' || oid, relowner FROM relation UNION ALL SELECT 'f' || oid, proowner FROM routine) AS o (id, owner)

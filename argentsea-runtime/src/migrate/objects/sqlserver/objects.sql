@@ -23,3 +23,5 @@ WHERE o.is_ms_shipped = 0 AND o.type IN ('U', 'V', 'SO', 'SN', 'SP', 'TR', 'P', 
 
 SELECT CONCAT(N'o', object_id), N'database trigger', N'', name, N'', N''
 FROM sys.triggers WHERE parent_class = 0 AND is_ms_shipped = 0;
+
+SELECT N'database', N'database', N'', N'', N'', N'true';

@@ -107,3 +107,19 @@ SELECT CASE WHEN p.class = 1 THEN CONCAT(N'o', p.major_id) WHEN p.class = 3 THEN
 FROM sys.database_permissions AS p
 LEFT JOIN sys.table_types AS t ON p.class = 6 AND t.user_type_id = p.major_id
 WHERE p.class IN (1, 3, 6);
+
+SELECT N'database', N'grant', USER_NAME(grantee_principal_id), N'CONNECT', N'', N''
+FROM sys.database_permissions WHERE class = 0 AND type = 'CO' AND state IN ('G', 'W') AND grantee_principal_id <> 1;
+
+SELECT N'database', N'option', v.name, N'', N'', v.value
+FROM sys.databases
+CROSS APPLY (VALUES
+    (N'ALLOW_SNAPSHOT_ISOLATION', CAST(snapshot_isolation_state AS int)),
+    (N'READ_COMMITTED_SNAPSHOT', CAST(is_read_committed_snapshot_on AS int)),
+    (N'RECURSIVE_TRIGGERS', CAST(is_recursive_triggers_on AS int)),
+    (N'TRUSTWORTHY', CAST(is_trustworthy_on AS int)),
+    (N'DB_CHAINING', CAST(is_db_chaining_on AS int)),
+    (N'DELAYED_DURABILITY', CAST(delayed_durability AS int)),
+    (N'COMPATIBILITY_LEVEL', CAST(compatibility_level AS int))
+) AS v (name, value)
+WHERE database_id = DB_ID() AND v.value IS NOT NULL;
