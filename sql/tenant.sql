@@ -401,7 +401,7 @@ BEGIN
     BEGIN
         IF EXISTS (SELECT 1 FROM orleans.Receipt AS r WITH (READCOMMITTEDLOCK) WHERE r.UnitId = @UnitId)
             THROW 51001, N'this write has already committed', 1;
-        THROW 51004, N'the receipt exists', 1;
+        THROW 51004, N'an earlier unit of work has this receipt', 1;
     END;
 
     IF @LocksAll = 1

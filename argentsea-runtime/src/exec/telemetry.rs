@@ -245,6 +245,7 @@ impl Drop for Observation<'_> {
 fn outcome(error: &Error) -> &'static str {
     match error.kind() {
         _ if error.is_conflict() => "conflict",
+        ErrorKind::Duplicate => "duplicate",
         ErrorKind::Unavailable => "unavailable",
         ErrorKind::Overloaded => "overloaded",
         ErrorKind::BreakerOpen => "breaker_open",

@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use uuid::Uuid;
 
 use super::locks::Locks;
-use super::receipt::{self, BeginUnit, PurgeReceipts, Receipt};
+use super::receipt::{BeginUnit, PurgeReceipts, Receipt};
 use super::{DatabaseId, Part, Place, statement};
 use crate::backend::Purger;
 use crate::base::error::{Error, ErrorKind, Reach};
@@ -108,7 +108,7 @@ impl Commit<'_, '_> {
         Ok(records.into_iter().map(|(_, index)| index).collect())
     }
 
-    fn blame(&self, index: usize, error: Error) -> Error {
+    pub fn blame(&self, index: usize, error: Error) -> Error {
         let error = self.parts[index].blame(error);
         error.within(format_args!("change {} of the unit of work", index + 1))
     }
@@ -138,7 +138,7 @@ impl Commit<'_, '_> {
             };
             drop(statements);
             may_have_committed |= error.may_have_committed();
-            if error.is_already_applied() && may_have_committed {
+            if error.is_already_applied() && error.step() == Some(0) && may_have_committed {
                 break Ok(None);
             }
             let failed = |span: &Range<usize>| error.step().is_some_and(|it| span.contains(&it));
@@ -149,9 +149,6 @@ impl Commit<'_, '_> {
                         continue;
                     }
                     self.blame(index, error)
-                }
-                None if error.code().is_some_and(|it| receipt::EXISTS.contains(&it)) => {
-                    receipt::duplicate().with_context(&link.destination)
                 }
                 None => error,
             };
@@ -165,45 +162,6 @@ impl Commit<'_, '_> {
             purger.after_write::<PurgeReceipts>(link);
         }
         outcome
-    }
-
-    #[cfg(feature = "testing")]
-    async fn apply_in(
-        &self,
-        memory: &crate::memory::Memory,
-        name: &str,
-        shard: Option<i16>,
-    ) -> Result<(), Error> {
-        use super::receipt::memory::Receipts;
-        use crate::memory::{Service, Tables};
-
-        let of_receipt = self.receipt.as_ref().map(|_| Service::Storage);
-        let mut services = Vec::new();
-        for service in self.parts.iter().map(|it| it.service()).chain(of_receipt) {
-            if !services.contains(&service) {
-                services.push(service);
-            }
-        }
-        let mut failed = None;
-        let transaction = |tables: &mut Tables<'_>| {
-            let now = self.client.clock().now();
-            if let Some(receipt) = &self.receipt {
-                tables.get::<Receipts>().check(name, receipt, now)?;
-            }
-            for (index, part) in self.parts.iter().enumerate() {
-                part.check(tables).inspect_err(|_| failed = Some(index))?;
-            }
-            if let Some(receipt) = &self.receipt {
-                tables.get::<Receipts>().add(name, receipt, now);
-            }
-            self.parts.iter().for_each(|part| part.apply(tables));
-            Ok(())
-        };
-        let outcome = memory.transact(&services, shard, transaction).await;
-        outcome.map_err(|error| match failed {
-            Some(index) => self.blame(index, error),
-            None => error,
-        })
     }
 }
 

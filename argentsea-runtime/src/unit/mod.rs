@@ -6,6 +6,8 @@
 mod call;
 mod commit;
 mod locks;
+#[cfg(feature = "testing")]
+mod memory;
 mod part;
 mod place;
 mod receipt;

@@ -23,13 +23,10 @@ const LONGEST_LIFETIME: Duration = Duration::from_secs(3650 * 86_400);
 
 const MAX_REPLY_BYTES: usize = 4 << 20;
 
-/// How the servers refuse a receipt that exists.
-pub(super) const EXISTS: [&str; 2] = ["AS004", "51004"];
-
 pub(super) struct Receipt {
-    id: String,
-    reply: String,
-    lifetime: Duration,
+    pub id: String,
+    pub reply: String,
+    pub lifetime: Duration,
 }
 
 impl Receipt {
@@ -70,11 +67,6 @@ fn check_id(id: &str) -> Result<(), Error> {
     }
 }
 
-pub(super) fn duplicate() -> Error {
-    let message = "an earlier unit of work has committed with this receipt";
-    Error::new(ErrorKind::Duplicate, message)
-}
-
 impl Client {
     /// The reply in the [receipt](crate::UnitOfWork::receipt) with this id, unless there is none or
     /// it has expired. It is read from the write endpoint.
@@ -93,7 +85,8 @@ impl Client {
             #[cfg(feature = "testing")]
             Place::Memory(memory, name, shard) => {
                 let now = self.clock().now();
-                let find = |table: &memory::Receipts| Ok(table.reply(&name, id, now).cloned());
+                let find =
+                    |table: &super::memory::Receipts| Ok(table.reply(&name, id, now).cloned());
                 (memory.read(crate::memory::Service::Storage, shard, find)).await?
             }
         };
@@ -154,47 +147,3 @@ struct ReadReceipt<'a> {
     returns = bool
 )]
 pub(super) struct PurgeReceipts;
-
-#[cfg(feature = "testing")]
-pub(super) mod memory {
-    use std::collections::{BTreeSet, HashMap};
-    use std::time::SystemTime;
-
-    use super::{Error, Receipt, duplicate};
-
-    /// The name of a database or a shard set, and an id.
-    type Key = (String, String);
-
-    #[derive(Default)]
-    pub struct Receipts {
-        replies: HashMap<Key, (String, SystemTime)>,
-        by_expiry: BTreeSet<(SystemTime, Key)>,
-    }
-
-    impl Receipts {
-        pub(super) fn reply(&self, place: &str, id: &str, now: SystemTime) -> Option<&String> {
-            let (reply, expiry) = self.replies.get(&(place.to_owned(), id.to_owned()))?;
-            (now < *expiry).then_some(reply)
-        }
-
-        pub(in crate::unit) fn check(
-            &self,
-            place: &str,
-            receipt: &Receipt,
-            now: SystemTime,
-        ) -> Result<(), Error> {
-            (self.reply(place, &receipt.id, now)).map_or(Ok(()), |_| Err(duplicate()))
-        }
-
-        pub(in crate::unit) fn add(&mut self, place: &str, receipt: &Receipt, now: SystemTime) {
-            while self.by_expiry.first().is_some_and(|first| first.0 <= now) {
-                let expired = self.by_expiry.pop_first();
-                expired.map(|(_, key)| self.replies.remove(&key));
-            }
-            let key = (place.to_owned(), receipt.id.clone());
-            let expiry = now + receipt.lifetime;
-            self.by_expiry.insert((expiry, key.clone()));
-            self.replies.insert(key, (receipt.reply.clone(), expiry));
-        }
-    }
-}

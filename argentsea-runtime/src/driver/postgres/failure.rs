@@ -187,6 +187,7 @@ fn of_refusal(refusal: &DbError, message: &str, is_unavailable: bool) -> Error {
     let code = refusal.code().code();
     let kind = match code {
         "AS001" => ErrorKind::Conflict,
+        "AS004" => ErrorKind::Duplicate,
         _ if code.starts_with(VIOLATION_CLASS) => ErrorKind::Constraint,
         _ if is_unavailable || UNAVAILABLE.contains(&code) => ErrorKind::Unavailable,
         _ => ErrorKind::Server,

@@ -16,6 +16,8 @@ const CONFLICT: u32 = 51000;
 /// The number alone would not do: any procedure may throw it, and this error means success.
 const ALREADY_APPLIED: (u32, &str) = (51001, "this write has already committed");
 
+const DUPLICATE: (u32, &str) = (51004, "an earlier unit of work has this receipt");
+
 /// The server is there, but the transaction lost to another, met a lock, lost its snapshot, or had
 /// its procedure altered under it.
 const CONTENDED: &[u32] = &[
@@ -183,6 +185,7 @@ fn of_refusal(refusal: &TokenError, message: &str) -> Error {
     let number = refusal.code();
     let kind = match number {
         CONFLICT => ErrorKind::Conflict,
+        _ if (number, message) == DUPLICATE => ErrorKind::Duplicate,
         SNAPSHOT_IS_OFF => ErrorKind::Config,
         _ if VIOLATIONS.contains(&number) => ErrorKind::Constraint,
         _ if UNAVAILABLE.contains(&number) || refusal.class() >= FATAL => ErrorKind::Unavailable,
