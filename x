@@ -44,6 +44,13 @@ command_demo() {
     cargo run -p subscribers "$@"
 }
 
+## Run the shop example on a throwaway PostgreSQL: [PORT (3000)].
+command_shop() {
+    need_cargo
+    need_postgres
+    cargo run -p shop -- "$@"
+}
+
 ## Measure throughput and memory at 10, 100 and 1,000 tenants, or at the counts given.
 command_tenants() {
     need_cargo

@@ -1,0 +1,3 @@
+fn main() {
+    argentsea_schema::build();
+}
