@@ -77,7 +77,10 @@ async fn a_conflict_after_a_lost_request_is_certain(backend: Backend) {
     let mut stale = member(&client, 1, "Ada").await;
     member(&client, 1, "Grace").await.write().await.unwrap();
     let late = Loss::Sender(Duration::from_millis(50));
-    proxy.lose(late, backend.on_the_wire("write_member"));
+    proxy.lose(
+        late,
+        backend.on_the_wire(backend.either("unit_begin", "UnitBegin")),
+    );
     let mut work = client.unit_of_work();
     work.write(&mut stale);
     assert!(assert_fails!(work.commit().await).is_conflict());
