@@ -8,7 +8,7 @@ use crate::history::{Change, Effect, Expects, Outcome, Place, Read, Records};
 /// What happened at each place, in order.
 pub type Applied = HashMap<Place, Vec<Effect>>;
 
-const SERVICES: usize = 7;
+const SERVICES: usize = 8;
 
 #[derive(Default)]
 pub struct Verdict {

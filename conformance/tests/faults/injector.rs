@@ -48,7 +48,7 @@ const DECK: [(Fault, usize); 10] = [
 ];
 
 /// Texts by which to aim at a kind of request.
-const TARGETS: [&str; 13] = [
+const TARGETS: [&str; 15] = [
     "batch_write_member",
     "checked_",
     "orleans_etag_claim",
@@ -61,6 +61,8 @@ const TARGETS: [&str; 13] = [
     "orleans_cluster_write",
     "orleans_reminder",
     "orleans_job",
+    "orleans_unit_begin",
+    "note_v1",
     "_read",
 ];
 

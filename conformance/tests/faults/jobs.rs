@@ -15,7 +15,7 @@ use crate::TENANTS;
 use crate::check::Applied;
 use crate::history::{Caller, Effect, Expects, History, Outcome, Place};
 
-const SERVICE: &str = "job";
+pub const SERVICE: &str = "job";
 const SOON: Duration = Duration::from_millis(500);
 
 pub async fn work(mut caller: Caller) {

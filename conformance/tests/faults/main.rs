@@ -9,6 +9,7 @@ mod jobs;
 mod journals;
 mod storage;
 mod tables;
+mod transfers;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -75,7 +76,7 @@ impl Soak {
         cluster::initialize(&clients[0]).await;
         let silo = jobs::Silo::start(&clients[0], &history);
 
-        let mut callers = JoinSet::new();
+        let (mut callers, requests) = (JoinSet::new(), transfers::Requests::default());
         for (client, crowd) in clients.iter().zip([20, 3]) {
             let mut caller = || Caller::new(client, &history, random.fork());
             for _ in 0..crowd {
@@ -83,6 +84,9 @@ impl Soak {
                 callers.spawn(storage::work::<Subscriber>(caller()));
                 callers.spawn(storage::work::<Account>(caller()));
                 callers.spawn(journals::work(caller()));
+            }
+            for _ in 0..crowd.min(12) {
+                callers.spawn(transfers::work(caller(), requests.clone()));
             }
             for _ in 0..2 {
                 callers.spawn(cluster::change_members(caller()));
@@ -107,6 +111,7 @@ impl Soak {
         storage::load_all::<Account>(&outsider, &history).await;
         applied.extend(journals::recover_all(&outsider, &history).await);
         applied.extend(deliveries);
+        applied.extend(transfers::audit(&self.backend, &history, &requests).await);
         cluster::check_version(&outsider, &applied).await;
         tables::check_batches_were_made(&self.backend).await;
 

@@ -6,6 +6,7 @@ use crate::TENANTS;
 use crate::check::Applied;
 use crate::history::{Effect, Place};
 
+/// It leaves out the members that transfers use.
 const LOG: &str = "
     CREATE TABLE public.applied (
         position bigserial, xid xid8 DEFAULT pg_current_xact_id(),
@@ -15,7 +16,8 @@ const LOG: &str = "
         fields jsonb := to_jsonb(coalesce(NEW, OLD));
     BEGIN
         INSERT INTO public.applied (service, key, action, id)
-        VALUES (TG_ARGV[0], fields ->> TG_ARGV[1], TG_OP, fields ->> TG_ARGV[2]);
+        SELECT TG_ARGV[0], fields ->> TG_ARGV[1], TG_OP, fields ->> TG_ARGV[2]
+        WHERE coalesce((fields ->> 'member_id')::integer, 0) < 1000;
         RETURN NULL;
     END $$;";
 

@@ -18,7 +18,7 @@ const SERVICE: &str = "transfer";
 
 /// Above the keys of the other callers. The even ones are generated records, and the odd ones
 /// hand-written.
-pub const PURSES: std::ops::Range<i32> = 1000..1040;
+const PURSES: std::ops::Range<i32> = 1000..1040;
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
 struct Transfer {
@@ -158,7 +158,12 @@ async fn check_balances(
     let (storage, mut sum) = (backend.client().storage("Tenant").unwrap(), 0);
     for purse in PURSES {
         let key = ShardKey::new(tenant, purse);
-        let scores = storage.load::<Member>(key).await.unwrap().into_state().scores;
+        let scores = storage
+            .load::<Member>(key)
+            .await
+            .unwrap()
+            .into_state()
+            .scores;
         let total = storage.load::<Counter>(key).await.unwrap().state().total;
         let balance = scores.iter().sum::<i64>() + total;
         if balance != expected.get(&purse).copied().unwrap_or_default() {
