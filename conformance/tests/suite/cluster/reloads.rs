@@ -42,6 +42,7 @@ async fn a_reload_finds_what_changed_elsewhere(backend: Backend) {
     assert_eq!(rig.service.tenants()[&1].loaded_at, Some(at(0)));
     // Its first tick fell before the owner could know of it.
     rig.at(300).fires(&[("soon", 10)]).await;
+    rig.loaded().await;
     rig.at(400).fires(&[("kept", 400), ("new", 400)]).await;
     rig.at(450).fires(&[("moved", 450)]).await;
 
