@@ -77,17 +77,14 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         "lateness in ms", "jobs", "p50", "p99", "most"
     );
 
-    // Their notes have closed by the time that the silo starts, so its first scan must find them.
-    let (waiting, start) = (tenants.min(30), SystemTime::now() + 8 * SECOND);
-    schedule_all(waiting, &|index| (index * tenants / waiting, start)).await?;
-    silo.clock().sleep_until(start).await;
     let membership = silo
         .join(SiloOptions::new("127.0.0.1:11111".parse()?))
         .await?;
     let (sender, mut started) = mpsc::unbounded_channel();
+    let start_service =
+        |client| JobService::start(client, &membership, Host(sender.clone()), JobOptions::new());
     let before = requests();
-    let service = JobService::start(&silo, &membership, Host(sender), JobOptions::new())?;
-    report("due when the silo starts", waiting, &mut started).await;
+    let service = start_service(&silo)?;
     let scanned = until_quiet().await;
 
     sleep(seconds * SECOND).await;
@@ -99,6 +96,16 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         sleep(SECOND / 5).await;
     }
     report("due now, 5 a second, in any tenant", trickle, &mut started).await;
+
+    let (waiting, due) = (tenants.min(30), SystemTime::now() + 8 * SECOND);
+    schedule_all(waiting, &|index| (index * tenants / waiting, due)).await?;
+    sleep(SECOND).await;
+    service.stop().await;
+    let restarted = Client::new(cluster.config())?;
+    restarted.clock().sleep_until(due).await;
+    let service = start_service(&restarted)?;
+    report("due as the service restarts", waiting, &mut started).await;
+    until_quiet().await;
 
     // The first ones are never due, and show how long the rest will take to store.
     let (busy, began) = (BUSY_TENANTS.min(tenants), Instant::now());

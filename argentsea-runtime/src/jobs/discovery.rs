@@ -2,6 +2,7 @@
 //! also claims the shards that have no live owner.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -9,6 +10,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use futures_util::StreamExt;
 use futures_util::future::OptionFuture;
 use futures_util::stream::FuturesUnordered;
+use tokio::sync::Semaphore;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::claim::{Claim, try_claim};
@@ -22,10 +24,17 @@ use crate::base::time::later;
 use crate::membership::{Departure, SiloStatus};
 use crate::notes::{Heard, Topic};
 
+/// Scans go a few at a time, so that a round of all tenants leaves connections for other calls.
+const CONCURRENT_SCANS: usize = 8;
+
+/// A scan that takes longer gives up its place, so that tenants which hang hold up no others.
+const SLOW_SCAN: Duration = Duration::from_millis(250);
+
 struct Discovery {
     service: Arc<JobServiceState>,
     runners: Runners,
     claims: AtomicU64,
+    places: Semaphore,
 }
 
 /// Each tenant is scanned on its own, so that one that is down delays no other.
@@ -38,6 +47,7 @@ pub(super) async fn run(
         service: service.clone(),
         runners: Runners::default(),
         claims: AtomicU64::new(0),
+        places: Semaphore::new(CONCURRENT_SCANS),
     };
     let mut notes = service.client.listen(Topic::Jobs);
     // Its first item is the present statuses, which starts the first round.
@@ -139,7 +149,18 @@ impl Discovery {
     /// Gives how soon to scan the tenant again, unless it has left the configuration.
     async fn scan(&self, tenant: i16) -> Option<Duration> {
         let options = &self.service.options;
-        match self.try_scan(tenant).await {
+        let place = self.places.acquire().await;
+        if self.service.is_stopping() {
+            return None;
+        }
+        let mut scan = pin!(self.try_scan(tenant));
+        let prompt = tokio::time::timeout(SLOW_SCAN, &mut scan).await;
+        drop(place);
+        let outcome = match prompt {
+            Ok(outcome) => outcome,
+            Err(_) => scan.await,
+        };
+        match outcome {
             // Anywhere in the interval's second half, so that the scans of many tenants spread out.
             Ok(true) => Some(options.discovery_interval / 2000 * fastrand::u32(1000..=2000)),
             Ok(false) => Some(options.recheck_interval),

@@ -29,6 +29,9 @@ const BATCH: usize = 512;
 /// How soon a runner looks again at due rows that were locked, or at a silo that was full.
 const PAUSE: Duration = Duration::from_millis(100);
 
+/// A silo that starts hears the notes of this long before.
+const HANDOVER: Duration = Duration::from_mins(1);
+
 /// When a runner is next to look at its table.
 type Alarm = watch::Sender<Option<SystemTime>>;
 
@@ -320,6 +323,11 @@ impl Runner {
         }
         if let Some(shard) = self.shard.take() {
             shard.retire().await;
+        }
+        // After a restart, this tenant then need not wait for its turn to be scanned.
+        let next = *self.alarm.borrow();
+        if let Some(at) = next.filter(|at| *at <= later(clock.now(), HANDOVER)) {
+            self.service.announce(self.tenant, at);
         }
     }
 }

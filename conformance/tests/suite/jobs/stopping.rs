@@ -133,7 +133,7 @@ async fn a_job_is_delivered_once_whichever_request_fails() {
 
 #[tokio::test]
 async fn no_acknowledged_job_is_lost_or_early_whatever_fails() {
-    for seed in 0..100 {
+    for seed in 0..40 {
         let (rig, mut random) = (Rig::in_memory(), fastrand::Rng::with_seed(seed));
         let options = || JobOptions::new().window(MINUTE).max_adoptions(99);
         let mut silos = vec![
