@@ -1377,44 +1377,46 @@ BEGIN
 END;
 GO
 
--- Changes the jobs that a shard has reserved or holds. @Changes is JSON, and a NULL status ends a job:
--- [{"id": "...", "status": "waiting", "next_at": 0, "job": null}].
--- Raises 51000 if a job that is to run has been cancelled, or reserved by another shard.
-IF OBJECT_ID(N'wtr.OrleansJobChangeV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE wtr.OrleansJobChangeV1 AS THROW 50000, N''not installed yet'', 1;');
+IF TYPE_ID(N'wtr.OrleansJobChangesV1') IS NULL
+CREATE TYPE wtr.OrleansJobChangesV1 AS TABLE (
+    Id     uniqueidentifier NOT NULL,
+    Status nvarchar(10)     NULL,
+    NextAt bigint           NOT NULL,
+    Job    nvarchar(max)    NULL
+);
 GO
-ALTER PROCEDURE wtr.OrleansJobChangeV1
+
+-- Changes the jobs that a shard has reserved or holds. A NULL Status ends a job, and a NULL Job is kept.
+-- Raises 51000 if a job that is to run has been cancelled, or reserved by another shard.
+-- It is made anew, as Babelfish cannot alter a procedure that takes a table.
+DROP PROCEDURE IF EXISTS wtr.OrleansJobChangeV1;
+GO
+CREATE PROCEDURE wtr.OrleansJobChangeV1
     @Shard nvarchar(64),
-    @Changes nvarchar(max)
+    @Changes wtr.OrleansJobChangesV1 READONLY
 AS
 BEGIN
     SET NOCOUNT ON;
     SET XACT_ABORT ON;
     DECLARE @Started int;
-    DECLARE @Rows TABLE (
-        JobId uniqueidentifier NOT NULL PRIMARY KEY, Status nvarchar(10) NULL, NextAt bigint NOT NULL, Job nvarchar(max) NULL);
-    INSERT INTO @Rows (JobId, Status, NextAt, Job)
-    SELECT c.JobId, c.Status, c.NextAt, c.Job
-    FROM OPENJSON(@Changes) WITH (
-        JobId uniqueidentifier '$.id', Status nvarchar(10) '$.status', NextAt bigint '$.next_at', Job nvarchar(max) '$.job') AS c;
 
     BEGIN TRANSACTION;
     UPDATE j SET Status = r.Status, NextAt = r.NextAt
-    FROM @Rows AS r
-    JOIN orleans.Job AS j ON j.JobId = r.JobId
+    FROM @Changes AS r
+    JOIN orleans.Job AS j ON j.JobId = r.Id
     WHERE r.Status = N'running' AND j.Shard = @Shard;
     SET @Started = @@ROWCOUNT;
-    IF @Started <> (SELECT COUNT(*) FROM @Rows AS r WHERE r.Status = N'running')
+    IF @Started <> (SELECT COUNT(*) FROM @Changes AS r WHERE r.Status = N'running')
         THROW 51000, N'a job is no longer reserved', 1;
 
     UPDATE j SET Status = r.Status, NextAt = r.NextAt, Job = COALESCE(r.Job, j.Job), Shard = NULL
-    FROM @Rows AS r
-    JOIN orleans.Job AS j ON j.JobId = r.JobId
+    FROM @Changes AS r
+    JOIN orleans.Job AS j ON j.JobId = r.Id
     WHERE r.Status <> N'running' AND j.Shard = @Shard;
 
     DELETE j
-    FROM @Rows AS r
-    JOIN orleans.Job AS j ON j.JobId = r.JobId
+    FROM @Changes AS r
+    JOIN orleans.Job AS j ON j.JobId = r.Id
     WHERE r.Status IS NULL AND j.Shard = @Shard;
     COMMIT TRANSACTION;
 END;

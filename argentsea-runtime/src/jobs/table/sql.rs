@@ -2,7 +2,6 @@
 
 use std::time::SystemTime;
 
-use serde_json::json;
 use uuid::Uuid;
 
 use super::row::{Change, Edit, Reservation, Reserved, Row, Status, Summary, from_nanos, to_nanos};
@@ -112,23 +111,11 @@ impl Edit {
                 ref shard,
                 ref changes,
             } => {
-                let changes = to_json(changes);
+                let changes = changes.iter().map(ChangeRow::new).collect();
                 statement(link, ChangeRows { shard, changes })
             }
         }
     }
-}
-
-fn to_json(changes: &[Change]) -> String {
-    let changes = changes.iter().map(|change| {
-        json!({
-            "id": change.id.to_string(),
-            "status": change.status.map(Status::name),
-            "next_at": to_nanos(change.at),
-            "job": change.job,
-        })
-    });
-    serde_json::Value::from_iter(changes).to_string()
 }
 
 #[derive(Model)]
@@ -246,5 +233,25 @@ struct Reserve<'a> {
 )]
 struct ChangeRows<'a> {
     shard: &'a str,
-    changes: String,
+    #[argentsea(children)]
+    changes: Vec<ChangeRow>,
+}
+
+#[derive(Model)]
+struct ChangeRow {
+    id: Uuid,
+    status: Option<String>,
+    next_at: i64,
+    job: Option<String>,
+}
+
+impl ChangeRow {
+    fn new(change: &Change) -> Self {
+        Self {
+            id: change.id,
+            status: change.status.map(|status| status.name().to_owned()),
+            next_at: to_nanos(change.at),
+            job: change.job.clone(),
+        }
+    }
 }
