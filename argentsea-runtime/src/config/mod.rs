@@ -39,7 +39,7 @@ pub(crate) use resolved::StorageSettings;
 pub(crate) use resolved::StorageTarget;
 #[cfg(any(feature = "postgres", feature = "sqlserver"))]
 pub(crate) use resolved::TlsMode;
-#[cfg(all(feature = "postgres", feature = "tls"))]
+#[cfg(any(feature = "sqlserver", all(feature = "postgres", feature = "tls")))]
 pub(crate) use resolved::TlsSettings;
 pub(crate) use resolved::{BreakerSettings, EndpointSettings};
 pub use root::Config;
