@@ -30,6 +30,7 @@ impl Client {
     /// Tells the silos that a commit is about to give `tenant` work which is `due` then.
     ///
     /// It never fails, and waits only briefly. Without a note, the service's sweep finds the work.
+    #[cfg(feature = "journal")]
     pub(crate) async fn announce(
         &self,
         topic: Topic,
