@@ -9,7 +9,7 @@ const LONGEST_DELAY: Duration = Duration::from_millis(250);
 
 /// Runs `work` again, after a growing random delay, for as long as it ends in a
 /// [conflict](Error::is_conflict). After 100 attempts, which take about 12 seconds, it returns the
-/// last conflict.
+/// last conflict. It also stops at a journal that is already fenced.
 ///
 /// `work` loads what it needs, and commits once, as its last step. For one state that is already
 /// loaded, there is [`Persistent::update`](crate::Persistent::update).
@@ -36,7 +36,7 @@ impl Backoff {
     /// Waits, if another attempt should follow this error.
     pub async fn waits_after(&mut self, error: &Error) -> bool {
         self.conflicts += 1;
-        if !error.is_conflict() || self.conflicts >= MOST_ATTEMPTS {
+        if !error.is_conflict() || error.is_repeated() || self.conflicts >= MOST_ATTEMPTS {
             return false;
         }
         let longest = Duration::from_millis(1 << self.conflicts.min(10)).min(LONGEST_DELAY);

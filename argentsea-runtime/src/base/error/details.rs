@@ -32,6 +32,8 @@ struct Inner {
     context: Option<String>,
     /// Whether a retry met its own commit. Storage turns this into success.
     is_already_applied: bool,
+    /// Whether it repeats a fenced journal's failure, which no retry can get past.
+    is_repeated: bool,
     /// Which statement of a sequence failed.
     step: Option<usize>,
     /// The name and the key of the record that conflicted.
@@ -168,6 +170,7 @@ impl Error {
             full: None,
             context: None,
             is_already_applied: false,
+            is_repeated: false,
             step: None,
             record: None,
             origin: Origin::None,
@@ -213,6 +216,18 @@ impl Error {
     #[cfg(feature = "grain")]
     pub(super) fn context(&self) -> Option<&str> {
         self.0.context.as_deref()
+    }
+
+    #[cfg(feature = "storage")]
+    pub(crate) fn is_repeated(&self) -> bool {
+        self.0.is_repeated
+    }
+
+    #[cfg(feature = "journal")]
+    pub(crate) fn repeated(&self) -> Self {
+        let mut again = self.clone();
+        again.0.is_repeated = true;
+        again
     }
 
     #[cfg(feature = "storage")]

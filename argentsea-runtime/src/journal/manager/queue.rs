@@ -112,7 +112,9 @@ impl Queue {
 /// The error for calls after a fence. It answers `is_conflict` and `may_have_committed` as the
 /// cause does, because the failed write may have held their changes.
 pub(super) fn fenced_by(cause: &Error) -> Error {
-    (cause.clone()).within("the journal is fenced by an earlier failure")
+    cause
+        .repeated()
+        .within("the journal is fenced by an earlier failure")
 }
 
 pub(super) fn dropped(may_have_committed: bool) -> Error {

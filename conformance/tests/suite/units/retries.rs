@@ -5,7 +5,7 @@ use conformance::states::{Counter, Member};
 use conformance::{Backend, Db, assert_fails, on_every_backend};
 use futures_util::future::join_all;
 
-use super::{counter, load, stored};
+use super::{counter, journals, load, stored};
 
 on_every_backend![
     racing_transfers_in_both_directions_all_commit,
@@ -77,4 +77,23 @@ async fn an_update_loses_no_change_and_leaves_none_half_made(backend: Backend) {
     assert_fails!(count.update(refuse).await, "too little");
     count.write().await.unwrap();
     assert_eq!(stored(&client).await.1, 1);
+}
+
+#[tokio::test]
+async fn a_fenced_journal_ends_the_attempts() {
+    let client = Client::in_memory();
+    let (stale, mut log) = journals::open(&client, "a").await;
+    let (other, mut ahead) = journals::open(&client, "a").await;
+    ahead.push(1).unwrap();
+    other.write().await.unwrap();
+    log.push(2).unwrap();
+    let mut attempts = 0;
+    let outcome = retry_on_conflict(|| {
+        attempts += 1;
+        let mut work = client.unit_of_work();
+        work.append(&stale);
+        work.commit()
+    });
+    assert_fails!(outcome.await, "fenced");
+    assert_eq!(attempts, 2);
 }
