@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::turns::Turn;
 use super::{Context, DeactivationReason, Declarations, Grain, Hooks, Lifecycle, Setup};
 use crate::base::error::{Error, ErrorKind};
 use crate::jobs::{Job, JobOutcome};
@@ -156,7 +157,9 @@ async fn admit(cx: &Context, journal: Option<&Journal>) -> Result<(), Error> {
 /// Runs a turn, and asks for deactivation if it leaves a stale state. Callers box the turn, or
 /// each level of calls between grains would multiply the size of the future.
 async fn run_turn<T, E>(cx: &Context, turn: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+    let mut under_way = Turn::begin(cx);
     let (outcome, is_stale) = staleness::watch(turn).await;
+    under_way.has_succeeded = outcome.is_ok();
     if (outcome.is_err() && is_stale) || cx.unseen_staleness().any() {
         cx.deactivate_because(DeactivationReason::StaleState);
     }

@@ -5,11 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use tokio::sync::watch;
 
+use super::turns::{Turns, Unwritten};
 use crate::backend::Tenants;
 use crate::jobs::Jobs;
 use crate::journal::{Journal, JournalId, JournalOptions, WeakJournal};
 use crate::reminders::Reminders;
 use crate::storage::staleness::Unseen;
+use crate::unit::Place;
 use crate::{Client, Clock, Error, GrainId, UnitOfWork};
 
 /// Why an activation is to end.
@@ -23,6 +25,7 @@ pub enum DeactivationReason {
     /// A write or clear of a [`Persistent`](crate::Persistent) state met a conflict or had an
     /// unknown outcome, and the state was not reloaded. Either its call failed, or no call saw it.
     /// Or a unit of work failed, and a state in it was neither reloaded nor written after that.
+    /// Or the grain uses [`Context::unit_of_work`], and a turn that failed has left changes unwritten.
     StaleState,
     /// A write or delete of its journal failed.
     JournalFenced,
@@ -36,6 +39,7 @@ struct Inner {
     id: GrainId,
     client: Client,
     unseen: Unseen,
+    turns: Turns,
     /// Weak, because the journal tells the context when it is fenced.
     journal: OnceLock<WeakJournal>,
     deactivation: watch::Sender<Option<DeactivationReason>>,
@@ -48,6 +52,7 @@ impl Context {
             id,
             client,
             unseen: Unseen::default(),
+            turns: Turns::default(),
             journal: OnceLock::new(),
             deactivation,
         }))
@@ -84,13 +89,19 @@ impl Context {
     pub fn unit_of_work<'a>(&self) -> UnitOfWork<'a> {
         let client = self.client();
         let mut work = client.unit_of_work();
-        if let Some(journal) = self.0.journal.get().and_then(WeakJournal::upgrade) {
+        if !self.0.turns.admit_unit() {
+            self.deactivate_because(DeactivationReason::StaleState);
+            let message =
+                "this activation holds changes of an earlier turn that failed; start a new one";
+            work.refuse(Error::unavailable(message, false));
+        }
+        if let Some(journal) = self.journal() {
             work.add_journal(&journal, false);
         }
         let tenant = Tenants::of_cluster(client).and_then(|all| all.of_grain(self.id(), "units"));
-        if let Ok(tenant) = tenant {
-            work.fall_back_on((client.config().cluster().shard_set.as_str(), tenant).into());
-        }
+        let config = client.config();
+        let set = &config.cluster().shard_set;
+        work.fall_back_on(tenant.and_then(|tenant| Place::of_shard(client, set, tenant)));
         work
     }
 
@@ -132,6 +143,19 @@ impl Context {
 
     pub(super) fn set_journal(&self, journal: &Journal) {
         self.0.journal.get_or_init(|| journal.downgrade());
+    }
+
+    fn journal(&self) -> Option<Journal> {
+        self.0.journal.get()?.upgrade()
+    }
+
+    pub(super) fn turns(&self) -> &Turns {
+        &self.0.turns
+    }
+
+    pub(super) fn unwritten(&self) -> Unwritten {
+        let of_journal = self.journal().and_then(|it| it.last_unwritten());
+        [self.0.unseen.last_unwritten(), of_journal]
     }
 
     pub(super) fn unseen_staleness(&self) -> &Unseen {

@@ -9,6 +9,7 @@ mod hooks;
 mod journal;
 mod lifecycle;
 mod record_owners;
+mod turns;
 
 pub use activation::Activation;
 pub use context::{Context, DeactivationReason};

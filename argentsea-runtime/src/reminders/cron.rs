@@ -61,7 +61,9 @@ impl Cron {
         })?;
         let zone = TimeZone::get(time_zone).or_else(|_| TimeZoneDatabase::bundled().get(time_zone));
         let Some(zone) = zone.ok().filter(|zone| !zone.is_unknown()) else {
-            let message = format_args!("`{time_zone}` is not a time zone, as `Europe/Berlin` is");
+            let message = format_args!(
+                "`{time_zone}` is not a time zone; give an IANA name such as `America/Chicago`"
+            );
             return Err(Error::new(ErrorKind::InvalidValue, message));
         };
         Ok(Self(Arc::new(Calendar {

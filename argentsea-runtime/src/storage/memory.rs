@@ -103,6 +103,11 @@ impl MemoryTables {
         })
     }
 
+    pub(super) fn place<S: GrainState>(&self, key: &S::Key) -> Result<Place, Error> {
+        let (name, shard, ..) = self.location::<S>(key)?.address;
+        Ok(Place::in_memory(&self.memory, &name, shard))
+    }
+
     fn location<S: GrainState>(&self, key: &S::Key) -> Result<Location, Error> {
         let (info, shard) = (S::info(), key.shard_id());
         let configured = self.configured::<S>(shard)?;
@@ -169,11 +174,6 @@ pub(super) struct MemoryChange {
 }
 
 impl MemoryChange {
-    pub fn place(&self) -> Place {
-        let (name, shard, ..) = &self.location.address;
-        Place::in_memory(&self.memory, name, *shard)
-    }
-
     pub fn identity(&self) -> (&'static str, String) {
         let (.., table, key) = &self.location.address;
         (table, key.clone())

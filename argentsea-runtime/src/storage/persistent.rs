@@ -1,5 +1,6 @@
 //! A state together with the version of it that was read.
 
+use std::borrow::Borrow;
 use std::fmt;
 
 #[cfg(feature = "grain")]
@@ -16,7 +17,7 @@ use super::{GrainState, Storage};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::etag::Etag;
 use crate::base::key::GrainKey;
-use crate::unit::Backoff;
+use crate::unit::{Backoff, Place};
 
 /// A grain's state in memory, from [`Storage::load`] or [`Setup::persistent`](crate::Setup::persistent).
 ///
@@ -26,7 +27,6 @@ pub struct Persistent<S: GrainState> {
     storage: Storage,
     key: S::Key,
     contents: Held<S>,
-    is_changed: bool,
     staleness: Staleness,
 }
 
@@ -42,11 +42,12 @@ impl Storage {
     ///
     /// On PostgreSQL, one round trip serves up to 1,000 keys of a database, if the state is
     /// generated or read by a function that only reads.
-    pub async fn load_many<S: GrainState>(
+    pub async fn load_many<S: GrainState<Key: Clone>>(
         &self,
-        keys: impl IntoIterator<Item = S::Key>,
+        keys: impl IntoIterator<Item: Borrow<S::Key>>,
     ) -> Result<Vec<Persistent<S>>, Error> {
-        let (keys, seen) = (Vec::from_iter(keys), SeenAt::now());
+        let keys = Vec::from_iter(keys.into_iter().map(|key| key.borrow().clone()));
+        let seen = SeenAt::now();
         let found = self.read_all::<S>(&keys).await?;
         let handles = keys.into_iter().zip(found).map(|(key, found)| {
             let contents = Held::new(Contents::of(found, &key, seen));
@@ -79,7 +80,6 @@ impl<S: GrainState> Persistent<S> {
             storage,
             key,
             contents,
-            is_changed: false,
             staleness: Staleness::default(),
         }
     }
@@ -96,7 +96,7 @@ impl<S: GrainState> Persistent<S> {
 
     /// The state, to change.
     pub fn state_mut(&mut self) -> &mut S {
-        self.is_changed = true;
+        self.staleness.set_changed(true);
         let contents = self.contents.get_mut();
         contents.remembered.touch();
         &mut contents.state
@@ -104,7 +104,7 @@ impl<S: GrainState> Persistent<S> {
 
     /// Whether [`state_mut`](Self::state_mut) has been called since the last read, write or clear.
     pub fn is_changed(&self) -> bool {
-        self.is_changed
+        self.staleness.is_changed()
     }
 
     /// Gives up the handle for its state.
@@ -126,7 +126,6 @@ impl<S: GrainState> Persistent<S> {
     /// Reads the record again, replacing the state. After an error the handle is as it was.
     pub async fn reload(&mut self) -> Result<(), Error> {
         self.contents = Held::new(Contents::read(&self.storage, &self.key).await?);
-        self.is_changed = false;
         self.staleness.resolve();
         Ok(())
     }
@@ -156,14 +155,24 @@ impl<S: GrainState> Persistent<S> {
     /// Changes the state and writes it. After a conflict it waits, reloads and runs `change` again,
     /// as [`retry_on_conflict`](crate::retry_on_conflict) does.
     ///
-    /// If `change` or the write fails, the state is reloaded, so nothing of the change is left.
-    /// A state that [is already changed](Self::is_changed) is refused, as a reload would lose that.
-    pub async fn update<T, E: From<Error>>(
+    /// If the write fails, the state is reloaded, so nothing of the change is left. A state that
+    /// [is already changed](Self::is_changed) is refused, as a reload would lose that.
+    pub async fn update(&mut self, mut change: impl FnMut(&mut S)) -> Result<(), Error> {
+        let always = |state: &mut S| {
+            change(state);
+            Ok(())
+        };
+        self.try_update(always).await
+    }
+
+    /// An [`update`](Self::update) whose `change` has a reply, or can refuse. After a refusal nothing
+    /// is written, and the state is reloaded.
+    pub async fn try_update<T, E: From<Error>>(
         &mut self,
         mut change: impl FnMut(&mut S) -> Result<T, E>,
     ) -> Result<T, E> {
         self.admit()?;
-        if self.is_changed {
+        if self.is_changed() {
             let message = format_args!(
                 "this `{}` has changes that are not written; write or reload it before `update`",
                 S::SHAPE.name
@@ -186,6 +195,10 @@ impl<S: GrainState> Persistent<S> {
         // If this fails, the handle refuses to write.
         _ = self.undo().await;
         Err(failure)
+    }
+
+    pub(super) fn place(&self) -> Result<Place, Error> {
+        self.storage.place::<S>(&self.key)
     }
 
     /// Drops changes that must never be stored.
@@ -268,7 +281,6 @@ impl<S: GrainState> Persistent<S> {
             version,
             seen,
             remembered,
-            is_changed: &mut self.is_changed,
             attempt: self.staleness.attempt(),
         };
         match pending {
@@ -290,14 +302,13 @@ pub(super) struct Landing<'h, S: GrainState> {
     version: &'h mut Version,
     seen: &'h mut SeenAt,
     remembered: &'h mut Remembered,
-    is_changed: &'h mut bool,
     attempt: Attempt<'h>,
 }
 
 impl<S: GrainState> Landing<'_, S> {
     pub fn succeed(self, (version, remembered): (Version, Remembered)) {
         (*self.version, *self.remembered) = (version, remembered);
-        (*self.seen, *self.is_changed) = (SeenAt::now(), false);
+        *self.seen = SeenAt::now();
         if let Some(state) = self.cleared {
             *state = S::missing(self.key);
             self.remembered.touch();

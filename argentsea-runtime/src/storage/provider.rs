@@ -114,6 +114,14 @@ impl Storage {
         }
     }
 
+    pub(super) fn place<S: GrainState>(&self, key: &S::Key) -> Result<Place, Error> {
+        match &self.0.tables {
+            Tables::Sql(tables) => tables.link::<S>(key).map(Place::Sql),
+            #[cfg(feature = "testing")]
+            Tables::Memory(tables) => tables.place::<S>(key),
+        }
+    }
+
     /// A write of `state`, or a clear if there is none.
     pub(super) fn change<'k, S: GrainState>(
         &'k self,
@@ -143,14 +151,6 @@ pub(super) enum Pending<'k, S: GrainState> {
 }
 
 impl<S: GrainState> Pending<'_, S> {
-    pub fn place(&self) -> Place {
-        match self {
-            Self::Sql(change, _) => Place::Sql(change.store.link.clone()),
-            #[cfg(feature = "testing")]
-            Self::Memory(change) => change.place(),
-        }
-    }
-
     /// What identifies its record within the database.
     pub fn identity(&self) -> (&'static str, String) {
         match self {

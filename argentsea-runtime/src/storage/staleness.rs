@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use crate::base::error::Error;
 
@@ -24,12 +24,28 @@ pub(crate) async fn watch<T>(work: impl Future<Output = T>) -> (T, bool) {
 /// How many of an activation's declared states fell out of step where no call saw it: outside any
 /// call, or in a write whose future was dropped. So do those that hold part of a unit of work that failed.
 #[derive(Clone, Default)]
-pub(crate) struct Unseen(Arc<AtomicU32>);
+pub(crate) struct Unseen(Arc<Counts>);
+
+#[derive(Default)]
+struct Counts {
+    unseen: AtomicU32,
+    /// How many of the states have unwritten changes.
+    changed: AtomicU32,
+    /// How often any has been changed.
+    changes: AtomicU64,
+}
 
 impl Unseen {
     #[cfg(feature = "grain")]
     pub fn any(&self) -> bool {
-        self.0.load(Ordering::Relaxed) > 0
+        self.0.unseen.load(Ordering::Relaxed) > 0
+    }
+
+    /// A number for the last change, if any state has an unwritten one.
+    #[cfg(feature = "grain")]
+    pub fn last_unwritten(&self) -> Option<u64> {
+        let is_any_changed = self.0.changed.load(Ordering::Relaxed) > 0;
+        is_any_changed.then(|| self.0.changes.load(Ordering::Relaxed))
     }
 }
 
@@ -41,6 +57,7 @@ pub(super) struct Staleness {
     noted: u32,
     activation: Option<Unseen>,
     is_unseen: bool,
+    is_changed: bool,
 }
 
 impl Staleness {
@@ -51,6 +68,7 @@ impl Staleness {
             noted: 0,
             activation: Some(activation),
             is_unseen: false,
+            is_changed: false,
         }
     }
 
@@ -67,6 +85,7 @@ impl Staleness {
             let _ = UNRESOLVED.try_with(|count| count.update(|n| n.saturating_sub(own)));
         }
         self.is_uncertain = false;
+        self.set_changed(false);
         self.set_unseen(false);
     }
 
@@ -76,19 +95,37 @@ impl Staleness {
     }
 
     pub fn set_unseen(&mut self, is_unseen: bool) {
-        if let Some(Unseen(count)) = &self.activation {
-            match (std::mem::replace(&mut self.is_unseen, is_unseen), is_unseen) {
-                (false, true) => _ = count.fetch_add(1, Ordering::Relaxed),
-                (true, false) => _ = count.fetch_sub(1, Ordering::Relaxed),
-                _ => {}
-            }
+        if let Some(Unseen(counts)) = &self.activation {
+            recount(&counts.unseen, self.is_unseen, is_unseen);
         }
+        self.is_unseen = is_unseen;
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.is_changed
+    }
+
+    pub fn set_changed(&mut self, is_changed: bool) {
+        if let Some(Unseen(counts)) = &self.activation {
+            recount(&counts.changed, self.is_changed, is_changed);
+            (counts.changes).fetch_add(is_changed.into(), Ordering::Relaxed);
+        }
+        self.is_changed = is_changed;
+    }
+}
+
+fn recount(count: &AtomicU32, was_counted: bool, counts: bool) {
+    match (was_counted, counts) {
+        (false, true) => _ = count.fetch_add(1, Ordering::Relaxed),
+        (true, false) => _ = count.fetch_sub(1, Ordering::Relaxed),
+        _ => {}
     }
 }
 
 impl Drop for Staleness {
     fn drop(&mut self) {
         self.set_unseen(false);
+        self.set_changed(false);
     }
 }
 

@@ -14,28 +14,30 @@ use crate::unit::{Handle, Outcome, Part, Place, Record, UnitOfWork};
 impl<'a> UnitOfWork<'a> {
     /// Stores a state, as [`Persistent::write`] would.
     pub fn write<S: GrainState>(&mut self, state: &'a mut Persistent<S>) {
+        self.require(state.place());
         self.add_handle(state, true);
     }
 
     /// Stores a state if it [has changed](Persistent::is_changed). Otherwise its record is neither
-    /// written nor checked.
+    /// written nor checked, but the unit is still for its database.
     pub fn write_if_changed<S: GrainState>(&mut self, state: &'a mut Persistent<S>) {
-        if state.is_changed() {
-            self.write(state);
+        match state.is_changed() {
+            true => self.write(state),
+            false => self.require(state.place()),
         }
     }
 
     /// Deletes a state's record, as [`Persistent::clear`] would.
     pub fn clear<S: GrainState>(&mut self, state: &'a mut Persistent<S>) {
+        self.require(state.place());
         self.add_handle(state, false);
     }
 }
 
 impl<S: GrainState> Handle for Persistent<S> {
     fn part(&mut self, keeps_record: bool) -> Result<Box<dyn Part + '_>, Error> {
-        let (pending, landing) = self.begin(keeps_record)?;
+        let (pending, landing) = self.begin(keeps_record).map_err(of_state::<S>)?;
         Ok(Box::new(StatePart {
-            place: pending.place(),
             identity: pending.identity(),
             pending,
             landing,
@@ -47,8 +49,11 @@ impl<S: GrainState> Handle for Persistent<S> {
     }
 }
 
+fn of_state<S: GrainState>(error: Error) -> Error {
+    error.within(format_args!("`{}`", S::SHAPE.name))
+}
+
 struct StatePart<'h, S: GrainState> {
-    place: Place,
     identity: (&'static str, String),
     pending: Pending<'h, S>,
     landing: Landing<'h, S>,
@@ -56,7 +61,7 @@ struct StatePart<'h, S: GrainState> {
 
 impl<S: GrainState> Part for StatePart<'_, S> {
     fn place(&self) -> Option<&Place> {
-        Some(&self.place)
+        None
     }
 
     fn record(&self) -> Option<Record<'_>> {
@@ -101,8 +106,7 @@ impl<S: GrainState> Part for StatePart<'_, S> {
     }
 
     fn blame(&self, error: Error) -> Error {
-        let error = self.landing.name_record(error);
-        error.within(format_args!("`{}`", S::SHAPE.name))
+        of_state::<S>(self.landing.name_record(error))
     }
 
     fn finish<'f>(self: Box<Self>, outcome: Outcome<'f>) -> BoxFuture<'f, ()>

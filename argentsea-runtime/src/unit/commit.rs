@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::locks::Locks;
 use super::receipt::{BeginUnit, PurgeReceipts, Receipt};
-use super::{DatabaseId, Part, Place, statement};
+use super::{Part, Place, statement};
 use crate::backend::Purger;
 use crate::base::error::{Error, ErrorKind, Reach};
 use crate::client::Client;
@@ -40,16 +40,17 @@ impl Commit<'_, '_> {
     pub fn place(
         &self,
         asked: Option<Place>,
-        fallback: Option<&DatabaseId>,
+        fallback: Option<Result<Place, Error>>,
     ) -> Result<Option<Place>, Error> {
         let named = self.parts.iter().filter_map(|part| part.place());
         let mut places = asked.iter().chain(named);
         match (places.next(), fallback) {
             (Some(first), _) => {
                 places.try_for_each(|other| first.require_same(other))?;
+                first.require_of(self.client)?;
                 Ok(Some(first.clone()))
             }
-            (None, Some(fallback)) => Place::of(self.client, fallback).map(Some),
+            (None, Some(fallback)) => fallback.map(Some),
             (None, None) if self.parts.is_empty() && self.receipt.is_none() => Ok(None),
             (None, None) => Err(Error::new(
                 ErrorKind::Usage,
@@ -109,8 +110,7 @@ impl Commit<'_, '_> {
     }
 
     pub fn blame(&self, index: usize, error: Error) -> Error {
-        let error = self.parts[index].blame(error);
-        error.within(format_args!("change {} of the unit of work", index + 1))
+        at_position(index, self.parts[index].blame(error))
     }
 
     async fn send_to(&mut self, link: &Arc<Link>) -> Result<Option<Rows>, Error> {
@@ -163,6 +163,10 @@ impl Commit<'_, '_> {
         }
         outcome
     }
+}
+
+pub(super) fn at_position(index: usize, error: Error) -> Error {
+    error.within(format_args!("change {} of the unit of work", index + 1))
 }
 
 /// Finds out what became of an attempt whose reply was lost, once a later one has failed with `error`.

@@ -15,7 +15,7 @@ use crate::memory::{Service, Tables};
 /// A unit knows its own commit, so a part's statements need not be idempotent. If the commit's
 /// future is dropped, so is the part, with no call of `finish`.
 pub(crate) trait Part: Send + Sync {
-    /// Its database, unless it goes wherever the rest goes.
+    /// Its database, unless it goes wherever the rest goes, or the unit has been told already.
     fn place(&self) -> Option<&Place>;
 
     /// What it changes, if the unit is to lock that, and to refuse a second change of it.

@@ -96,6 +96,22 @@ impl Place {
         }
     }
 
+    /// Another client's database of the same name may be another database, where this client would
+    /// not find the receipt.
+    pub fn require_of(&self, client: &Client) -> Result<(), Error> {
+        let own = match self {
+            Self::Sql(link) => match link.shard() {
+                Some(shard) => Self::of_shard(client, link.destination.name(), shard),
+                None => Self::of_database(client, link.destination.name()),
+            },
+            #[cfg(feature = "testing")]
+            Self::Memory(_, name, Some(shard)) => Self::of_shard(client, name, *shard),
+            #[cfg(feature = "testing")]
+            Self::Memory(_, name, None) => Self::of_database(client, name),
+        };
+        own?.require_same(self)
+    }
+
     /// Refuses a unit that is also for `other`.
     pub fn require_same(&self, other: &Self) -> Result<(), Error> {
         let is_same = match (self, other) {
@@ -110,9 +126,10 @@ impl Place {
         if is_same {
             return Ok(());
         }
-        let (one, mut other) = (self.to_string(), other.to_string());
+        let (one, other) = (self.to_string(), other.to_string());
         if one == other {
-            other = "that of another client".to_owned();
+            let message = "a unit of work takes only states and journals of its own client";
+            return Err(Error::new(ErrorKind::Usage, message));
         }
         let message = format_args!(
             "a unit of work commits in one database, but this one has changes for {one} and for {other}"

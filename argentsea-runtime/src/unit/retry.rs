@@ -13,6 +13,7 @@ const LONGEST_DELAY: Duration = Duration::from_millis(250);
 ///
 /// `work` loads what it needs, and commits once, as its last step. For one state that is already
 /// loaded, there is [`Persistent::update`](crate::Persistent::update).
+// With `AsyncFnMut`, the compiler could not prove that the future is `Send`.
 pub async fn retry_on_conflict<T, F>(mut work: impl FnMut() -> F) -> Result<T, Error>
 where
     F: Future<Output = Result<T, Error>>,

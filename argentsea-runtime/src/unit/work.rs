@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use serde::Serialize;
 
 use super::call::CallPart;
-use super::commit::Commit;
+use super::commit::{Commit, at_position};
 use super::receipt::{self, Receipt};
 use super::{DatabaseId, Handle, Part, Place};
 use crate::base::error::{Error, ErrorKind};
@@ -21,10 +21,10 @@ use crate::client::{Client, RunsOn};
 #[must_use = "nothing is stored unless it is committed"]
 pub struct UnitOfWork<'a> {
     client: Client,
-    /// The database that was asked for.
+    /// The database that was asked for, or that its states are in.
     place: Option<Place>,
     /// Its database if no change names one.
-    fallback: Option<DatabaseId>,
+    fallback: Option<Result<Place, Error>>,
     entries: Vec<Entry<'a>>,
     /// The addresses of what may be added more than once, and joins once.
     #[cfg(feature = "journal")]
@@ -60,13 +60,13 @@ impl Client {
     /// An empty unit of work in this database. One that has only calls or a receipt needs it.
     pub fn unit_of_work_in<'a>(&self, database: impl Into<DatabaseId>) -> UnitOfWork<'a> {
         let mut work = self.unit_of_work();
-        work.place = work.unless_refused(Place::of(self, &database.into()));
+        work.require(Place::of(self, &database.into()));
         work
     }
 }
 
 impl<'a> UnitOfWork<'a> {
-    /// Runs a call, and discards its reply.
+    /// Runs a call, and discards its reply. The call is borrowed until the commit, so it needs a `let`.
     ///
     /// To the unit's states, what it changes is an outside change: a write after it conflicts,
     /// and after a write before it, that state's next write does.
@@ -106,11 +106,11 @@ impl<'a> UnitOfWork<'a> {
     /// A conflict [names its record](Error::record).
     pub async fn commit(mut self) -> Result<(), Error> {
         let mut parts = Vec::<Box<dyn Part + '_>>::with_capacity(self.entries.len());
-        for entry in &mut self.entries {
+        for (index, entry) in self.entries.iter_mut().enumerate() {
             match entry {
                 Entry::Handle(handle, keeps_record) => match handle.part(*keeps_record) {
                     Ok(part) => parts.push(part),
-                    Err(error) => _ = self.refusal.get_or_insert(error),
+                    Err(error) => _ = self.refusal.get_or_insert(at_position(index, error)),
                 },
                 Entry::Call(call) => parts.push(Box::new(*call)),
                 Entry::Owned(part) => parts.extend(part.take().map(|part| part as _)),
@@ -123,7 +123,7 @@ impl<'a> UnitOfWork<'a> {
         };
         let place = match self.refusal {
             Some(refusal) => Err(refusal),
-            None => commit.place(self.place, self.fallback.as_ref()),
+            None => commit.place(self.place, self.fallback),
         };
         let outcome = commit.run(place).await;
         if let Err(error) = &outcome {
@@ -166,14 +166,28 @@ impl<'a> UnitOfWork<'a> {
     }
 
     #[cfg(feature = "grain")]
-    pub(crate) fn fall_back_on(&mut self, database: DatabaseId) {
-        self.fallback = Some(database);
+    pub(crate) fn fall_back_on(&mut self, place: Result<Place, Error>) {
+        self.fallback = Some(place);
+    }
+
+    /// Refuses the unit unless all of it is for this database.
+    pub(crate) fn require(&mut self, place: Result<Place, Error>) {
+        let agreed = place.and_then(|place| match &self.place {
+            Some(first) => first.require_same(&place),
+            None => {
+                self.place = Some(place);
+                Ok(())
+            }
+        });
+        self.unless_refused(agreed);
+    }
+
+    pub(crate) fn refuse(&mut self, error: Error) {
+        self.refusal.get_or_insert(error);
     }
 
     fn unless_refused<T>(&mut self, result: Result<T, Error>) -> Option<T> {
-        result
-            .map_err(|error| _ = self.refusal.get_or_insert(error))
-            .ok()
+        result.map_err(|error| self.refuse(error)).ok()
     }
 }
 

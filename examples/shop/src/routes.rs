@@ -1,6 +1,6 @@
 //! The HTTP interface. A real service would take the tenant from its caller's credentials.
 
-use argentsea::{Client, Error, ShardKey};
+use argentsea::{Client, ShardKey};
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{get, post};
@@ -58,7 +58,6 @@ async fn put_product(
     let set = |product: &mut Product| {
         product.name.clone_from(&given.name);
         (product.price_cents, product.stock) = (given.price_cents, given.stock);
-        Ok::<(), Error>(())
     };
     product.update(set).await?;
     Ok(StatusCode::NO_CONTENT)

@@ -33,8 +33,10 @@ struct Inner {
     /// Whether a retry met its own commit. Storage turns this into success.
     is_already_applied: bool,
     /// Whether it repeats a fenced journal's failure, which no retry can get past.
+    #[cfg_attr(not(feature = "storage"), allow(dead_code))]
     is_repeated: bool,
     /// Which statement of a sequence failed.
+    #[cfg_attr(not(feature = "storage"), allow(dead_code))]
     step: Option<usize>,
     /// The name and the key of the record that conflicted.
     record: Option<(&'static str, String)>,

@@ -143,12 +143,12 @@ impl Connection {
         let money_scale = self.money_scale.unwrap_or_default();
         let steps = [request.prelude.map(Prelude::step)].into_iter();
         (self.params).resize_with(2 + request.others.steps().len(), Vec::new);
-        for (step, params) in steps.chain(request.steps().map(Some)).zip(&mut self.params) {
+        let steps = steps.chain(request.steps().map(Some));
+        for (call, (step, params)) in steps.zip(&mut self.params).enumerate() {
             if let Some(step) = step {
-                step.bind(
-                    request.shard,
-                    &mut Encoder::new(step.plan, params, money_scale),
-                )?;
+                let encoder = &mut Encoder::new(step.plan, params, money_scale);
+                (step.bind(request.shard, encoder))
+                    .map_err(|error| error.with_step(call.saturating_sub(1)))?;
             }
         }
 

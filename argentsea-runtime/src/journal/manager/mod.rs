@@ -175,6 +175,14 @@ impl Journal {
         }
     }
 
+    /// A number for the last change, unless a write has captured it.
+    #[cfg(feature = "grain")]
+    pub(crate) fn last_unwritten(&self) -> Option<u64> {
+        let guard = self.0.core.lock();
+        let queue = guard.queue();
+        (queue.changes != queue.captured).then_some(queue.changes)
+    }
+
     #[cfg(feature = "grain")]
     pub(crate) fn downgrade(&self) -> WeakJournal {
         WeakJournal(Arc::downgrade(&self.0))

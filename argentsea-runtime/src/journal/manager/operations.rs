@@ -34,6 +34,7 @@ impl Core {
             let message = "it is being deleted; await the deletion or `Journal::idle` first";
             return Err(self.with_id(misuse(message)));
         }
+        guard.queue().changes += 1;
         Ok(())
     }
 
@@ -95,6 +96,7 @@ impl Core {
         let mut queue = guard.queue();
         queue.wants_snapshot &= !batch.is_snapshot;
         queue.last_write = id;
+        queue.captured = queue.changes;
         Ok(batch)
     }
 
@@ -130,6 +132,7 @@ impl Core {
             return Ok(Some(outcome.clone()));
         }
         queue.deletes += 1;
+        queue.captured = queue.changes;
         self.wake.notify_one();
         Ok(Some(queue.push(Work::Delete)))
     }

@@ -69,6 +69,9 @@ pub(super) struct Queue {
     pub deletes: usize,
     pub wants_snapshot: bool,
     pub last_write: WriteId,
+    /// How many changes have been admitted, and how many of them writes have captured.
+    pub changes: u64,
+    pub captured: u64,
     /// Present until the task takes it.
     pub storage: Option<Box<dyn JournalHandle>>,
     pub task: Option<AbortHandle>,
@@ -85,6 +88,8 @@ impl Queue {
             deletes: 0,
             wants_snapshot: false,
             last_write: WriteId::default(),
+            changes: 0,
+            captured: 0,
             storage: Some(storage),
             task: None,
             on_fence: Vec::new(),

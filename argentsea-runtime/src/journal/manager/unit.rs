@@ -106,14 +106,18 @@ impl JournalPart {
         let own = core.place.as_ref().ok_or_else(foreign);
         if let Err(elsewhere) = own.and_then(|own| place.require_same(own)) {
             let is_refused = self.give_up(&elsewhere) || self.is_named;
-            return if is_refused { Err(elsewhere) } else { Ok(()) };
+            return if is_refused {
+                Err(core.with_id(elsewhere))
+            } else {
+                Ok(())
+            };
         }
         let Some(lent) = self.queue()? else {
             // Another call may have captured the changes that the caller made.
             return outcome_of(Ok(core.last_operation())).await;
         };
         let handle = lent.await.map_err(|_| core.why_stopped())?;
-        let write = UnitWrite::new(handle).await?;
+        let write = (UnitWrite::new(handle).await).map_err(|error| core.with_id(error))?;
         if let Stage::Queued(queued) = &mut self.stage {
             queued.write = Some(write);
         }
@@ -195,8 +199,12 @@ impl Part for JournalPart {
     }
 
     fn blame(&self, error: Error) -> Error {
-        let id = self.journal.id();
-        (error.with_record("journal", id.to_string())).within(format_args!("journal `{id}`"))
+        let error = error.with_record("journal", self.journal.id().to_string());
+        // The errors from before its turn have the id already.
+        match self.write() {
+            Some(_) => self.journal.0.core.with_id(error),
+            None => error,
+        }
     }
 
     fn finish<'f>(mut self: Box<Self>, outcome: Outcome<'f>) -> BoxFuture<'f, ()>

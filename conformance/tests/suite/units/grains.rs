@@ -12,6 +12,7 @@ on_every_backend![
     a_turn_commits_its_journal_with_its_projection,
     a_grain_does_not_outlive_a_unit_that_it_holds_part_of,
     an_unchanged_journal_has_no_say_in_the_database,
+    no_later_unit_commits_what_a_failed_turn_left,
 ];
 
 struct Ledger {
@@ -105,4 +106,32 @@ async fn an_unchanged_journal_has_no_say_in_the_database(backend: Backend) {
     });
     assert_fails!(turn.await, "one database");
     assert!(start(&backend).await.grain().entries.is_empty());
+}
+
+async fn no_later_unit_commits_what_a_failed_turn_left(backend: Backend) {
+    for (has_used_a_unit, part) in [(false, 0), (false, 1), (true, 0), (true, 1)] {
+        let mut ledger = start(&backend).await;
+        if has_used_a_unit {
+            let empty = ledger.call(async |_, cx| cx.unit_of_work().commit().await);
+            empty.await.unwrap();
+        }
+        let refuse = ledger.call(async |_, _| Err::<(), _>(Error::other("changed nothing")));
+        assert_fails!(refuse.await, "changed nothing");
+        let fail = ledger.call(async |it, _| {
+            match part {
+                0 => it.entries.push(1)?,
+                _ => it.total.state_mut().total += 1,
+            }
+            Err::<(), _>(Error::other("halfway"))
+        });
+        assert_fails!(fail.await, "halfway");
+        let reason = ledger.context().deactivation_reason();
+        assert_eq!(reason.is_some(), has_used_a_unit);
+
+        let later = ledger.call(async |it, cx| it.add(cx, "later", 5).await);
+        assert!(assert_fails!(later.await).is_unavailable());
+        assert!(ledger.context().deactivation_reason().is_some());
+    }
+    assert!(start(&backend).await.grain().entries.is_empty());
+    assert_eq!(stored(&backend.client()).await.1, 0);
 }

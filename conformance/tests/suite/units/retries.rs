@@ -58,7 +58,7 @@ async fn racing_updates_all_count(backend: Backend) {
         count.total += 1;
         Ok::<_, Error>(count.total)
     };
-    let totals = join_all(handles.iter_mut().map(|it| it.update(add))).await;
+    let totals = join_all(handles.iter_mut().map(|it| it.try_update(add))).await;
     let mut totals = Vec::from_iter(totals.into_iter().map(Result::unwrap));
     totals.sort_unstable();
     assert_eq!(totals, Vec::from_iter(1..=8));
@@ -67,16 +67,16 @@ async fn racing_updates_all_count(backend: Backend) {
 async fn an_update_loses_no_change_and_leaves_none_half_made(backend: Backend) {
     let client = backend.client();
     let mut count = counter(&client, 1, 1).await;
-    assert_fails!(count.update(|_| Ok::<_, Error>(())).await, "not written");
+    assert_fails!(count.update(|_| {}).await, "not written");
     count.write().await.unwrap();
 
     let refuse = |count: &mut Counter| {
         count.total -= 5;
         Err::<(), _>(Error::other("too little"))
     };
-    assert_fails!(count.update(refuse).await, "too little");
-    count.write().await.unwrap();
-    assert_eq!(stored(&client).await.1, 1);
+    assert_fails!(count.try_update(refuse).await, "too little");
+    count.update(|it| it.total += 1).await.unwrap();
+    assert_eq!(stored(&client).await.1, 2);
 }
 
 #[tokio::test]

@@ -50,6 +50,14 @@ async fn writes_and_clears_commit_and_leave_every_handle_right(backend: Backend)
     work.write_if_changed(&mut count);
     work.commit().await.unwrap();
     assert_eq!((ada.etag(), stored(&client).await.1), (before, 6));
+    let mut work = client.unit_of_work();
+    work.write_if_changed(&mut ada);
+    work.receipt("nothing changed", &());
+    work.commit().await.unwrap();
+    assert_eq!(
+        client.receipt(1, "nothing changed").await.unwrap(),
+        Some(())
+    );
     ada.write().await.unwrap();
     count.clear().await.unwrap();
     old.write().await.unwrap();
@@ -114,6 +122,13 @@ async fn two_databases_are_refused(backend: Backend) {
     let mut work = client.unit_of_work_in(2);
     work.write(&mut here);
     assert_fails!(work.commit().await, "one database");
+    let mut work = backend.client().unit_of_work();
+    work.write(&mut here);
+    if backend.has_sql() {
+        assert_fails!(work.commit().await, "its own client");
+    } else {
+        drop(work);
+    }
     let error = assert_fails!(client.unit_of_work_in(9).commit().await);
     assert_eq!(error.kind(), ErrorKind::UnknownTenant);
 
@@ -139,7 +154,7 @@ async fn a_value_that_cannot_be_stored_refuses_the_unit(backend: Backend) {
     let mut work = client.unit_of_work();
     work.write(&mut count);
     work.write(&mut long);
-    let error = assert_fails!(work.commit().await);
+    let error = assert_fails!(work.commit().await, "change 2", "`Member`");
     assert_eq!(error.kind(), ErrorKind::InvalidValue);
     assert_eq!(stored(&client).await, (String::new(), 0));
     count.write().await.unwrap();
@@ -186,8 +201,8 @@ async fn many_keys_load_in_order(backend: Backend) {
             .rev()
             .map(|id| ShardKey::new(1 + (id % 2) as i16, id)),
     );
-    let mut counters = storage.load_many::<Counter>(keys.clone()).await.unwrap();
-    let mut members = storage.load_many::<Member>(keys.clone()).await.unwrap();
+    let mut counters = storage.load_many::<Counter>(&keys).await.unwrap();
+    let mut members = storage.load_many::<Member>(&keys).await.unwrap();
     // More records than a unit takes locks for.
     let mut work = client.unit_of_work();
     for (count, member) in counters.iter_mut().zip(&mut members).step_by(2) {
@@ -198,8 +213,8 @@ async fn many_keys_load_in_order(backend: Backend) {
     }
     work.commit().await.unwrap();
 
-    let counters = storage.load_many::<Counter>(keys.clone()).await.unwrap();
-    let members = storage.load_many::<Member>(keys.clone()).await.unwrap();
+    let counters = storage.load_many::<Counter>(&keys).await.unwrap();
+    let members = storage.load_many::<Member>(&keys).await.unwrap();
     for ((key, mut count), mut member) in keys.iter().zip(counters).zip(members) {
         let expected = (key.shard() == 2).then_some(i64::from(*key.id()));
         assert_eq!((count.key(), member.key()), (key, key));
@@ -208,7 +223,13 @@ async fn many_keys_load_in_order(backend: Backend) {
         count.write().await.unwrap();
         member.write().await.unwrap();
     }
-    assert!(storage.load_many::<Member>([]).await.unwrap().is_empty());
+    assert!(
+        storage
+            .load_many::<Member>(&keys[..0])
+            .await
+            .unwrap()
+            .is_empty()
+    );
     let unknown = storage.load_many::<Member>([ShardKey::new(9, 1)]).await;
     assert_eq!(assert_fails!(unknown).kind(), ErrorKind::UnknownTenant);
 }
