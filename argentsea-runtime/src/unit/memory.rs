@@ -1,10 +1,7 @@
-//! Units of work and their receipts in memory.
-
-use std::collections::{BTreeSet, HashMap};
-use std::time::SystemTime;
+//! A unit's commit in memory.
 
 use super::commit::Commit;
-use super::receipt::Receipt;
+use super::receipt_table::Receipts;
 use crate::base::error::{Error, ErrorKind};
 use crate::memory::{Memory, Service, Tables};
 
@@ -36,7 +33,8 @@ impl Commit<'_, '_> {
                 part.check(tables).inspect_err(|_| failed = Some(index))?;
             }
             if let Some(receipt) = &self.receipt {
-                tables.get::<Receipts>().add(name, receipt, now);
+                let (key, reply) = ((name.to_owned(), receipt.id.clone()), receipt.reply.clone());
+                (tables.get::<Receipts>()).add(key, reply, now, receipt.lifetime);
             }
             self.parts.iter().for_each(|part| part.apply(tables));
             Ok(())
@@ -46,33 +44,5 @@ impl Commit<'_, '_> {
             Some(index) => self.blame(index, error),
             None => error,
         })
-    }
-}
-
-/// The name of a database or a shard set, and an id.
-type Key = (String, String);
-
-#[derive(Default)]
-pub(super) struct Receipts {
-    replies: HashMap<Key, (String, SystemTime)>,
-    by_expiry: BTreeSet<(SystemTime, Key)>,
-}
-
-impl Receipts {
-    pub fn reply(&self, name: &str, id: &str, now: SystemTime) -> Option<&String> {
-        let (reply, expiry) = self.replies.get(&(name.to_owned(), id.to_owned()))?;
-        (now < *expiry).then_some(reply)
-    }
-
-    fn add(&mut self, name: &str, receipt: &Receipt, now: SystemTime) {
-        while self.by_expiry.first().is_some_and(|first| first.0 <= now)
-            && let Some((_, key)) = self.by_expiry.pop_first()
-        {
-            self.replies.remove(&key);
-        }
-        let key = (name.to_owned(), receipt.id.clone());
-        let expiry = now + receipt.lifetime;
-        self.by_expiry.insert((expiry, key.clone()));
-        self.replies.insert(key, (receipt.reply.clone(), expiry));
     }
 }

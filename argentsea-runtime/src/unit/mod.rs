@@ -11,6 +11,8 @@ mod memory;
 mod part;
 mod place;
 mod receipt;
+#[cfg(feature = "testing")]
+mod receipt_table;
 mod retry;
 mod work;
 

@@ -85,8 +85,9 @@ impl Client {
             #[cfg(feature = "testing")]
             Place::Memory(memory, name, shard) => {
                 let now = self.clock().now();
-                let find =
-                    |table: &super::memory::Receipts| Ok(table.reply(&name, id, now).cloned());
+                let find = |table: &super::receipt_table::Receipts| {
+                    Ok(table.reply(&name, id, now).cloned())
+                };
                 (memory.read(crate::memory::Service::Storage, shard, find)).await?
             }
         };
