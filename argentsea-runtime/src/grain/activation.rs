@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::turns::Turn;
+use super::turns::Unwritten;
 use super::{Context, DeactivationReason, Declarations, Grain, Hooks, Lifecycle, Setup};
 use crate::base::error::{Error, ErrorKind};
 use crate::jobs::{Job, JobOutcome};
@@ -164,6 +164,33 @@ async fn run_turn<T, E>(cx: &Context, turn: impl Future<Output = Result<T, E>>) 
         cx.deactivate_because(DeactivationReason::StaleState);
     }
     outcome
+}
+
+/// A turn under way. One that is dropped has failed.
+struct Turn<'c> {
+    cx: &'c Context,
+    before: Unwritten,
+    has_succeeded: bool,
+}
+
+impl<'c> Turn<'c> {
+    fn begin(cx: &'c Context) -> Self {
+        let before = cx.unwritten();
+        cx.turns().begin(before);
+        Self {
+            cx,
+            before,
+            has_succeeded: false,
+        }
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        if !self.has_succeeded && self.cx.turns().fail(self.before, self.cx.unwritten()) {
+            self.cx.deactivate_because(DeactivationReason::StaleState);
+        }
+    }
 }
 
 impl<G: Grain> fmt::Debug for Activation<G> {
