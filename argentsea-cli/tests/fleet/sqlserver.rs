@@ -165,7 +165,9 @@ needs_server! {
         folder.succeeds("migrate --create --shard 1");
         // As format 1 had it.
         app.sql(1, "UPDATE argentsea_meta.ledger SET format_version = 1\nGO
-            ALTER TABLE argentsea_meta.ledger DROP COLUMN package, moved_entry, overrides");
+            ALTER TABLE argentsea_meta.ledger DROP COLUMN package
+            ALTER TABLE argentsea_meta.ledger DROP COLUMN moved_entry
+            ALTER TABLE argentsea_meta.ledger DROP COLUMN overrides");
         folder.write("Cargo.toml", "package.name = 'shop'");
         folder.succeeds("migrate --shard 1").says("1 up to date");
 

@@ -58,8 +58,11 @@ const ADD_COLUMNS: PerDialect = [
         ADD COLUMN IF NOT EXISTS moved_entry integer,
         ADD COLUMN IF NOT EXISTS overrides   integer",
     "IF COL_LENGTH(N'argentsea_meta.ledger', N'package') IS NULL
-        ALTER TABLE argentsea_meta.ledger
-        ADD package nvarchar(200) NULL, moved_entry int NULL, overrides int NULL",
+        ALTER TABLE argentsea_meta.ledger ADD package nvarchar(200) NULL;
+    IF COL_LENGTH(N'argentsea_meta.ledger', N'moved_entry') IS NULL
+        ALTER TABLE argentsea_meta.ledger ADD moved_entry int NULL;
+    IF COL_LENGTH(N'argentsea_meta.ledger', N'overrides') IS NULL
+        ALTER TABLE argentsea_meta.ledger ADD overrides int NULL",
 ];
 
 /// Asked first, since a later format may have other columns.

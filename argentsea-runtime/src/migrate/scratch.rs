@@ -17,6 +17,9 @@ use crate::config::EndpointSettings;
 
 const ROLES: &str = "SELECT rolname::text FROM pg_catalog.pg_roles UNION ALL SELECT 'PUBLIC'";
 
+/// SQL Server takes a moment to notice that a connection has closed.
+const LEAVE: &str = "IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION; USE master";
+
 /// What one run has made, so that the tenants of a server share it.
 pub(super) struct Scratch {
     /// The database's name.
@@ -79,9 +82,7 @@ impl Scratch {
             Dialect::SqlServer if session.is_true(["", IS_AZURE], &[]).await? => {
                 return Err(refusal("Azure SQL Database would charge for one"));
             }
-            Dialect::SqlServer => format!(
-                "ALTER DATABASE {name} SET SINGLE_USER WITH ROLLBACK IMMEDIATE; DROP DATABASE {name}"
-            ),
+            Dialect::SqlServer => format!("DROP DATABASE {name}"),
         };
         create::on(session, &self.name, "", retries).await?;
         let stages = async {
@@ -89,9 +90,18 @@ impl Scratch {
                 (session.execute(&format!("REVOKE ALL ON DATABASE {name} FROM PUBLIC"))).await?;
             }
             let mut scratch = Session::open_another(settings, &self.name).await?;
-            replay::run(&mut scratch, scripts).await
+            let stages = replay::run(&mut scratch, scripts).await;
+            if dialect == Dialect::SqlServer {
+                let _ = scratch.execute(LEAVE).await;
+            }
+            stages
         };
         let stages = stages.await;
+        if dialect == Dialect::SqlServer {
+            // If this leaves a session in the database, the drop says so.
+            let evict = format!("ALTER DATABASE {name} SET SINGLE_USER WITH ROLLBACK IMMEDIATE");
+            let _ = session.execute(&evict).await;
+        }
         let dropped = session.execute(&drop).await;
         dropped.map_err(|error| error.within(format_args!("cannot drop {name}")))?;
         stages

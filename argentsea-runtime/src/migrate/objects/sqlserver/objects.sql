@@ -1,9 +1,9 @@
--- Separate queries, since the views' columns differ in collation. Schemas from 16384 on are those
+-- Separate queries, since the views' columns differ in collation. Schemas 16384 to 16399 are those
 -- of the fixed roles. A temporal table's history and Management Studio's diagrams are made without
 -- a script.
 SELECT CONCAT(N's', schema_id), N'schema', name, N'', N'', N''
 FROM sys.schemas
-WHERE schema_id < 16384 AND name NOT IN (N'guest', N'sys', N'INFORMATION_SCHEMA', N'argentsea_meta');
+WHERE schema_id NOT BETWEEN 16384 AND 16399 AND name NOT IN (N'guest', N'sys', N'INFORMATION_SCHEMA', N'argentsea_meta');
 
 SELECT CONCAT(N'o', type_table_object_id), N'type', SCHEMA_NAME(schema_id), name, N'', N'' FROM sys.table_types;
 

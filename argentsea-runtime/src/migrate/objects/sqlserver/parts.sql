@@ -33,33 +33,6 @@ SELECT CONCAT(N'o', parent_object_id), N'constraint',
         CASE WHEN is_disabled = 1 THEN N' DISABLED' WHEN is_not_trusted = 1 THEN N' WITH NOCHECK' END)
 FROM sys.check_constraints;
 
-SELECT CONCAT(N'o', f.parent_object_id), N'constraint',
-    CASE WHEN f.is_system_named = 1 THEN d.text ELSE f.name COLLATE DATABASE_DEFAULT END, N'', f.object_id,
-    CONCAT(d.text, N' ON DELETE ', f.delete_referential_action_desc COLLATE DATABASE_DEFAULT,
-        N' ON UPDATE ', f.update_referential_action_desc COLLATE DATABASE_DEFAULT,
-        CASE WHEN f.is_disabled = 1 THEN N' DISABLED' WHEN f.is_not_trusted = 1 THEN N' WITH NOCHECK' END)
-FROM sys.foreign_keys AS f
-CROSS APPLY (SELECT CONCAT(N'FOREIGN KEY TO ', OBJECT_SCHEMA_NAME(f.referenced_object_id), N'.', OBJECT_NAME(f.referenced_object_id), N' (',
-    STUFF((SELECT CONCAT(N', ', COL_NAME(k.parent_object_id, k.parent_column_id), N' = ', COL_NAME(k.referenced_object_id, k.referenced_column_id))
-        FROM sys.foreign_key_columns AS k WHERE k.constraint_object_id = f.object_id ORDER BY k.constraint_column_id
-        FOR XML PATH(''), TYPE).value('.', 'nvarchar(max)'), 1, 2, N''), N')') COLLATE DATABASE_DEFAULT) AS d (text);
-
-SELECT CONCAT(N'o', i.object_id), CASE WHEN k.object_id IS NULL THEN N'index' ELSE N'constraint' END,
-    CASE WHEN k.is_system_named = 1 THEN d.text ELSE i.name COLLATE DATABASE_DEFAULT END, N'', i.index_id,
-    CONCAT(d.text, N' WHERE ' + i.filter_definition COLLATE DATABASE_DEFAULT,
-        CASE WHEN i.ignore_dup_key = 1 THEN N' IGNORE_DUP_KEY' END, CASE WHEN i.is_disabled = 1 THEN N' DISABLED' END)
-FROM sys.indexes AS i
-JOIN sys.objects AS o ON o.object_id = i.object_id AND o.type IN ('U', 'V', 'TT')
-LEFT JOIN sys.key_constraints AS k ON k.parent_object_id = i.object_id AND k.unique_index_id = i.index_id
-CROSS APPLY (SELECT CONCAT(CASE WHEN i.is_primary_key = 1 THEN N'PRIMARY KEY ' WHEN i.is_unique = 1 THEN N'UNIQUE ' END,
-    i.type_desc COLLATE DATABASE_DEFAULT, N' (',
-    STUFF((SELECT CONCAT(N', ', CASE WHEN c.is_included_column = 1 THEN N'INCLUDE ' END, COL_NAME(c.object_id, c.column_id),
-            CASE WHEN c.is_descending_key = 1 THEN N' DESC' END)
-        FROM sys.index_columns AS c WHERE c.object_id = i.object_id AND c.index_id = i.index_id
-        ORDER BY c.is_included_column, c.key_ordinal, COL_NAME(c.object_id, c.column_id)
-        FOR XML PATH(''), TYPE).value('.', 'nvarchar(max)'), 1, 2, N''), N')')) AS d (text)
-WHERE i.index_id > 0 AND i.is_hypothetical = 0;
-
 SELECT CONCAT(N'o', object_id), N'versioning', N'', N'', N'', N'SYSTEM_VERSIONING = ON' FROM sys.tables WHERE temporal_type = 2;
 
 -- An encrypted module has no text.
