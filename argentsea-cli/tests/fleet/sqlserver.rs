@@ -188,7 +188,8 @@ needs_server! {
     fn drift_and_swapped_shards_are_found() {
         let app = App::new("drift");
         app.folder.succeeds("migrate --create");
-        app.folder.succeeds("verify").says("2 up to date");
+        let printed = app.folder.succeeds("verify");
+        assert!(!printed.says("2 up to date").0.contains("was not found"), "{}", printed.0);
         app.sql(2, "ALTER TABLE ws.Note DROP COLUMN Body\nGO\nALTER TABLE ws.Note ADD Body varchar(9) NULL\nGO
             DROP FUNCTION ws.Twice\nGO\nALTER PROCEDURE ws.Touch @N bigint AS SELECT 1");
         (app.folder.fails("verify").says("1 up to date, 1 drifted"))

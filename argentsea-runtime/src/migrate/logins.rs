@@ -59,7 +59,7 @@ const ACCESS: PerDialect = [
         SELECT roleid FROM pg_catalog.pg_auth_members WHERE member = a.grantee ORDER BY 1))
     FROM pg_catalog.pg_database AS d, pg_catalog.aclexplode(d.datacl) AS a
     WHERE d.datname = pg_catalog.current_database() ORDER BY 1",
-    "SELECT CONCAT(u.principal_id, N' ', CONVERT(nvarchar(200), u.sid, 1), N' ', m.role_principal_id)
+    "SELECT CONCAT(u.principal_id, N' ', CHECKSUM(u.sid), N' ', m.role_principal_id)
     FROM sys.database_principals AS u
     LEFT JOIN sys.database_role_members AS m ON m.member_principal_id = u.principal_id ORDER BY 1",
 ];

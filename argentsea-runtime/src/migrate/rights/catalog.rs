@@ -270,6 +270,12 @@ pub(super) async fn standing(session: &mut Session, login: &str) -> Result<Stand
     })
 }
 
+/// Such a login enters every database of SQL Server as `dbo`, and has no user of its own.
+pub(super) async fn is_sysadmin(session: &mut Session, login: &str) -> Result<bool, Error> {
+    let sql = "SELECT N'true' WHERE IS_SRVROLEMEMBER(N'sysadmin', @P1) = 1";
+    Ok(session.dialect == Dialect::SqlServer && session.is_true(["", sql], &[login]).await?)
+}
+
 /// Babelfish lists no permissions.
 pub(super) async fn is_listed(session: &mut Session) -> Result<bool, Error> {
     let sql = [

@@ -48,6 +48,7 @@ pub(in crate::migrate) async fn check(
         match catalog::standing(session, login).await? {
             Standing::Admitted => logins.push((login, role)),
             Standing::Administrator => {}
+            Standing::Missing if catalog::is_sysadmin(session, login).await? => {}
             // A pooler or a directory may let it in under another name.
             Standing::Missing if !is_recorded => {
                 (outcome.notes).push(format!(
