@@ -165,12 +165,13 @@ fn is_the_runtimes(schema: &str, table: &str, column: &str) -> bool {
     schema == "orleans" && (is_receipts_id || TABLES.split(' ').any(|it| it == table))
 }
 
-/// `shard_id`, `buyer_shard_id` or `BuyerShardId`, as the generator names them.
+/// `shard_id`, `buyer_shard_id` or `BuyerShardId`, as the generator names them, or `BuyerShardID`.
 fn is_named_for_a_shard(column: &str) -> bool {
     let lower = column.to_lowercase();
     matches!(&*lower, "shard_id" | "shardid")
         || lower.ends_with("_shard_id")
         || column.ends_with("ShardId")
+        || column.ends_with("ShardID")
 }
 
 /// A shard column may be part of a foreign key, so those are checked once all tables have changed.
