@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use futures_util::StreamExt;
@@ -12,6 +12,7 @@ use futures_util::future::OptionFuture;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::Semaphore;
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::Instant;
 
 use super::claim::{Claim, try_claim};
 use super::runner::Runners;
@@ -30,11 +31,17 @@ const CONCURRENT_SCANS: usize = 8;
 /// A scan that takes longer gives up its place, so that tenants which hang hold up no others.
 const SLOW_SCAN: Duration = Duration::from_millis(250);
 
+/// How long the jobs that a starting silo hears of have the servers to themselves. Opening a
+/// connection to each of many tenants would make them late.
+const NOTES_FIRST: Duration = Duration::from_secs(2);
+const MANY_TENANTS: usize = 64;
+
 struct Discovery {
     service: Arc<JobServiceState>,
     runners: Runners,
     claims: AtomicU64,
     places: Semaphore,
+    scans_wait_until: OnceLock<Instant>,
 }
 
 /// Each tenant is scanned on its own, so that one that is down delays no other.
@@ -48,7 +55,9 @@ pub(super) async fn run(
         runners: Runners::default(),
         claims: AtomicU64::new(0),
         places: Semaphore::new(CONCURRENT_SCANS),
+        scans_wait_until: OnceLock::new(),
     };
+    let notes_first_until = Instant::now() + NOTES_FIRST;
     let mut notes = service.client.listen(Topic::Jobs);
     // Its first item is the present statuses, which starts the first round.
     let mut changes = service.membership.changes();
@@ -67,6 +76,9 @@ pub(super) async fn run(
             () = service.stopping() => break,
             heard = notes.next() => match heard {
                 Heard::Tenants(due) => {
+                    if Instant::now() < notes_first_until && tenants().len() > MANY_TENANTS {
+                        discovery.scans_wait_until.get_or_init(|| notes_first_until);
+                    }
                     for (tenant, at) in due {
                         discovery.runners.wake(&service, tenant, at);
                     }
@@ -150,6 +162,9 @@ impl Discovery {
     async fn scan(&self, tenant: i16) -> Option<Duration> {
         let options = &self.service.options;
         let place = self.places.acquire().await;
+        if let Some(&until) = self.scans_wait_until.get() {
+            _ = tokio::time::timeout_at(until, self.service.stopping()).await;
+        }
         if self.service.is_stopping() {
             return None;
         }
