@@ -84,7 +84,7 @@ command_jobs() {
 command_features() {
     need_cargo
     local features
-    for features in "" postgres postgres,journal,tls,uuid,rust_decimal,serde_json sqlserver,cluster,migrate,chrono,serde; do
+    for features in "" postgres postgres,journal,tls,uuid,rust_decimal,serde_json,jiff sqlserver,cluster,migrate,chrono,serde,time; do
         cargo clippy -p argentsea --no-default-features --features "$features" -- -D warnings
     done
     local packages

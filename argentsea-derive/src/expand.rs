@@ -1,10 +1,10 @@
 //! Each derive's way through the three stages.
 
 use proc_macro2::{Span, TokenStream};
-use syn::{DeriveInput, Error, Result};
+use syn::{Data, DeriveInput, Error, Result};
 
 use crate::emit;
-use crate::input::{Call, SqlValue, State, Struct, Target};
+use crate::input::{Call, Split, SqlValue, State, Struct, Target};
 use crate::lookup::{CatalogIndex, FoundCall, FoundState, LoadedCatalog};
 
 pub fn state(input: &DeriveInput, catalog: &LoadedCatalog) -> Result<TokenStream> {
@@ -20,6 +20,10 @@ pub fn call(input: &DeriveInput, catalog: &LoadedCatalog) -> Result<TokenStream>
 }
 
 pub fn model(input: &DeriveInput) -> Result<TokenStream> {
+    if let Data::Enum(data) = &input.data {
+        let split = Split::new(input, data)?;
+        return emit::variants::expand(&split.parse()?, &split.tag);
+    }
     emit::model::expand(&Struct::parse(input, Target::Model)?)
 }
 

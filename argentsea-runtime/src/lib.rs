@@ -90,7 +90,7 @@ pub use journal::{
 };
 #[cfg(feature = "serde_json")]
 pub use mapping::Json;
-pub use mapping::{Interval, Model, OwnedReply, Returns, RowList, SqlValue};
+pub use mapping::{Interval, MaybeInfinite, Model, OwnedReply, Returns, RowList, SqlValue};
 #[cfg(feature = "storage")]
 pub use storage::{GrainState, Persistent, Storage};
 #[cfg(feature = "storage")]

@@ -40,9 +40,9 @@ pub mod __private {
     /// What the script generator shares with the build.
     pub mod generated {
         pub use crate::generated::{
-            CLAIM_PARAMETERS, Column, Domain, Id, Interface, Item, Model, Nulls, Part, Recorded,
-            Role, Rows, Slot, Spelling, Table, Value, Variant, Version, current_numbers,
-            is_generated, is_named, latest_records, max_parameters, write_record,
+            CLAIM_PARAMETERS, Column, Domain, Enclosure, Id, Interface, Item, Model, Nulls, Part,
+            Recorded, Role, Rows, Slot, Spelling, Table, Value, Variant, VariantColumns, Version,
+            current_numbers, is_generated, is_named, latest_records, max_parameters, write_record,
         };
     }
 }

@@ -50,7 +50,7 @@ pub fn literal(sql: Sql, domain: &Domain, written: &str) -> Result<String, Strin
             .filter(|number| range.contains(number));
         let what = format!("a number from {} to {}", range.start(), range.end());
         return number
-            .map(|number: i64| number.to_string())
+            .map(|number: i128| number.to_string())
             .ok_or_else(|| expected(&what));
     }
     let word = text.trim().to_lowercase();

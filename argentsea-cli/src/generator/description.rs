@@ -36,6 +36,10 @@ pub struct Field {
     pub was: Option<String>,
     pub key: bool,
     pub optional: bool,
+    /// Whether it is the tag of an enum with data, whose variants are the fields after it.
+    pub tag: bool,
+    /// For such a variant, what the tag holds.
+    pub variant: Option<Variant>,
     /// For a list, what precedes a child's field in the name of an array.
     pub list_prefix: Option<String>,
     pub value: Option<DescribedValue>,

@@ -9,7 +9,7 @@ use super::flags::{Flag, GivenFlags};
 use super::layout::{self, WantedTable};
 use super::sql::{Sql, folded};
 use super::type_change::{self, TypeChange};
-use super::{numbering, versions};
+use super::{numbering, variants, versions};
 
 struct Evolution<'a, 'c> {
     sql: Sql,
@@ -231,8 +231,10 @@ impl Evolution<'_, '_> {
                 .iter()
                 .map(|group| ids[group.clone()].to_vec()),
         );
+        table.variants = variants::with_ids(&wanted.variants, &ids);
         if let Some(old) = old {
             self.leftovers(old, &mut table);
+            variants::keep_leftovers(old, &mut table);
             for (wanted, id) in wanted.columns.iter().zip(&ids) {
                 self.check_change(old, &table, *id, &wanted.path)?;
             }
@@ -242,6 +244,7 @@ impl Evolution<'_, '_> {
         table.columns.sort_by_key(|column| column.item.id);
         slots.sort_by_key(|slot| slot.column);
         table.groups.iter_mut().for_each(|group| group.sort());
+        variants::sort(&mut table);
         for lists in [&mut table.groups, &mut table.indexes] {
             lists.sort();
             lists.dedup();
@@ -354,9 +357,8 @@ impl Evolution<'_, '_> {
             return Ok(());
         };
         let (sql, nulls) = (self.sql, column.domain.nulls);
-        let is_in_old_group = !table
-            .witnesses(id, |other| old.column(other).is_some())
-            .is_empty();
+        variants::check_place(old, table, id).map_err(|problem| format!("`{path}`: {problem}"))?;
+        let is_in_old_group = table.can_be_present(id, |other| Some(&old.column(other)?.domain));
         let needs_default = || {
             format!(
                 "`{path}`: rows that are already stored need a value for it; \
@@ -403,7 +405,8 @@ impl Evolution<'_, '_> {
         if !losses.is_empty() {
             let name = format!("{}.{}", self.new.show(table), column.item.name);
             let what = format!("The column narrows: {}.", losses.join("; "));
-            self.flags.need(Flag::Narrow, name, what, None);
+            let instead = variants::rename_advice(&before.domain, &column.domain);
+            self.flags.need(Flag::Narrow, name, what, instead);
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use argentsea_schema::__private::generated::{Column, Domain, Item, Nulls, Role};
 
 use super::description::{Description, Field};
 use super::sql::{Sql, folded};
+use super::variants::{self, WantedVariant};
 use super::{default_value, types};
 
 /// A table that the struct needs. Nothing in it has an id yet.
@@ -20,6 +21,7 @@ pub struct WantedTable {
     /// The flattened `Option`s. These and the indexes hold positions in `columns`.
     pub groups: Vec<Range<usize>>,
     pub indexes: Vec<Vec<usize>>,
+    pub variants: Vec<WantedVariant>,
 }
 
 #[derive(Clone)]
@@ -44,6 +46,8 @@ struct Place {
     /// Each spelling that the prefix may have had.
     former_prefixes: Vec<String>,
     optional: bool,
+    /// The `default` of the field that holds the enum, which is that of its tag.
+    tag_default: Option<String>,
 }
 
 struct Layout<'a> {
@@ -103,8 +107,9 @@ impl<'a> Layout<'a> {
         fields: impl IntoIterator<Item = &'a Field>,
         place: &Place,
     ) -> Result<(), String> {
+        let first = self.tables[place.table].columns.len();
         for field in fields {
-            let path = format!("{}{}", place.path, field.rust_name());
+            let path = variants::path(&place.path, field);
             let (name, was) = place.names(field);
             if field.list_prefix.is_some() {
                 self.list(field, place, path)?;
@@ -113,6 +118,7 @@ impl<'a> Layout<'a> {
                 self.tables[place.table].columns.push(column);
             } else {
                 let inner = Place {
+                    tag_default: variants::tag_default(field, &path)?,
                     table: place.table,
                     path: path + ".",
                     prefix: name,
@@ -122,9 +128,15 @@ impl<'a> Layout<'a> {
                 let start = self.tables[place.table].columns.len();
                 self.fields(&field.fields, &inner)?;
                 let table = &mut self.tables[place.table];
-                table
-                    .groups
-                    .extend(field.optional.then_some(start..table.columns.len()));
+                let columns = start..table.columns.len();
+                match field.variant.clone() {
+                    Some(variant) => table.variants.push(WantedVariant {
+                        tag: first,
+                        variant,
+                        columns,
+                    }),
+                    None => table.groups.extend(field.optional.then_some(columns)),
+                }
             }
         }
         Ok(())
@@ -155,7 +167,7 @@ impl<'a> Layout<'a> {
             ));
         }
         let domain = types::domain(sql, value, nulls, field.key).map_err(fault)?;
-        let default = field.default.as_ref();
+        let default = field.default.as_ref().or(place.tag_default.as_ref());
         let default = default.map(|text| default_value::literal(sql, &domain, text));
         Ok(WantedColumn {
             column: Column {

@@ -21,6 +21,7 @@ mod sql;
 mod triggers;
 mod type_change;
 mod types;
+mod variants;
 mod versions;
 
 pub use self::description::Description;

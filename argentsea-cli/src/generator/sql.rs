@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use argentsea_catalog::Dialect;
+use argentsea_catalog::{Base, Dialect};
 use argentsea_schema::__private::generated::{
     Column, Domain, Item, Nulls, Role, Spelling, Variant,
 };
@@ -59,6 +59,18 @@ impl Sql {
 
     pub fn variants(self, domain: &Domain) -> String {
         Vec::from_iter(domain.variants.iter().map(|variant| self.variant(variant))).join(", ")
+    }
+
+    /// The condition that `tag`, a value of this domain, is the variant.
+    pub fn is_tag(self, tag: &str, domain: &Domain, variant: &Variant) -> String {
+        let exactly = match variant {
+            Variant::Label(_) if domain.base(self.dialect) == Some(Base::CiText) => "::text",
+            // A script may add a label to an enum type, and cannot use it before it commits.
+            Variant::Label(_) if domain.base(self.dialect).is_none() => "::text",
+            Variant::Label(_) if self.server.pads_comparisons => self.server.exact_collation,
+            _ => "",
+        };
+        format!("{tag}{exactly} = {}", self.variant(variant))
     }
 
     /// What follows the type of a column. Keys compare exactly.

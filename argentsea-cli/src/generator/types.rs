@@ -12,6 +12,7 @@ use super::sql::Sql;
 const KEY_LEN: u32 = 200;
 const LABEL_LEN: u32 = 100;
 const DECIMAL: (u16, i16) = (38, 10);
+const U64_DIGITS: u16 = 20;
 
 pub fn domain(
     sql: Sql,
@@ -67,6 +68,7 @@ pub fn domain(
             _ if is_key => Size::Len(KEY_LEN),
             _ => Size::Any,
         },
+        (Some(Base::Numeric), _) if family == Family::U64 => Size::Digits(U64_DIGITS, 0),
         (Some(Base::Numeric), Size::Any) if server.needs_sizes => {
             Size::Digits(DECIMAL.0, DECIMAL.1)
         }
@@ -164,7 +166,7 @@ pub fn length(sql: Sql, text: &str) -> u32 {
     u32::try_from(length).unwrap_or(u32::MAX)
 }
 
-pub fn integer_range(family: Family) -> Option<RangeInclusive<i64>> {
+pub fn integer_range(family: Family) -> Option<RangeInclusive<i128>> {
     Some(match family {
         Family::U8 => 0..=u8::MAX.into(),
         Family::I8 => i8::MIN.into()..=i8::MAX.into(),
@@ -172,7 +174,8 @@ pub fn integer_range(family: Family) -> Option<RangeInclusive<i64>> {
         Family::U16 => 0..=u16::MAX.into(),
         Family::I32 => i32::MIN.into()..=i32::MAX.into(),
         Family::U32 => 0..=u32::MAX.into(),
-        Family::I64 => i64::MIN..=i64::MAX,
+        Family::I64 => i64::MIN.into()..=i64::MAX.into(),
+        Family::U64 => 0..=u64::MAX.into(),
         _ => return None,
     })
 }

@@ -78,9 +78,7 @@ fn is_unfilled(table: &Table, column: &Column, part: &Part) -> bool {
     let id = column.item.id;
     let is_required = match column.domain.nulls {
         Nulls::Never => true,
-        Nulls::WithGroup => !table
-            .witnesses(id, |other| part.slot(other).is_some())
-            .is_empty(),
+        Nulls::WithGroup => table.can_be_present(id, |other| Some(&part.slot(other)?.domain)),
         Nulls::Any => false,
     };
     is_required && column.default.is_none() && part.slot(id).is_none()
@@ -122,7 +120,7 @@ pub fn cautions(sql: Sql, old: &Model, new: &Model) -> Vec<String> {
         let (before, now) = (&slot.domain, &column.domain);
         let outcome = if type_change::is_outgrown_by(before, now) && !before.open {
             "cannot load a record with a new variant, as their enum has no `other`"
-        } else if before.nulls == Nulls::Never && now.nulls != Nulls::Never {
+        } else if before.nulls < now.nulls {
             "cannot load a record where it is NULL"
         } else if !before.open && type_change::change(now, before, sql) != TypeChange::Holds {
             "get an error for a record whose value is beyond the old type"

@@ -2,6 +2,7 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
+use syn::Member;
 
 use super::mapped::MappedField;
 use crate::input::{Field, Role, Struct};
@@ -18,8 +19,12 @@ fn runs<'m, 'a>(
     runs.flat_map(|run| run.chunks(RUN))
 }
 
-fn idents<'a>(fields: &[MappedField<'a>]) -> Vec<&'a Ident> {
-    fields.iter().map(|mapped| mapped.field.ident).collect()
+/// How an expression or a pattern names the field, which in a tuple variant is by its position.
+pub fn member(field: &Field) -> Member {
+    match field.rust_name.parse::<usize>() {
+        Ok(position) => position.into(),
+        Err(_) => field.ident.clone().into(),
+    }
 }
 
 fn is_bound_plainly(field: &Field) -> bool {
@@ -44,13 +49,10 @@ fn is_read_plainly(field: &Field) -> bool {
 /// Binds `self` to `binder`.
 pub fn bind(fields: &[MappedField]) -> TokenStream {
     let bind = |run: &[MappedField]| match run {
-        [only] if !is_bound_plainly(only.field) => {
-            let ident = only.field.ident;
-            bind_one(only, quote!(self.#ident))
-        }
+        [only] if !is_bound_plainly(only.field) => bind_one(only, only.place()),
         _ => {
-            let idents = idents(run);
-            quote!(__PLAIN.bind(binder, (#(&self.#idents,)*));)
+            let places = run.iter().map(MappedField::place);
+            quote!(__PLAIN.bind(binder, (#(&#places,)*));)
         }
     };
     runs(fields, is_bound_plainly).map(bind).collect()
@@ -73,8 +75,8 @@ fn or_return(outcome: &TokenStream) -> TokenStream {
     quote!(match #outcome { __a::Ok(__ok) => __ok, __a::Err(__err) => return __a::Err(__err) })
 }
 
-/// The body of `hydrate`.
-pub fn read(model: &Struct, fields: &[MappedField]) -> TokenStream {
+/// The body of `hydrate`, for the struct or variant `path`.
+pub fn read(model: &Struct, fields: &[MappedField], path: &TokenStream) -> TokenStream {
     let local = |index| Ident::new(&format!("__{index}"), Span::call_site());
     let locals = Vec::from_iter((0..fields.len()).map(local));
     let mut next = 0;
@@ -89,11 +91,13 @@ pub fn read(model: &Struct, fields: &[MappedField]) -> TokenStream {
         quote!(let #pattern = #value;)
     };
     let reads: TokenStream = runs(fields, is_read_plainly).map(read).collect();
-    let idents = idents(fields);
+    let members = fields.iter().map(|mapped| member(mapped.field));
     let skipped = (model.fields.iter()).filter(|field| matches!(field.role, Role::Skipped));
-    let defaults =
-        skipped.map(|Field { ident, ty, .. }| quote!(#ident: <#ty as __Default>::default(),));
-    quote!(#reads __a::Ok(Self { #(#idents: #locals,)* #(#defaults)* }))
+    let defaults = skipped.map(|field| {
+        let (member, ty) = (member(field), field.ty);
+        quote!(#member: <#ty as __Default>::default(),)
+    });
+    quote!(#reads __a::Ok(#path { #(#members: #locals,)* #(#defaults)* }))
 }
 
 fn read_one(mapped: &MappedField) -> TokenStream {
@@ -112,16 +116,16 @@ fn read_one(mapped: &MappedField) -> TokenStream {
 pub fn refill(fields: &[MappedField]) -> TokenStream {
     let refill = |run: &[MappedField]| match run {
         [only] if !is_refilled_plainly(only.field) => {
-            let (ident, via, key_use) = (only.field.ident, only.via(), only.key_use());
-            let refill = quote!(#via::refill(reader, &mut self.#ident #key_use));
+            let (place, via, key_use) = (only.place(), only.via(), only.key_use());
+            let refill = quote!(#via::refill(reader, &mut #place #key_use));
             match only.field.has("skip") {
                 true => quote!(if reader.skips() { __a::Ok(()) } else { #refill }),
                 false => refill,
             }
         }
         _ => {
-            let idents = idents(run);
-            quote!(__PLAIN.refill(reader, (#(&mut self.#idents,)*)))
+            let places = run.iter().map(MappedField::place);
+            quote!(__PLAIN.refill(reader, (#(&mut #places,)*)))
         }
     };
     match &Vec::from_iter(runs(fields, is_refilled_plainly).map(refill))[..] {

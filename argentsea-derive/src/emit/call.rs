@@ -20,7 +20,8 @@ pub fn expand(parsed: &Call, found: &FoundCall) -> Result<TokenStream> {
     let shape = shape::emit(call, &fields)?;
     let binder = access::bind(&fields);
     let plain = model::plain(input, &quote!(::argentsea::Call));
-    let blame = model::blame(call, &fields, quote!(::argentsea::Call));
+    let checks = model::checks(&fields, &quote!(<Self as ::argentsea::Call>::SHAPE));
+    let blame = model::blame(input, &quote!(#name #type_generics), &checks);
 
     let this = model::with_lifetime(input, &parse_quote!('static));
     let declared = call.attrs.any("returns").or(call.attrs.any("output"));

@@ -102,7 +102,7 @@ pub fn call(input: &DeriveInput, error: Error) -> TokenStream {
         return error.into_compile_error();
     }
     let reply = match Attrs::parse(&input.attrs, Target::Call) {
-        Ok(attrs) => reply_in(&attrs, Dialect::Postgres),
+        Ok(attrs) => reply_in(input, &attrs, Dialect::Postgres),
         Err(_) => quote!(()),
     };
     beside(

@@ -18,3 +18,4 @@ pub mod state;
 mod table;
 mod type_override;
 mod underline;
+pub mod variants;

@@ -6,7 +6,7 @@ use syn::{DeriveInput, Lifetime, Result, parse_quote};
 
 use super::mapped::{MappedField, Usage, mapped};
 use super::{access, shape, underline};
-use crate::input::{Role, Struct};
+use crate::input::{Attr, Role, Struct};
 
 /// Wraps generated items in a block that imports short names for the runtime's items. Short paths
 /// make large crates build faster.
@@ -28,21 +28,42 @@ pub fn with_lifetime(input: &DeriveInput, lifetime: &Lifetime) -> TokenStream {
     quote!(#name<#(#lifetimes),*>)
 }
 
-/// The constant through which plain fields are bound and read, given the trait that has the `SHAPE`.
-pub fn plain(input: &DeriveInput, shape_trait: &TokenStream) -> TokenStream {
+/// The type's `SHAPE`, given the trait that has it.
+pub fn shape_of(input: &DeriveInput, shape_trait: &TokenStream) -> TokenStream {
     let this = with_lifetime(input, &Lifetime::new("'static", Span::call_site()));
-    quote!(const __PLAIN: __a::Plain<{ <#this as #shape_trait>::SHAPE.width }> = __a::Plain;)
+    quote!(<#this as #shape_trait>::SHAPE)
 }
 
-/// Implements `Blame`, which underlines the field that a mismatch is about. `shape_trait` has the
-/// struct's `SHAPE`.
-pub fn blame(model: &Struct, fields: &[MappedField], shape_trait: TokenStream) -> TokenStream {
-    let name = &model.input.ident;
-    let mut generics = model.input.generics.clone();
-    generics.params.push(parse_quote!(__V: __a::Verdict));
-    let (impl_generics, _, _) = generics.split_for_impl();
-    let (_, type_generics, where_clause) = model.input.generics.split_for_impl();
+/// The constant through which plain fields are bound and read, given the trait that has the `SHAPE`.
+pub fn plain(input: &DeriveInput, shape_trait: &TokenStream) -> TokenStream {
+    let shape = shape_of(input, shape_trait);
+    quote!(const __PLAIN: __a::Plain<{ #shape.width }> = __a::Plain;)
+}
 
+/// Implements `Blame` for `blamer`, with `checks` that underline the field that a mismatch is about.
+pub fn blame(input: &DeriveInput, blamer: &TokenStream, checks: &TokenStream) -> TokenStream {
+    let mut generics = input.generics.clone();
+    generics.params.push(parse_quote!(__V: __a::Verdict));
+    let (impl_generics, _, where_clause) = generics.split_for_impl();
+    quote! {
+        #[automatically_derived]
+        impl #impl_generics __a::Blame<__V> for #blamer #where_clause {
+            const CHECK: () = { #checks };
+        }
+    }
+}
+
+/// The checks of the fields of `shape`, and of the models in them.
+pub fn checks(fields: &[MappedField], shape: &TokenStream) -> TokenStream {
+    let nested = fields
+        .iter()
+        .filter(|mapped| matches!(mapped.field.role, Role::Flatten | Role::Children { .. }))
+        .map(blamer);
+    let own = own_checks(fields, shape);
+    quote!(#(let () = <#nested as __a::Blame<__V>>::CHECK;)* #own)
+}
+
+pub fn own_checks(fields: &[MappedField], shape: &TokenStream) -> TokenStream {
     let columns = fields
         .iter()
         .flat_map(|mapped| mapped.field.names.iter().map(move |_| mapped));
@@ -54,19 +75,9 @@ pub fn blame(model: &Struct, fields: &[MappedField], shape_trait: TokenStream) -
             quote!(fault, #index),
         )
     });
-    let nested = fields
-        .iter()
-        .filter(|mapped| matches!(mapped.field.role, Role::Flatten | Role::Children { .. }))
-        .map(blamer);
     quote! {
-        #[automatically_derived]
-        impl #impl_generics __a::Blame<__V> for #name #type_generics #where_clause {
-            const CHECK: () = {
-                #(let () = <#nested as __a::Blame<__V>>::CHECK;)*
-                if let __a::Some(fault) = __a::Mismatch::within(__V::MISMATCH, <Self as #shape_trait>::SHAPE) {
-                    #(#own;)*
-                }
-            };
+        if let __a::Some(fault) = __a::Mismatch::within(__V::MISMATCH, #shape) {
+            #(#own;)*
         }
     }
 }
@@ -82,23 +93,64 @@ fn blamer(mapped: &MappedField) -> TokenStream {
     tokens
 }
 
+/// The expressions and statements in the impls of a `Model`.
+pub struct Bodies {
+    pub shape: TokenStream,
+    pub bind: TokenStream,
+    pub read: TokenStream,
+    pub refill: TokenStream,
+    pub checks: TokenStream,
+}
+
 /// The impls that make a struct a `Model`.
 pub fn impls(model: &Struct, fields: &[MappedField]) -> Result<TokenStream> {
-    let name = &model.input.ident;
-    let generics = &model.input.generics;
+    let is_call_too = routine(model).is_some();
+    let own_shape = match is_call_too {
+        true => shape_of(model.input, &quote!(::argentsea::Model)),
+        false => quote!(<Self as ::argentsea::Model>::SHAPE),
+    };
+    let bodies = Bodies {
+        shape: shape::emit(model, fields)?,
+        bind: access::bind(fields),
+        read: access::read(model, fields, &quote!(Self)),
+        refill: access::refill(fields),
+        checks: checks(fields, &own_shape),
+    };
+    Ok(impls_of(model.input, bodies, is_call_too))
+}
+
+/// The attribute that makes a model a call too.
+fn routine<'a>(model: &'a Struct) -> Option<&'a Attr> {
+    model.attrs.any("routine").or(model.attrs.any("statement"))
+}
+
+pub fn impls_of(input: &DeriveInput, bodies: Bodies, is_call_too: bool) -> TokenStream {
+    let (name, generics) = (&input.ident, &input.generics);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    let shape = shape::emit(model, fields)?;
-    let binder = access::bind(fields);
-    let plain = plain(model.input, &quote!(::argentsea::Model));
-    let blame = blame(model, fields, quote!(::argentsea::Model));
+    let Bodies {
+        shape,
+        bind: binder,
+        read,
+        refill,
+        checks,
+    } = bodies;
+    let plain = plain(input, &quote!(::argentsea::Model));
+    // `#[derive(Call)]` implements `Blame` for the struct itself.
+    let this = quote!(#name #type_generics);
+    let (blamer, blame) = match is_call_too {
+        true => (
+            quote!(::std::boxed::Box<Self>),
+            blame(input, &quote!(::std::boxed::Box<#this>), &checks),
+        ),
+        false => (quote!(Self), blame(input, &this, &checks)),
+    };
 
     let row: Lifetime = parse_quote!('__row);
-    let borrowed = with_lifetime(model.input, &row);
+    let borrowed = with_lifetime(input, &row);
     let lifetimes = generics.lifetimes().map(|param| &param.lifetime);
     let params = generics.lifetimes();
-    let (read, refill) = (access::read(model, fields), access::refill(fields));
     let owned = (generics.params.is_empty()).then(|| quote!(impl __a::Owned for #name {}));
-    Ok(quote! {
+    quote! {
         #[automatically_derived]
         impl #impl_generics ::argentsea::Model for #name #type_generics #where_clause {
             const SHAPE: &'static __a::Shape = #shape;
@@ -108,7 +160,7 @@ pub fn impls(model: &Struct, fields: &[MappedField]) -> Result<TokenStream> {
         impl #impl_generics __a::Record for #name #type_generics #where_clause {
             const LAYOUT: __a::Layout = __a::Layout::Model(<Self as ::argentsea::Model>::SHAPE);
             type Borrowed<#row> = #borrowed;
-            type Blamer<__V: __a::Verdict> = Self;
+            type Blamer<__V: __a::Verdict> = #blamer;
 
             fn bind_row<'__v>(&'__v self, binder: &mut __a::Binder<'__v, '_>) {
                 #binder
@@ -132,9 +184,16 @@ pub fn impls(model: &Struct, fields: &[MappedField]) -> Result<TokenStream> {
         #owned
         #plain
         #blame
-    })
+    }
 }
 
 pub fn expand(parsed: &Struct) -> Result<TokenStream> {
-    Ok(scoped(impls(parsed, &mapped(parsed, Usage::Stored))?))
+    let mut items = impls(parsed, &mapped(parsed, Usage::Stored))?;
+    if let Some(routine) = routine(parsed) {
+        let this = with_lifetime(parsed.input, &parse_quote!('static));
+        items.extend(quote_spanned! {routine.span=>
+            const _: [bool; 2] = <#this as ::argentsea::Call>::IDEMPOTENT;
+        });
+    }
+    Ok(scoped(items))
 }

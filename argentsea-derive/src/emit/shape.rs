@@ -22,6 +22,11 @@ enum Sharing<'a> {
 
 /// An expression for a reference to the runtime's `Shape`.
 pub fn emit(model: &Struct, fields: &[MappedField]) -> Result<TokenStream> {
+    named(&model.input.ident.unraw().to_string(), model, fields)
+}
+
+/// The same under another name than the struct's.
+pub fn named(name: &str, model: &Struct, fields: &[MappedField]) -> Result<TokenStream> {
     let (mut known, mut templates) = (Vec::new(), Vec::new());
     let (mut labels, mut by_dialect) = (String::new(), ByDialect::<PackedList>::default());
     let has_docs = fields
@@ -56,7 +61,6 @@ pub fn emit(model: &Struct, fields: &[MappedField]) -> Result<TokenStream> {
         let message = "a struct can have at most 8,192 different fields, and 4 MiB each of names and doc comments";
         return Err(Error::new(ident.span(), message));
     };
-    let name = ident.unraw().to_string();
     let fields = format!("{name:?}, {labels:?}, [({postgres}), ({sqlserver})], ({docs})");
     let fields = packed_list::tokens(&fields)?;
     Ok(quote!(&__a::Shape::new(::core::module_path!(), #fields, &[#(#templates),*])))
@@ -86,7 +90,7 @@ fn template(mapped: &MappedField, column: usize) -> TokenStream {
             let prefixes = quote!([#(__a::Name(#prefixes, #hashes)),*]);
             quote!(__a::FieldInfo::of(__a::Role::Children { row: #via::ROW, prefixes: #prefixes }))
         }
-        _ => quote!(#via::INFO),
+        _ => (mapped.template.clone()).unwrap_or_else(|| quote!(#via::INFO)),
     };
     let key = match field.role {
         _ if field.own_key && is_shard => Some(quote!(OwnShard)),

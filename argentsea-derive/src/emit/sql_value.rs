@@ -88,7 +88,7 @@ fn numbered(input: &DeriveInput, parsed: &Enum, repr: &Ident) -> Bodies {
         .any(|width| repr == width)
         && !matches!(other, OtherVariant::Keeps(_));
     let numbers = other_variant::numbers(other, data, repr);
-    let unpinned = numbering::unpinned(name, data, other);
+    let unpinned = numbering::unpinned(parsed.name, data, other);
     let numbering = numbering::emit(variants, &parsed.variant_attrs, &unpinned);
     let (or_other, fallback) = other_variant::kind(
         other,

@@ -60,9 +60,19 @@ pub enum Target {
     Enum,
     Variant,
     Newtype,
+    ModelEnum,
+    ModelVariant,
 }
 
 impl Target {
+    fn is_sort_of_any(self, targets: &[Self]) -> bool {
+        match self {
+            Self::ModelEnum => targets.contains(&Self::Enum),
+            Self::ModelVariant => targets.contains(&Self::Variant),
+            _ => false,
+        }
+    }
+
     fn noun(self) -> &'static str {
         match self {
             Self::Model => "a `Model`",
@@ -72,6 +82,8 @@ impl Target {
             Self::Enum => "an enum",
             Self::Variant => "a variant",
             Self::Newtype => "a newtype",
+            Self::ModelEnum => "an enum that is a `Model`",
+            Self::ModelVariant => "a variant of a `Model`",
         }
     }
 }
@@ -110,25 +122,37 @@ const VOCABULARY: &[(&str, Form, Reach, &[Target])] = {
             "rename_all",
             Form::Text,
             PerDialect,
-            &[Model, State, Call, Enum],
+            &[Model, State, Call, Enum, ModelEnum],
         ),
-        ("rename", Form::Text, PerDialect, &[Field, Variant]),
+        ("rename_all_fields", Form::Text, PerDialect, &[ModelEnum]),
+        ("tag", Form::Text, PerDialect, &[ModelEnum]),
+        (
+            "rename",
+            Form::Text,
+            PerDialect,
+            &[Field, Variant, ModelVariant],
+        ),
         ("key", Form::Key, PerDialect, &[Field]),
         ("primary", Form::Flag, Always, &[Field]),
         ("shard", Form::Text, PerDialect, &[Field]),
         ("ignore_case", Form::Switch, PerDialect, &[Field]),
         ("flatten", Form::Flag, Always, &[Field]),
         ("children", Form::Flag, Always, &[Field]),
-        ("prefix", Form::Text, PerDialect, &[Field]),
+        ("prefix", Form::Text, PerDialect, &[Field, ModelVariant]),
         ("skip", Form::Flag, PerDialect, &[Field]),
-        ("len", Form::Number, PerDialect, &[Field]),
+        ("len", Form::Number, PerDialect, &[Field, ModelEnum]),
         ("precision", Form::Number, PerDialect, &[Field]),
         ("scale", Form::Number, PerDialect, &[Field]),
-        ("sql_type", Form::Text, PerDialect, &[Field]),
+        ("sql_type", Form::Text, PerDialect, &[Field, ModelEnum]),
         ("truncate", Form::Flag, PerDialect, &[Field]),
         ("default", Form::Text, PerDialect, &[Field]),
-        ("was", Form::Names, PerDialect, &[Field, Variant]),
-        ("other", Form::Flag, Always, &[Variant]),
+        (
+            "was",
+            Form::Names,
+            PerDialect,
+            &[Field, Variant, ModelEnum, ModelVariant],
+        ),
+        ("other", Form::Flag, Always, &[Variant, ModelVariant]),
     ]
 };
 
@@ -267,7 +291,8 @@ impl Attrs {
             return Err(Error::new(span, unknown(&word, target)));
         };
         if !targets.contains(&target) {
-            let places: Vec<_> = targets.iter().map(|target| target.noun()).collect();
+            let places = targets.iter().filter(|it| !it.is_sort_of_any(targets));
+            let places: Vec<_> = places.map(|target| target.noun()).collect();
             let (places, here) = (one_of(&places), target.noun());
             return Err(Error::new(
                 span,
@@ -347,9 +372,12 @@ fn read_value(meta: &ParseNestedMeta, form: Form) -> Result<Value> {
 
 fn field_path(input: ParseStream) -> Result<LitStr> {
     let span = input.span();
-    let steps = Punctuated::<_, Token![.]>::parse_separated_nonempty_with(input, Ident::parse_any)?;
-    let steps = Vec::from_iter(steps.iter().map(|step| step.unraw().to_string()));
-    Ok(LitStr::new(&steps.join("."), span))
+    let step = |input: ParseStream| match input.peek(LitInt) {
+        true => Ok(input.parse::<LitInt>()?.to_string()),
+        false => Ok(Ident::parse_any(input)?.unraw().to_string()),
+    };
+    let steps = Punctuated::<_, Token![.]>::parse_separated_nonempty_with(input, step)?;
+    Ok(LitStr::new(&Vec::from_iter(steps).join("."), span))
 }
 
 fn one_of(choices: &[&str]) -> String {

@@ -40,8 +40,8 @@ impl<'a> Call<'a> {
     /// The type that `query` gives, which must be the same in these dialects.
     pub fn reply(&self, dialects: &[Dialect]) -> Result<TokenStream> {
         match dialects {
-            [] => Ok(any_reply(&self.model.attrs)),
-            _ => reply_type(&self.model.attrs, dialects),
+            [] => Ok(any_reply(self.model.input, &self.model.attrs)),
+            _ => reply_type(self.model.input, &self.model.attrs, dialects),
         }
     }
 }
@@ -57,10 +57,10 @@ fn scope(attrs: &Attrs) -> Result<Scope> {
 }
 
 /// What `query` gives: the rows, the output values, or a pair of the two.
-pub fn reply_in(attrs: &Attrs, dialect: Dialect) -> TokenStream {
+pub fn reply_in(call: &DeriveInput, attrs: &Attrs, dialect: Dialect) -> TokenStream {
     let declared = |name| {
         let mut ty = attrs.get(name, dialect)?.ty()?.clone();
-        MakeStatic.visit_type_mut(&mut ty);
+        MakeStatic(call).visit_type_mut(&mut ty);
         Some::<Type>(ty)
     };
     match (declared("returns"), declared("output")) {
@@ -71,14 +71,16 @@ pub fn reply_in(attrs: &Attrs, dialect: Dialect) -> TokenStream {
 }
 
 /// The reply in whatever dialect declares one.
-fn any_reply(attrs: &Attrs) -> TokenStream {
+fn any_reply(call: &DeriveInput, attrs: &Attrs) -> TokenStream {
     let declared = attrs.any("returns").or(attrs.any("output"));
     let dialect = declared.and_then(|attr| attr.dialect);
-    reply_in(attrs, dialect.unwrap_or(Dialect::Postgres))
+    reply_in(call, attrs, dialect.unwrap_or(Dialect::Postgres))
 }
 
-fn reply_type(attrs: &Attrs, dialects: &[Dialect]) -> Result<TokenStream> {
-    let mut replies = dialects.iter().map(|dialect| reply_in(attrs, *dialect));
+fn reply_type(call: &DeriveInput, attrs: &Attrs, dialects: &[Dialect]) -> Result<TokenStream> {
+    let mut replies = dialects
+        .iter()
+        .map(|dialect| reply_in(call, attrs, *dialect));
     let reply = replies.next().unwrap_or_else(|| quote!(()));
     match replies.find(|other| other.to_string() != reply.to_string()) {
         Some(other) => Err(Error::new_spanned(
@@ -92,10 +94,19 @@ fn reply_type(attrs: &Attrs, dialects: &[Dialect]) -> Result<TokenStream> {
 }
 
 /// Replaces each lifetime in a reply's type with `'static`. `for_each` later puts in the row's
-/// lifetime.
-struct MakeStatic;
+/// lifetime. It also spells out `Self`, since the type is used outside the call's impls.
+struct MakeStatic<'a>(&'a DeriveInput);
 
-impl VisitMut for MakeStatic {
+impl VisitMut for MakeStatic<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        if matches!(ty, Type::Path(path) if path.path.is_ident("Self")) {
+            let (name, lifetimes) = (&self.0.ident, self.0.generics.lifetimes());
+            let lifetimes = lifetimes.map(|param| &param.lifetime);
+            *ty = parse_quote!(#name<#(#lifetimes),*>);
+        }
+        visit_mut::visit_type_mut(self, ty);
+    }
+
     fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
         *lifetime = Lifetime::new("'static", lifetime.span());
     }

@@ -55,7 +55,12 @@ impl Casing {
 
     /// The casing of a struct's fields in a dialect.
     pub fn of_fields(attrs: &Attrs, dialect: Dialect) -> Result<Self> {
-        match (attrs.text("rename_all", dialect), dialect) {
+        Self::from(attrs, "rename_all", dialect)
+    }
+
+    /// The casing that an attribute names, or else the dialect's own.
+    pub fn from(attrs: &Attrs, attribute: &str, dialect: Dialect) -> Result<Self> {
+        match (attrs.text(attribute, dialect), dialect) {
             (Some(name), _) => Self::parse(name),
             (None, Dialect::Postgres) => Ok(Self::UNCHANGED),
             (None, Dialect::SqlServer) => Ok(PASCAL),
@@ -64,6 +69,11 @@ impl Casing {
 
     pub fn name(self, name: &str) -> String {
         (self.convert)(name)
+    }
+
+    /// Converts the name of an enum or a variant as if it were a field's.
+    pub fn type_name(self, name: &str) -> String {
+        self.name(&name.to_snake_case())
     }
 
     /// Converts a prefix, keeping the break between it and the name that follows.

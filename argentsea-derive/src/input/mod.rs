@@ -18,6 +18,7 @@ mod structure;
 mod suggest;
 mod table;
 mod type_override;
+mod variants;
 
 pub use self::attr::{Attr, Attrs, Target};
 pub use self::by_dialect::{ByDialect, try_by_dialect};
@@ -33,3 +34,4 @@ pub use self::state::{MAX_NAME, State, Table};
 pub use self::structure::Struct;
 pub use self::suggest::nearest;
 pub use self::type_override::TypeOverride;
+pub use self::variants::{Split, Variant, Variants};

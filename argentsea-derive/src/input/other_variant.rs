@@ -21,8 +21,8 @@ impl<'a> OtherVariant<'a> {
             found = match (attrs.any("other"), &variant.fields, found) {
                 (None, Fields::Unit, _) => found,
                 (None, fields, _) => {
-                    let message = "a variant is stored as its name or number alone, so it cannot have fields; \
-                                   store such an enum as `Json`";
+                    let message = "a `SqlValue` is stored as its name or number alone; for an enum with data, \
+                                   derive `Model`, and mark the field that holds it `#[argentsea(flatten)]`";
                     return Err(Error::new_spanned(fields, message));
                 }
                 (Some(attr), _, Self::Unit(first) | Self::Keeps(first)) => {

@@ -22,7 +22,7 @@ impl Role {
                 "a `ShardKey`",
                 "key primary shard ignore_case len precision scale sql_type was",
             ),
-            Self::Flatten => ("`flatten`", "flatten prefix was"),
+            Self::Flatten => ("`flatten`", "flatten prefix default was"),
             Self::Children { .. } => (
                 "`children`",
                 "children rename prefix len precision scale sql_type truncate default was",

@@ -17,6 +17,8 @@ pub enum SqlValue<'a> {
 }
 
 pub struct Enum<'a> {
+    /// Its name in messages.
+    pub name: &'a Ident,
     pub data: &'a DataEnum,
     /// The variants that have a label or a number of their own.
     pub variants: Vec<&'a Ident>,
@@ -32,7 +34,9 @@ impl<'a> SqlValue<'a> {
             return Err(Error::new_spanned(param, message));
         }
         let only_field = match &input.data {
-            Data::Enum(data) => return enumeration(input, data),
+            Data::Enum(data) => {
+                return enumeration(input, data, &input.ident, [Target::Enum, Target::Variant]);
+            }
             Data::Struct(data) if data.fields.len() == 1 => data.fields.iter().next(),
             _ => None,
         };
@@ -43,20 +47,33 @@ impl<'a> SqlValue<'a> {
         Attrs::parse(&field.attrs, Target::Newtype)?;
         Ok(Self::Newtype(field))
     }
+
+    /// The tag of the enum `name`, from a copy of it without the fields of its variants.
+    pub fn of_tag(input: &'a DeriveInput, name: &'a Ident) -> Result<Self> {
+        let Data::Enum(data) = &input.data else {
+            return Self::parse(input);
+        };
+        enumeration(input, data, name, [Target::ModelEnum, Target::ModelVariant])
+    }
 }
 
-fn enumeration<'a>(input: &DeriveInput, data: &'a DataEnum) -> Result<SqlValue<'a>> {
+fn enumeration<'a>(
+    input: &DeriveInput,
+    data: &'a DataEnum,
+    name: &'a Ident,
+    [of_enum, of_variant]: [Target; 2],
+) -> Result<SqlValue<'a>> {
     if data.variants.is_empty() {
         return Err(Error::new(
-            input.ident.span(),
+            name.span(),
             "an enum with no variants has nothing to store",
         ));
     }
-    let attrs = Attrs::parse(&input.attrs, Target::Enum)?;
+    let attrs = Attrs::parse(&input.attrs, of_enum)?;
     let variant_attrs = data
         .variants
         .iter()
-        .map(|variant| Attrs::parse(&variant.attrs, Target::Variant));
+        .map(|variant| Attrs::parse(&variant.attrs, of_variant));
     let variant_attrs = variant_attrs.collect::<Result<Vec<_>>>()?;
     let other = OtherVariant::find(data, &variant_attrs)?;
     let (variants, variant_attrs): (Vec<_>, Vec<_>) = (data.variants.iter())
@@ -65,23 +82,25 @@ fn enumeration<'a>(input: &DeriveInput, data: &'a DataEnum) -> Result<SqlValue<'
         .filter(|(variant, _)| other.is_stored(variant))
         .unzip();
     let parsed = Enum {
+        name,
         data,
         variants,
         variant_attrs,
         other,
     };
     let all = || {
-        attrs
-            .iter()
-            .chain(parsed.variant_attrs.iter().flat_map(Attrs::iter))
-            .filter(|attr| attr.name != "other")
+        let of_variants = parsed.variant_attrs.iter().flat_map(Attrs::iter);
+        (attrs.iter().filter(|attr| attr.name == "rename_all"))
+            .chain(of_variants.filter(|attr| matches!(attr.name, "rename" | "was")))
     };
 
     let Some(repr) = integer_repr(input)? else {
-        if let Some(attr) = all().find(|attr| attr.dialect.is_some() || attr.name == "was") {
-            return Err(attr.error(match attr.name {
-                "was" => "this variant is stored by name; keep its old label with `rename`",
-                _ => "a label is stored data, so it is the same in both dialects",
+        if let Some(attr) = all().find(|attr| attr.dialect.is_some() || attr.texts().len() > 1) {
+            return Err(attr.error(match attr.dialect {
+                Some(_) => "a label is stored data, so it is the same in both dialects",
+                None => {
+                    "this variant is stored under the first name that it had; give only that one"
+                }
             }));
         }
         let labels = labels(&parsed, &attrs)?;
@@ -96,6 +115,12 @@ fn enumeration<'a>(input: &DeriveInput, data: &'a DataEnum) -> Result<SqlValue<'
     Ok(SqlValue::Numbered(parsed, repr))
 }
 
+/// The name that a variant's label and columns come from, which a rename does not change.
+pub fn stored_name(variant: &Ident, attrs: &Attrs) -> String {
+    let was = attrs.any("was").and_then(Attr::text);
+    was.map_or_else(|| variant.unraw().to_string(), |was| was.value())
+}
+
 fn labels(parsed: &Enum, attrs: &Attrs) -> Result<Vec<String>> {
     let casing = attrs.any("rename_all").and_then(Attr::text);
     let casing = casing.map_or(Ok(Casing::UNCHANGED), Casing::parse)?;
@@ -103,7 +128,7 @@ fn labels(parsed: &Enum, attrs: &Attrs) -> Result<Vec<String>> {
     for (variant, attrs) in parsed.variants.iter().zip(&parsed.variant_attrs) {
         let label = match attrs.any("rename").and_then(Attr::text) {
             Some(label) => label.value(),
-            None => casing.name(&variant.unraw().to_string()),
+            None => casing.name(&stored_name(variant, attrs)),
         };
         if labels.contains(&label) || label.ends_with(' ') {
             let message =
@@ -130,8 +155,9 @@ fn integer_repr(input: &DeriveInput) -> Result<Option<Ident>> {
                     return Ok(Some(ident.clone()));
                 }
                 "u64" | "u128" | "i128" | "usize" | "isize" => {
-                    let message =
-                        format!("no SQL type holds every `{ident}`; use `i16`, `i32` or `i64`");
+                    let message = format!(
+                        "a variant's number is stored in at most a `bigint`, which does not hold every `{ident}`; use `i16`, `i32` or `i64`"
+                    );
                     return Err(Error::new(ident.span(), message));
                 }
                 _ => {}

@@ -1,6 +1,7 @@
 //! A struct with its fields read, and its key found.
 
-use syn::{Data, DeriveInput, Error, Fields, GenericParam, Result};
+use proc_macro2::{TokenStream, TokenTree};
+use syn::{Attribute, Data, DeriveInput, Error, Fields, GenericParam, Result};
 
 use super::attr::{Attrs, Target};
 use super::by_dialect::try_by_dialect;
@@ -19,18 +20,22 @@ impl<'a> Struct<'a> {
         let fields = match &input.data {
             Data::Struct(data) if !matches!(data.fields, Fields::Unnamed(_)) => &data.fields,
             _ => {
-                let message = "this derive needs a struct with named fields; \
-                               for an enum or a newtype, derive `SqlValue`";
+                let message = match input.data {
+                    Data::Enum(_) => {
+                        "this derive needs a struct with named fields; derive `Model` for the enum, \
+                         and put it in a field with `#[argentsea(flatten)]`"
+                    }
+                    _ => {
+                        "this derive needs a struct with named fields; for a newtype, derive `SqlValue`"
+                    }
+                };
                 return Err(Error::new(input.ident.span(), message));
             }
         };
-        let mut params = input.generics.params.iter();
-        if let Some(param) = params.find(|param| !matches!(param, GenericParam::Lifetime(_))) {
-            let message = "each field is checked against one SQL type, so the struct cannot be \
-                           generic; use a concrete type";
-            return Err(Error::new_spanned(param, message));
-        }
-        let attrs = Attrs::parse(&input.attrs, target)?;
+        refuse_generics(input)?;
+        let is_call_too = target == Target::Model && input.attrs.iter().any(names_routine);
+        let vocabulary = if is_call_too { Target::Call } else { target };
+        let attrs = Attrs::parse(&input.attrs, vocabulary)?;
         let casings = try_by_dialect(|dialect| Casing::of_fields(&attrs, dialect))?;
         let fields = fields
             .iter()
@@ -175,4 +180,32 @@ impl<'a> Struct<'a> {
         }
         Ok(())
     }
+}
+
+pub fn refuse_generics(input: &DeriveInput) -> Result<()> {
+    let mut params = input.generics.params.iter();
+    let Some(param) = params.find(|param| !matches!(param, GenericParam::Lifetime(_))) else {
+        return Ok(());
+    };
+    let noun = match input.data {
+        Data::Enum(_) => "enum",
+        _ => "struct",
+    };
+    let message = format!(
+        "each field is checked against one SQL type, so the {noun} cannot be generic; use a concrete type"
+    );
+    Err(Error::new_spanned(param, message))
+}
+
+/// Whether the attribute is a call's. A derive is not told which others the struct has.
+fn names_routine(attribute: &Attribute) -> bool {
+    fn has_it(tokens: TokenStream) -> bool {
+        tokens.into_iter().any(|token| match token {
+            TokenTree::Ident(word) => word == "routine" || word == "statement",
+            TokenTree::Group(group) => has_it(group.stream()),
+            _ => false,
+        })
+    }
+    let list = attribute.meta.require_list();
+    attribute.path().is_ident("argentsea") && list.is_ok_and(|list| has_it(list.tokens.clone()))
 }

@@ -185,6 +185,11 @@ impl<'a, 's> Binder<'a, 's> {
         }
     }
 
+    /// Refuses the next value.
+    pub(super) fn refuse(&mut self, error: ValueError) {
+        self.fail(self.next, error);
+    }
+
     pub(super) fn key_part(&mut self, value: Value<'a>) {
         self.care.is_key = true;
         self.value(value);

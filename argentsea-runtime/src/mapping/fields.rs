@@ -17,7 +17,7 @@ use super::{
     note = "mark a `Model` with `#[argentsea(flatten)]`, a `Vec` of them with `#[argentsea(children)]` \
             and a `ShardKey` with `#[argentsea(key = \"...\")]`",
     note = "derive `SqlValue` for an enum or a newtype; \
-            types from `chrono`, `uuid`, `rust_decimal` and `serde_json` need the feature of that name"
+            types from `chrono`, `jiff`, `time`, `uuid`, `rust_decimal` and `serde_json` need the feature of that name"
 )]
 pub trait Field<'r>: Sized {
     /// What the check knows of it.
@@ -59,7 +59,7 @@ impl<'r, T: FromValue<'r>> Field<'r> for T {
     note = "mark a `Model` with `#[argentsea(flatten)]`, a list of them with `#[argentsea(children)]` \
             and a `ShardKey` with `#[argentsea(key = \"...\")]`",
     note = "derive `SqlValue` for an enum or a newtype; \
-            types from `chrono`, `uuid`, `rust_decimal` and `serde_json` need the feature of that name"
+            types from `chrono`, `jiff`, `time`, `uuid`, `rust_decimal` and `serde_json` need the feature of that name"
 )]
 pub trait Param {
     /// What the check knows of it.

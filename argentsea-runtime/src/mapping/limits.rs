@@ -2,7 +2,7 @@
 
 use argentsea_catalog::{Base, Dialect, Size};
 
-use super::{Fallback, Input, Moment, Numeric, Slot, Span, Value, ValueError, json};
+use super::{Fallback, Infinity, Input, Moment, Numeric, Slot, Span, Value, ValueError, json};
 use crate::base::value_hash::Rules;
 
 const NANOS_PER_SECOND: u32 = 1_000_000_000;
@@ -83,6 +83,11 @@ pub(crate) fn apply<'a>(
         }
         (Value::Decimal(number), Size::Digits(precision, scale)) => {
             within_digits(number, precision, scale)?;
+        }
+        _ if dialect == Dialect::SqlServer && Infinity::of(value).is_some() => {
+            return Err(ValueError::Other(
+                "is infinite, which SQL Server cannot hold",
+            ));
         }
         (Value::Time(time), _) => {
             let fraction = (time % u64::from(NANOS_PER_SECOND)) as u32;

@@ -38,6 +38,7 @@ mod table;
 mod types;
 mod value;
 mod value_error;
+mod variants;
 
 pub use binder::{Bind, Binder};
 pub(crate) use binder::{ParamSink, Subject};
@@ -65,11 +66,12 @@ pub use shape::{FieldInfo, KeyRole, Layout, Name, Notes, Part, Refinement, Role,
 pub use signature::{Command, Direction, Form, Reply, ResultSet, Signature, Slot, Source};
 pub use sql_value::{FromValue, SqlValue};
 pub use table::{Table, require_fresh};
+pub(crate) use types::Infinity;
 #[cfg(feature = "serde_json")]
 pub use types::Json;
 #[cfg(any(feature = "storage", feature = "cluster"))]
 pub(crate) use types::StoredEtag;
-pub use types::{Interval, label_of};
+pub use types::{Interval, MaybeInfinite, label_of};
 pub use value::{Fallback, Value};
 pub(crate) use value::{Items, List, Moment, Numeric, Span};
 pub use value_error::ValueError;

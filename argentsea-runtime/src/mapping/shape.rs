@@ -168,12 +168,14 @@ pub struct Shape {
     pub width: usize,
     /// Whether its derive failed. Nothing is checked against it, so that one mistake is one error.
     pub(crate) broken: bool,
-    labels: &'static str,
+    pub(super) labels: &'static str,
     /// By dialect.
     pub(super) fields: [Members; 2],
     /// The fields' doc comments with their `text_hash`, or nothing if none has any.
-    docs: Members,
+    pub(super) docs: Members,
     pub(super) templates: &'static [FieldInfo],
+    /// For an enum, as [`Self::of_enum`] takes them.
+    pub(super) tags: Option<&'static [usize]>,
 }
 
 impl Shape {
@@ -211,6 +213,7 @@ impl Shape {
             fields,
             docs,
             templates,
+            tags: None,
         }
     }
 

@@ -11,7 +11,7 @@ use super::{Kind, List, Value, ValueError};
     note = "mark a `Model` with `#[argentsea(flatten)]`, a list of them with `#[argentsea(children)]` \
             and a `ShardKey` with `#[argentsea(key = \"...\")]`",
     note = "derive `SqlValue` for an enum or a newtype; \
-            types from `chrono`, `uuid`, `rust_decimal` and `serde_json` need the feature of that name"
+            types from `chrono`, `jiff`, `time`, `uuid`, `rust_decimal` and `serde_json` need the feature of that name"
 )]
 pub trait SqlValue: Sized {
     #[doc(hidden)]

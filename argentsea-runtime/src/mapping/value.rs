@@ -79,6 +79,12 @@ pub struct Numeric {
 }
 
 impl Numeric {
+    #[cfg(any(feature = "postgres", feature = "rust_decimal"))]
+    pub(crate) const TOO_LONG: ValueError = ValueError::Other(
+        "has more digits than a `Decimal` holds; round it in the query, \
+         or cast it to text there and read it as a `String`",
+    );
+
     /// The same number without zeros at the end of its fraction.
     pub fn normalized(self) -> Self {
         let (mut coefficient, mut scale) = (self.coefficient, self.scale);

@@ -1,5 +1,6 @@
 //! The key formats: shared vectors, refusals, allocations and list helpers.
 
+mod alike;
 mod allocations;
 mod grain_ids;
 mod identity;

@@ -125,3 +125,114 @@ async fn borrowed_rows_allocate_nothing() {
         .unwrap();
     assert_eq!(allocations()[1..], [0; 3]);
 }
+
+#[tokio::test]
+async fn enums_with_data_allocate_nothing() {
+    #[derive(Debug, Model, PartialEq)]
+    #[argentsea(rename_all = "lowercase")]
+    enum Mood<'row> {
+        #[argentsea(prefix = "")]
+        Sad { token: Uuid },
+        #[argentsea(prefix = "")]
+        Glad {
+            name: &'row str,
+            #[argentsea(flatten)]
+            tail: Tail,
+        },
+        #[argentsea(other)]
+        Unknown(String),
+    }
+    #[derive(Debug, Model, PartialEq)]
+    struct Tail {
+        price: Decimal,
+    }
+    #[derive(Debug, Model, PartialEq)]
+    #[argentsea(tag = "mood", rename_all = "lowercase")]
+    enum Owned {
+        #[argentsea(rename = "sad")]
+        Token(Uuid),
+        #[argentsea(prefix = "", was = "Glad")]
+        Happy { name: String },
+        #[argentsea(other)]
+        Unknown(String),
+    }
+    #[derive(Model)]
+    struct Marked {
+        first: Mark,
+        #[argentsea(flatten)]
+        mood: Owned,
+        last: Mark,
+    }
+    #[derive(Model)]
+    struct View<'row> {
+        #[argentsea(rename = "first")]
+        _first: Mark,
+        #[argentsea(flatten)]
+        mood: Mood<'row>,
+        #[argentsea(rename = "last")]
+        _last: Mark,
+    }
+    macro_rules! call {
+        ($name:ident, $returns:ty $(, $ignored:literal)?) => {
+            #[derive(Call)]
+            #[argentsea(postgres(routine = "t.repeat"), returns = $returns)]
+            #[argentsea(ignore = [
+                "id", "shard", "seen", "blob", "scores", "phones_number", "phones_extension",
+                "home_city", "home_zip" $(, $ignored)?
+            ])]
+            struct $name {
+                #[argentsea(flatten)]
+                marked: Marked,
+                id: i64,
+                shard: i16,
+                price: Decimal,
+                seen: Option<DateTime<Utc>>,
+                blob: Vec<u8>,
+                scores: Vec<i32>,
+                #[argentsea(flatten, prefix = "home_")]
+                home: Option<Address>,
+                #[argentsea(children)]
+                phones: Vec<Phone>,
+                times: i32,
+                extra: Json<i32>,
+            }
+            impl $name {
+                fn new(name: &str) -> Self {
+                    Self {
+                        marked: Marked {
+                            first: Mark,
+                            mood: Owned::Happy { name: name.into() },
+                            last: Mark,
+                        },
+                        id: 1,
+                        shard: 1,
+                        price: Decimal::ONE,
+                        seen: None,
+                        blob: Vec::new(),
+                        scores: Vec::new(),
+                        home: None,
+                        phones: Vec::new(),
+                        times: 2,
+                        extra: Json(1),
+                    }
+                }
+            }
+        };
+    }
+    call!(Rows, Vec<Marked>, "price");
+    call!(Views, Vec<View<'_>>);
+
+    let db = writer(&Backend::postgres());
+    let mut rows = db.query(&Rows::new("the longer text")).await.unwrap();
+    assert_eq!(allocations()[1..], [1, 1]);
+    let call = Rows::new("short");
+    db.query_into(&call, &mut rows).await.unwrap();
+    assert_eq!(allocations(), [0; 3]);
+    assert_eq!(rows[1].mood, call.marked.mood);
+
+    let (name, price) = ("text", Decimal::ONE);
+    let tail = || Tail { price };
+    let check = |view: View<'_>| assert_eq!(view.mood, Mood::Glad { name, tail: tail() });
+    db.for_each(&Views::new(name), check).await.unwrap();
+    assert_eq!(allocations()[1..], [0; 2]);
+}

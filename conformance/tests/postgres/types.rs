@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use argentsea::{Call, Interval, Json, Model, SqlValue};
+use argentsea::{Call, Interval, Json, MaybeInfinite, Model, SqlValue};
 use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 use conformance::{Backend, Db, assert_fails};
 use rust_decimal::Decimal;
@@ -69,6 +69,9 @@ async fn integers_and_floats() {
     check!(db, "t.int8", u32, u32::MAX => "4294967295"; cannot_read "-1" => "out of range");
     check!(db, "t.oid", u32, u32::MAX => "4294967295");
     check!(db, "t.int8", i64, i64::MIN => i64::MIN, i64::MAX => i64::MAX);
+    check!(db, "t.numeric", u64, 0 => "0", u64::MAX => u64::MAX;
+        cannot_read "-1" => "out of range", "18446744073709551616" => "out of range", "1.5" => "whole number");
+    check!(db, "t.numerics", Vec<u64>, vec![10_000, 1 << 63] => "{10000,9223372036854775808}");
     check!(db, "t.float4", f32, 0.1 => "0.1", f32::NEG_INFINITY => "-Infinity");
     check!(db, "t.float8", f64, 0.1 + 0.2 => "0.30000000000000004", 5e-324 => "5e-324");
 }
@@ -77,7 +80,7 @@ async fn integers_and_floats() {
 async fn decimals_and_money() {
     let db = writer(&Backend::postgres());
     check!(db, "t.numeric", Decimal, Decimal::MAX => Decimal::MAX, parsed("0.00") => "0.00", parsed("10000") => "10000";
-        cannot_read "NaN" => "NaN", "Infinity" => "infinite", "1e29" => "more digits", "1e-29" => "more digits", "1e200" => "more digits");
+        cannot_read "NaN" => "NaN", "Infinity" => "infinite", "1e29" => "more digits", "1e-29" => "more digits", "1e200" => "cast it to text");
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..300 {
         let coefficient = (random.i128(..) >> random.u32(32..128)) / 10_i128.pow(random.u32(..9))
@@ -137,9 +140,10 @@ async fn dates_and_times() {
     check!(db, "t.timestamp", DateTime<Utc>, parsed("2024-06-01T12:00:00+02:00") => "2024-06-01 10:00:00");
     check!(db, "t.timestamptz", DateTime<Utc>, parsed("1999-12-31T23:59:59.5Z") => "1999-12-31 23:59:59.5+00";
         refuses parsed("2016-12-31T23:59:60Z") => "leap second";
-        cannot_read "-infinity" => "infinite");
+        cannot_read "-infinity" => "`argentsea::MaybeInfinite`");
     check!(db, "t.timestamptz", DateTime<FixedOffset>, parsed("2024-06-01T12:00:00+02:00") => "2024-06-01 10:00:00+00");
-    check!(db, "t.timestamptz", SystemTime, UNIX_EPOCH - Duration::from_millis(1500) => "1969-12-31 23:59:58.5+00");
+    check!(db, "t.timestamptz", SystemTime, UNIX_EPOCH - Duration::from_millis(1500) => "1969-12-31 23:59:58.5+00";
+        cannot_read "infinity" => "infinite");
     check!(db, "t.millis", DateTime<Utc>, parsed("2024-01-01T00:00:00.001Z") => "2024-01-01 00:00:00.001+00";
         refuses parsed("2024-01-01T00:00:00.0011Z") => "more than 3 digits", parsed("2024-01-01T00:00:00.000001Z") => "`#[argentsea(truncate)]`");
 
@@ -153,6 +157,38 @@ async fn dates_and_times() {
         refuses TimeDelta::MAX => "out of range"; cannot_read "1 mon" => "months");
     check!(db, "t.interval", Duration, Duration::from_secs(90_000) => "25:00:00";
         refuses Duration::from_secs(u64::MAX) => "out of range"; cannot_read "-1 sec" => "out of range");
+
+    use MaybeInfinite::{Finite, Infinity, NegativeInfinity};
+    check!(db, "t.date", MaybeInfinite<NaiveDate>, Infinity => "infinity", NegativeInfinity => "-infinity",
+        Finite(parsed("2024-02-29")) => "2024-02-29");
+    check!(db, "t.timestamp", MaybeInfinite<NaiveDateTime>, Infinity => "infinity", NegativeInfinity => "-infinity");
+    check!(db, "t.millis", MaybeInfinite<SystemTime>, Infinity => "infinity", NegativeInfinity => "-infinity",
+        Finite(UNIX_EPOCH) => "1970-01-01 00:00:00+00");
+
+    use jiff::{SignedDuration, civil};
+    check!(db, "t.date", civil::Date, civil::Date::MAX => "9999-12-31", civil::date(0, 12, 31) => "0001-12-31 BC";
+        refuses civil::Date::MIN => "out of range"; cannot_read "infinity" => "infinite", "10000-01-01" => "out of range");
+    check!(db, "t.time", civil::Time, civil::time(23, 59, 59, 999_999_000) => "23:59:59.999999";
+        cannot_read "24:00" => "out of range");
+    check!(db, "t.timestamp", civil::DateTime, parsed("1969-12-31T23:59:59.000001") => "1969-12-31 23:59:59.000001",
+        parsed("9999-12-31T23:59:59") => "9999-12-31 23:59:59");
+    check!(db, "t.timestamptz", jiff::Timestamp, parsed("1969-12-31T23:59:58.5Z") => "1969-12-31 23:59:58.5+00";
+        cannot_read "infinity" => "infinite", "10000-01-01" => "out of range");
+    check!(db, "t.interval", SignedDuration, SignedDuration::from_millis(-1500) => "-00:00:01.5";
+        refuses SignedDuration::MIN => "out of range"; cannot_read "1 mon" => "months");
+
+    use time::{Date, OffsetDateTime, PrimitiveDateTime, Time, UtcDateTime, UtcOffset};
+    let early = time::Timestamp::new(-2, 500_000_000).unwrap();
+    let east = early.to_offset(UtcOffset::from_hms(2, 0, 0).unwrap());
+    check!(db, "t.date", Date, early.date() => "1969-12-31", Date::MAX => "9999-12-31";
+        cannot_read "-infinity" => "infinite", "10000-01-01" => "out of range");
+    check!(db, "t.time", Time, early.time() => "23:59:58.5"; cannot_read "24:00" => "out of range");
+    check!(db, "t.timestamp", PrimitiveDateTime, early.date().with_time(early.time()) => "1969-12-31 23:59:58.5");
+    check!(db, "t.timestamptz", time::Timestamp, early => "1969-12-31 23:59:58.5+00");
+    check!(db, "t.timestamptz", UtcDateTime, early.to_utc() => "1969-12-31 23:59:58.5+00");
+    check!(db, "t.timestamptz", OffsetDateTime, east => "1969-12-31 23:59:58.5+00"; cannot_read "10000-01-01" => "out of range");
+    check!(db, "t.interval", time::Duration, time::Duration::milliseconds(-1500) => "-00:00:01.5";
+        refuses time::Duration::MIN => "out of range"; cannot_read "1 mon" => "months");
 }
 
 #[tokio::test]

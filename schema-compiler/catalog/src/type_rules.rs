@@ -22,6 +22,8 @@ pub enum Family {
     U32,
     /// `i64`.
     I64,
+    /// `u64`.
+    U64,
     /// `f32`.
     F32,
     /// `f64`.
@@ -67,6 +69,7 @@ impl Family {
             Self::U16 | Self::I32 => &[Int],
             Self::U32 => &[BigInt, Oid],
             Self::I64 => &[BigInt],
+            Self::U64 => &[Numeric],
             Self::F32 => &[Real],
             Self::F64 => &[Double],
             Self::Text => &[
@@ -99,7 +102,7 @@ impl Family {
             Self::F64 => ("double precision", Some("float")),
             Self::Text | Self::Char | Self::Label => ("text", Some("nvarchar")),
             Self::Bytes => ("bytea", Some("varbinary")),
-            Self::Decimal => ("numeric", Some("decimal")),
+            Self::U64 | Self::Decimal => ("numeric", Some("decimal")),
             Self::Uuid => ("uuid", Some("uniqueidentifier")),
             Self::Date => ("date", Some("date")),
             Self::Time => ("time", Some("time")),

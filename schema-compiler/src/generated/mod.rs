@@ -7,6 +7,7 @@ mod model;
 mod numbering;
 mod record;
 mod spelling;
+mod variants;
 
 pub use self::check::{generated_tables, is_named};
 pub use self::interface::{CLAIM_PARAMETERS, Interface, Rows, Value, max_parameters};
@@ -16,3 +17,4 @@ pub use self::model::{
 pub use self::numbering::current_numbers;
 pub use self::record::{Recorded, is_generated, latest_records, write_record};
 pub use self::spelling::Spelling;
+pub use self::variants::{Enclosure, VariantColumns};

@@ -6,6 +6,8 @@
 use argentsea_catalog::{Base, Dialect, Family, Size};
 use serde::{Deserialize, Serialize};
 
+use super::variants::{Enclosure, VariantColumns};
+
 pub type Id = u32;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -47,6 +49,8 @@ pub struct Table {
     /// The columns of each flattened `Option`, which are all NULL for `None`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub groups: Vec<Vec<Id>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub variants: Vec<VariantColumns>,
     pub columns: Vec<Column>,
 }
 
@@ -119,7 +123,7 @@ pub struct Domain {
 pub enum Nulls {
     #[default]
     Never,
-    /// Only when the flattened `Option` around it is `None`.
+    /// Only when the flattened `Option` around it is `None`, or its enum is another variant.
     WithGroup,
     Any,
 }
@@ -186,6 +190,7 @@ impl Model {
         let is_whole_table = |(position, table): (usize, &Table)| {
             let mut ids = table.indexes.iter().chain(&table.groups).flatten();
             ids.all(|id| has(table, id))
+                && table.has_whole_variants()
                 && table.keys().next().is_some()
                 && table.ordinal().is_some() == (position > 0)
         };
@@ -231,8 +236,11 @@ impl Table {
     }
 
     /// The columns among `known` that show whether the innermost `Option` around `id` is `Some`.
+    /// There are none for a column that is directly in a variant.
     pub fn witnesses(&self, id: Id, known: impl Fn(Id) -> bool) -> Vec<&Column> {
-        let innermost = self.groups_of(id).first().copied().unwrap_or_default();
+        let Some(&Enclosure::Option(innermost)) = self.enclosures(id).first() else {
+            return Vec::new();
+        };
         let others = innermost.iter().copied();
         others
             .filter(|other| *other != id && known(*other))
@@ -240,11 +248,11 @@ impl Table {
             .collect()
     }
 
-    /// The column's default in the table's definition. A column within a flattened `Option` has
-    /// none there, since it would turn a `None` into part of a `Some`.
+    /// The column's default in the table's definition. A column within a flattened `Option` or a
+    /// variant has none there, since it would give a value to a row that must have NULL.
     pub fn default_of<'a>(&self, column: &'a Column) -> Option<&'a str> {
         let default = column.default.as_deref();
-        default.filter(|_| self.groups_of(column.item.id).is_empty())
+        default.filter(|_| self.enclosures(column.item.id).is_empty())
     }
 }
 

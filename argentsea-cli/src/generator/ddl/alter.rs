@@ -137,7 +137,9 @@ impl Alteration<'_> {
     fn keeps_check(&self, id: Id) -> bool {
         let check = |table: &Table| self.ddl.check(table, table.column(id)?);
         let is_loose = |column| self.is_of_format_1 && self.ddl.compares_labels_loosely(column);
+        let mut tied = self.old.variants_of(id).flat_map(|it| &it.columns);
         !self.is_rebuilt(id)
+            && !tied.any(|tied| self.is_rebuilt(*tied))
             && !self.old.column(id).is_some_and(is_loose)
             && check(self.old) == check(self.new)
     }
@@ -273,26 +275,21 @@ impl Alteration<'_> {
         )
     }
 
-    /// Writes defaults into stored rows: in new columns within an `Option`, and in columns that no
+    /// Writes defaults into stored rows: in new columns within an `Option` or a variant, and in columns that no
     /// longer take NULL.
     fn backfills(&self) -> Vec<String> {
         let sql = self.ddl.sql;
         let backfill = |column: &Column| {
             let (id, default) = (column.item.id, column.default.as_ref()?);
             let (name, nulls) = (sql.name(&column.item), column.domain.nulls);
-            let witnesses = sql.names(
-                self.new
-                    .witnesses(id, |other| self.old.column(other).is_some()),
-            );
             let is_some =
-                Vec::from_iter(witnesses.iter().map(|name| format!("{name} IS NOT NULL")))
-                    .join(" OR ");
-            let condition = match (self.old.column(id), witnesses.is_empty()) {
+                (self.ddl).is_present(self.new, id, |it| Some(&self.old.column(it)?.domain));
+            let condition = match (self.old.column(id), is_some) {
                 (Some(old), _) if old.domain.nulls <= nulls => return None,
                 (Some(_), _) if nulls == Nulls::Never => format!("{name} IS NULL"),
-                (_, true) => return None,
-                (Some(_), false) => format!("{name} IS NULL AND ({is_some})"),
-                (None, false) => is_some,
+                (_, None) => return None,
+                (Some(_), Some(is_some)) => format!("{name} IS NULL AND ({is_some})"),
+                (None, Some(is_some)) => is_some,
             };
             Some(format!(
                 "UPDATE {} SET {name} = {default} WHERE {condition};",

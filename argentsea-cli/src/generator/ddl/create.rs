@@ -129,35 +129,44 @@ impl<'a> Ddl<'a> {
 
     /// The constraint that keeps out what the type allows and the field could not read.
     pub(super) fn check(&self, table: &Table, column: &Column) -> Option<String> {
+        let conditions = self.holds_its_type(column).into_iter();
+        let conditions = Vec::from_iter(conditions.chain(self.ties(table, column)));
+        let name = self.sql.ident(&self.sql.check_name(table, column));
+        let condition = conditions.join("\n        AND ");
+        (!conditions.is_empty()).then(|| format!("CONSTRAINT {name} CHECK ({condition})"))
+    }
+
+    fn holds_its_type(&self, column: &Column) -> Option<String> {
         let (sql, domain) = (self.sql, &column.domain);
         let (name, base) = (sql.name(&column.item), domain.base(sql.dialect)?);
         let is_narrower = matches!(
             domain.family,
-            Family::U8 | Family::I8 | Family::U16 | Family::U32
-        ) && matches!(base, Base::SmallInt | Base::Int | Base::BigInt);
+            Family::U8 | Family::I8 | Family::U16 | Family::U32 | Family::U64
+        ) && matches!(
+            base,
+            Base::SmallInt | Base::Int | Base::BigInt | Base::Numeric
+        );
         let range = integer_range(domain.family).filter(|_| is_narrower);
-        let condition = match (
-            domain.variants.is_empty(),
-            domain.array,
-            range.map(|range| range.into_inner()),
-        ) {
-            _ if column.role == Role::Key => return None,
-            (false, false, _) => self.is_variant(&name, column),
-            (false, true, _) => format!(
-                "array_remove({name}, NULL) <@ ARRAY[{}]::{}[]",
-                sql.variants(domain),
-                domain.type_name
-            ),
-            (true, false, Some((least, most))) => format!("{name} BETWEEN {least} AND {most}"),
-            (true, true, Some((least, most))) => {
-                format!("{least} <= ALL ({name}) AND {most} >= ALL ({name})")
-            }
-            (true, _, None) => return None,
-        };
-        Some(format!(
-            "CONSTRAINT {} CHECK ({condition})",
-            sql.ident(&sql.check_name(table, column))
-        ))
+        Some(
+            match (
+                domain.variants.is_empty(),
+                domain.array,
+                range.map(|range| range.into_inner()),
+            ) {
+                _ if column.role == Role::Key => return None,
+                (false, false, _) => self.is_variant(&name, column),
+                (false, true, _) => format!(
+                    "array_remove({name}, NULL) <@ ARRAY[{}]::{}[]",
+                    sql.variants(domain),
+                    domain.type_name
+                ),
+                (true, false, Some((least, most))) => format!("{name} BETWEEN {least} AND {most}"),
+                (true, true, Some((least, most))) => {
+                    format!("{least} <= ALL ({name}) AND {most} >= ALL ({name})")
+                }
+                (true, _, None) => return None,
+            },
+        )
     }
 
     /// Whether the column's own comparison would let through text that is no label, such as

@@ -6,5 +6,6 @@ mod guard;
 mod postgres;
 mod sqlserver;
 mod statements;
+mod variants;
 
 pub use self::create::{Ddl, REPORTER};

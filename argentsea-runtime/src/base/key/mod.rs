@@ -17,7 +17,7 @@ mod serde;
 mod shard_key;
 mod spelling;
 mod text;
-#[cfg(feature = "chrono")]
+#[cfg(any(feature = "chrono", feature = "jiff", feature = "time"))]
 mod time;
 
 pub use cursor::{KeyReader, KeyWriter};

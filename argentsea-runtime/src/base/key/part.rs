@@ -6,14 +6,14 @@ use super::{KeyError, KeyReader, KeyWriter};
 
 /// One part of a [`ShardKey`](crate::ShardKey).
 ///
-/// Implemented for `u8`, `i16`, `i32`, `i64`, `char` and `String`; with their features, for `Uuid`,
-/// `Decimal`, `NaiveDate`, `NaiveDateTime`, `DateTime<Utc>` and `TimeDelta`. Deriving `SqlValue`
-/// implements it for a newtype of one of these, and for an enum with one of those integers as its
+/// Implemented for `u8`, `i16`, `i32`, `i64`, `u64`, `char` and `String`; with their features, for
+/// `Uuid`, `Decimal`, and the dates, instants and durations of `chrono`, `jiff` and `time`. Deriving `SqlValue`
+/// implements it for a newtype of one of these, and for an enum with `u8`, `i16`, `i32` or `i64` as its
 /// `repr`. It cannot be implemented by hand.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a `ShardKey`",
     label = "the key format has no encoding for this type",
-    note = "a part is `u8`, `i16`, `i32`, `i64`, `char` or `String`; `Uuid`, `Decimal` and chrono's dates need argentsea's feature `uuid`, `rust_decimal` or `chrono`",
+    note = "a part is `u8`, `i16`, `i32`, `i64`, `u64`, `char` or `String`; `Uuid`, `Decimal` and dates need argentsea's feature `uuid`, `rust_decimal`, `chrono`, `jiff` or `time`",
     note = "for a newtype, or an enum with `#[repr(u8)]`, `i16`, `i32` or `i64`, derive `SqlValue`"
 )]
 pub trait KeyPart {
@@ -37,7 +37,7 @@ pub trait KeyPart {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be the id of a `ShardKey`",
     label = "expected one key part, or a tuple of two to four",
-    note = "a part is `u8`, `i16`, `i32`, `i64`, `char` or `String`; `Uuid`, `Decimal` and chrono's dates need argentsea's feature `uuid`, `rust_decimal` or `chrono`",
+    note = "a part is `u8`, `i16`, `i32`, `i64`, `u64`, `char` or `String`; `Uuid`, `Decimal` and dates need argentsea's feature `uuid`, `rust_decimal`, `chrono`, `jiff` or `time`",
     note = "for a newtype, or an enum with `#[repr(u8)]`, `i16`, `i32` or `i64`, derive `SqlValue`"
 )]
 pub trait KeyParts {
@@ -118,6 +118,20 @@ macro_rules! integer_parts {
 }
 
 integer_parts!(i32 = 3, u8 = 4, i16 = 5, i64 = 6);
+
+/// The format has no unsigned type this wide, so it is a decimal without places, as in its column.
+impl KeyPart for u64 {
+    const TYPE_CODE: u8 = 8;
+
+    fn write_part(&self, out: &mut KeyWriter) -> Result<(), KeyError> {
+        out.put(&u128::from(*self).to_le_bytes())
+    }
+
+    fn read_part(input: &mut KeyReader<'_>) -> Result<Self, KeyError> {
+        let number = Self::try_from(u128::from_le_bytes(input.array()?));
+        Ok(number.map_err(|_| KeyFault::Part("the key's decimal is not a `u64`"))?)
+    }
+}
 
 impl KeyPart for char {
     const TYPE_CODE: u8 = 7;

@@ -5,9 +5,7 @@ use argentsea_catalog::Base;
 use super::wire::{
     EPOCH_DAYS, EPOCH_SECONDS, JSONB_VERSION, MICROS_PER_SECOND, NUMERIC_NEGATIVE, Wire,
 };
-use crate::mapping::{Interval, Items, Moment, Numeric, Value, ValueError};
-
-const INFINITE: ValueError = ValueError::Other("is infinite, which its field's type cannot hold");
+use crate::mapping::{Infinity, Interval, Items, Moment, Numeric, Value, ValueError};
 
 #[inline]
 pub(super) fn value(wire: Wire, bytes: &[u8], money_scale: u8) -> Result<Value<'_>, ValueError> {
@@ -47,12 +45,14 @@ fn scalar(base: Base, mut bytes: &[u8], money_scale: u8) -> Result<Value<'_>, Va
         Base::VarBinary => Value::Bytes(bytes),
         Base::Uuid => Value::Uuid(whole(bytes)?),
         Base::Date => match i32::from_be_bytes(whole(bytes)?) {
-            i32::MIN | i32::MAX => return Err(INFINITE),
+            i32::MIN => Infinity::Negative.date(),
+            i32::MAX => Infinity::Positive.date(),
             days => Value::Date(days.checked_add(EPOCH_DAYS).ok_or(ValueError::OutOfRange)?),
         },
         Base::Time => Value::Time(u64::from_be_bytes(whole(bytes)?).saturating_mul(1000)),
         Base::Timestamp | Base::TimestampTz => match i64::from_be_bytes(whole(bytes)?) {
-            i64::MIN | i64::MAX => return Err(INFINITE),
+            i64::MIN => Infinity::Negative.moment(),
+            i64::MAX => Infinity::Positive.moment(),
             micros => Value::Moment(Moment {
                 seconds: micros.div_euclid(MICROS_PER_SECOND) + EPOCH_SECONDS,
                 nanos: micros.rem_euclid(MICROS_PER_SECOND) as u32 * 1000,
@@ -133,7 +133,6 @@ fn element(
 }
 
 fn numeric(mut bytes: &[u8]) -> Result<Numeric, ValueError> {
-    const TOO_LONG: ValueError = ValueError::Other("has more digits than a `Decimal` holds");
     let count = u16::from_be_bytes(take(&mut bytes)?);
     let weight = i16::from_be_bytes(take(&mut bytes)?);
     let sign = match u16::from_be_bytes(take(&mut bytes)?) {
@@ -153,14 +152,14 @@ fn numeric(mut bytes: &[u8]) -> Result<Numeric, ValueError> {
         let shifted = coefficient.checked_mul(10_000);
         coefficient = shifted
             .and_then(|n| n.checked_add(group.into()))
-            .ok_or(TOO_LONG)?;
+            .ok_or(Numeric::TOO_LONG)?;
     }
     let exponent = 4 * (i32::from(weight) + 1 - i32::from(count));
     let factor = 10_i128.checked_pow(exponent.max(0).unsigned_abs());
     let number = Numeric {
         coefficient: factor
             .and_then(|factor| factor.checked_mul(sign * coefficient))
-            .ok_or(TOO_LONG)?,
+            .ok_or(Numeric::TOO_LONG)?,
         scale: exponent.min(0).unsigned_abs(),
     };
     // The scale that was stored is kept, unless only its zeros would overflow.

@@ -10,7 +10,7 @@ use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
 use super::wire::{
     EPOCH_DAYS, EPOCH_SECONDS, JSONB_VERSION, MICROS_PER_SECOND, NUMERIC_NEGATIVE, Wire,
 };
-use crate::mapping::{Interval, Numeric, ParamSink, Plan, Slot, Value, ValueError};
+use crate::mapping::{Infinity, Interval, Numeric, ParamSink, Plan, Slot, Value, ValueError};
 
 /// A buffer above this is freed after use, so that one large value does not stay with a connection.
 const KEPT_BYTES: usize = 64 * 1024;
@@ -187,6 +187,8 @@ pub(super) fn scalar(
         }
         (Value::Decimal(number), _) => numeric(number, out)?,
         (Value::Uuid(bytes), _) => out.put_slice(&bytes),
+        (Value::Date(days), _) if Infinity::of(value).is_some() => out.put_i32(days),
+        (Value::Moment(moment), _) if Infinity::of(value).is_some() => out.put_i64(moment.seconds),
         (Value::Date(days), _) => out.put_i32(narrow(i64::from(days) - i64::from(EPOCH_DAYS))?),
         (Value::Time(nanos), _) => out.put_u64(nanos / 1000),
         (Value::Moment(moment), _) => {

@@ -117,6 +117,9 @@ const fn advise_type(
         (Some(sql), Dialect::Postgres) if matches!(kind.family, Family::Label) => {
             message.say(&["`", sql, suffix, "` or an enum in the script"])
         }
+        (Some(sql), _) if matches!(kind.family, Family::U64) => {
+            message.say(&["`", sql, "(20, 0)", suffix, "` in the script"])
+        }
         (Some(sql), _) => message.say(&["`", sql, suffix, "` in the script"]),
         (None, _) => message.say(&["`sqlserver(skip)`, since SQL Server has no such type"]),
     };

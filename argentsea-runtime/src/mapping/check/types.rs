@@ -60,6 +60,11 @@ pub(super) const fn fit(
             _ => return Err(Misfit::Type),
         }
     }
+    if let (Family::U64, Size::Digits(..20, _) | Size::Digits(_, ..=-1 | 1..)) =
+        (kind.family, slot.size)
+    {
+        return Err(Misfit::Type);
+    }
     if declared_type && !is_declared_type(refinement, slot) {
         return Err(Misfit::SqlType);
     }

@@ -3,6 +3,7 @@
 use argentsea_catalog::{DESCRIPTION_MARK, Dialect, Scope, Size};
 
 use super::{Table, family_name, is_stored, notes};
+use crate::mapping::variants::Tag;
 use crate::mapping::{FieldInfo, KeyRole, Kind, Layout, Other, Role, Shape};
 
 impl Table {
@@ -77,6 +78,12 @@ impl JsonWriter<'_> {
         self.optional("default", notes.default[dialect]);
         self.optional("was", notes.was[dialect]);
         self.flag("key", is_state && matches!(field.key, KeyRole::Own));
+        self.flag("tag", shape.is_tag(index));
+        match shape.tag_of(index) {
+            None => {}
+            Some(Tag::Label(label)) => _ = self.key("variant").text(label),
+            Some(Tag::Number(number)) => _ = self.key("variant").number(number),
+        }
         match &field.role {
             Role::Value(kind) => self.value(kind, field),
             Role::Flatten { shape, optional } => {

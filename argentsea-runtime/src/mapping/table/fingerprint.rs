@@ -6,6 +6,7 @@
 use argentsea_catalog::{Dialect, Size, text_hash};
 
 use super::{Table, family_name, is_stored, notes};
+use crate::mapping::variants::Tag;
 use crate::mapping::{KeyRole, Kind, Layout, Other, Refinement, Role, Shape};
 
 impl Table {
@@ -112,6 +113,11 @@ impl Walk {
                     };
                     mix(&[3, self.lists, text_hash(prefixes[dialect].0), row])
                 }
+            };
+            let role = match shape.tag_of(index) {
+                None => role,
+                Some(Tag::Label(label)) => mix(&[role, text_hash(label)]),
+                Some(Tag::Number(number)) => mix(&[role, number as u64]),
             };
             let default = match notes.default[dialect] {
                 Some(default) => text_hash(default),

@@ -88,7 +88,7 @@ const fn family_name(family: Family) -> &'static str {
         ($($name:ident)*) => { match family { $(Family::$name => stringify!($name),)* } };
     }
     names!(
-        Bool U8 I8 I16 U16 I32 U32 I64 F32 F64 Text Char Label Bytes Decimal Uuid
+        Bool U8 I8 I16 U16 I32 U32 I64 U64 F32 F64 Text Char Label Bytes Decimal Uuid
         Date Time DateAndTime Instant Interval Json Map
     )
 }

@@ -5,6 +5,7 @@ use chrono::{
 };
 
 use super::plain_value;
+use super::time::floored;
 use crate::mapping::{Moment, Span, Value, ValueError};
 
 const DAYS_BEFORE_1970: i32 = 719_163;
@@ -80,12 +81,8 @@ plain_value!(
 plain_value!(
     TimeDelta as Interval,
     |delta| {
-        let nanos = delta.subsec_nanos();
-        let seconds = delta.num_seconds() - i64::from(nanos < 0);
-        Value::Span(Span::elapsed(
-            seconds,
-            nanos.rem_euclid(1_000_000_000) as u32,
-        ))
+        let (seconds, nanos) = floored(delta.num_seconds(), delta.subsec_nanos());
+        Value::Span(Span::elapsed(seconds, nanos))
     },
     |Value::Span(span)| TimeDelta::new(span.elapsed_seconds()?, span.nanos)
         .ok_or(ValueError::OutOfRange)

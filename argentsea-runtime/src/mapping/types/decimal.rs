@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::plain_value;
-use crate::mapping::{Numeric, Value, ValueError};
+use crate::mapping::{Numeric, Value};
 
 plain_value!(
     Decimal as Decimal,
@@ -14,7 +14,7 @@ plain_value!(
     |Value::Decimal(number)| exact(number)
         // Zeros at the end of the fraction are the only digits that may go.
         .or_else(|| exact(number.normalized()))
-        .ok_or(ValueError::Other("has more digits than a `Decimal` holds"))
+        .ok_or(Numeric::TOO_LONG)
 );
 
 fn exact(number: Numeric) -> Option<Decimal> {

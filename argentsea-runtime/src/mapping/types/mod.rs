@@ -7,14 +7,21 @@ mod collections;
 mod decimal;
 #[cfg(any(feature = "storage", feature = "cluster"))]
 mod etag;
+mod infinite;
+#[cfg(feature = "jiff")]
+mod jiff;
 #[cfg(feature = "serde_json")]
 mod json;
 mod numbers;
 mod text;
 mod time;
+#[cfg(feature = "time")]
+mod time_crate;
 
 #[cfg(any(feature = "storage", feature = "cluster"))]
 pub(crate) use etag::StoredEtag;
+pub(crate) use infinite::Infinity;
+pub use infinite::MaybeInfinite;
 #[cfg(feature = "serde_json")]
 pub use json::Json;
 pub use text::label_of;
@@ -39,6 +46,12 @@ macro_rules! plain_value {
             fn from_value(
                 value: $crate::mapping::Value<'_>,
             ) -> Result<Self, $crate::mapping::ValueError> {
+                use $crate::mapping::Infinity;
+                if Infinity::is_possible(argentsea_catalog::Family::$family)
+                    && Infinity::of(value).is_some()
+                {
+                    return Err(Infinity::UNREADABLE);
+                }
                 match value {
                     $received => $from,
                     _ => Err(value.unexpected()),

@@ -4,7 +4,7 @@ use argentsea_catalog::Family;
 
 use super::plain_value;
 use crate::mapping::sql_value::refill_from_items;
-use crate::mapping::{FromValue, Kind, List, Single, SqlValue, Value, ValueError};
+use crate::mapping::{FromValue, Kind, List, Numeric, Single, SqlValue, Value, ValueError};
 
 plain_value!(bool as Bool, |flag| Value::Bool(flag), |Value::Bool(
     flag,
@@ -25,6 +25,19 @@ macro_rules! integers {
 }
 integers!(
     i8 as I8, i16 as I16, u16 as U16, i32 as I32, u32 as U32, i64 as I64
+);
+
+plain_value!(
+    u64 as U64,
+    |number| Value::Decimal(Numeric {
+        coefficient: number.into(),
+        scale: 0,
+    }),
+    |Value::Decimal(number)| {
+        let whole = number.coefficient_at(0);
+        let whole = whole.map_err(|_| ValueError::Other("is not a whole number"))?;
+        u64::try_from(whole).map_err(|_| ValueError::OutOfRange)
+    }
 );
 
 #[inline]

@@ -6,7 +6,7 @@ use super::plain_value;
 use crate::mapping::{Moment, Span, Value, ValueError};
 
 const MICROS_PER_SECOND: i64 = 1_000_000;
-const SECONDS_PER_DAY: i64 = 86_400;
+pub(super) const SECONDS_PER_DAY: i64 = 86_400;
 
 /// A PostgreSQL `interval`, whole.
 ///
@@ -74,6 +74,13 @@ impl Span {
             .checked_add(i64::from(self.days) * SECONDS_PER_DAY)
             .ok_or(ValueError::OutOfRange)
     }
+}
+
+/// Seconds and nanoseconds of one sign, as seconds that are rounded down and the nanoseconds after.
+#[cfg(any(feature = "chrono", feature = "jiff", feature = "time"))]
+pub(super) fn floored(seconds: i64, nanos: i32) -> (i64, u32) {
+    let seconds = seconds.saturating_sub((nanos < 0).into());
+    (seconds, nanos.rem_euclid(1_000_000_000) as u32)
 }
 
 /// Saturates. No server holds so many seconds, so the driver then refuses the value.

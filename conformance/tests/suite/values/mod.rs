@@ -19,6 +19,7 @@ macro_rules! paper {
     };
 }
 
+mod enums;
 mod members;
 mod read_back;
 mod times;

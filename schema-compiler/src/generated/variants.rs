@@ -1,0 +1,73 @@
+//! The columns of enums with data, and what decides whether a column has a value.
+
+use std::cmp::Reverse;
+
+use serde::{Deserialize, Serialize};
+
+use super::model::{Domain, Id, Table, Variant};
+
+/// The columns of one variant, at any depth. They are NULL unless the tag holds the variant.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct VariantColumns {
+    pub tag: Id,
+    pub variant: Variant,
+    pub columns: Vec<Id>,
+}
+
+/// Something around a column that a row may lack.
+#[derive(Clone, Copy)]
+pub enum Enclosure<'a> {
+    /// A flattened `Option`, with all its columns.
+    Option(&'a [Id]),
+    Variant(&'a VariantColumns),
+}
+
+impl Table {
+    /// The variants whose tag is this column.
+    pub fn variants_of(&self, tag: Id) -> impl Iterator<Item = &VariantColumns> {
+        self.variants.iter().filter(move |it| it.tag == tag)
+    }
+
+    /// The variants that a column is in.
+    pub fn variants_around(&self, id: Id) -> impl Iterator<Item = &VariantColumns> {
+        (self.variants.iter()).filter(move |it| it.columns.contains(&id))
+    }
+
+    /// The flattened `Option`s and the variants around a column, innermost first.
+    pub fn enclosures(&self, id: Id) -> Vec<Enclosure<'_>> {
+        let groups = self.groups.iter().filter(|group| group.contains(&id));
+        let options = groups.map(|group| Enclosure::Option(group));
+        let mut all =
+            Vec::from_iter(options.chain(self.variants_around(id).map(Enclosure::Variant)));
+        // Sizes cannot order the two sorts: an `Option` may fill its variant. It is outside a
+        // variant if it holds the tag.
+        all.sort_by_key(|enclosure| match enclosure {
+            Enclosure::Option(group) => {
+                let outer = self.variants_around(id);
+                let depth = outer.filter(|it| !group.contains(&it.tag)).count();
+                (Reverse(depth), group.len())
+            }
+            Enclosure::Variant(own) => {
+                let depth = self.variants_around(own.tag).count() + 1;
+                (Reverse(depth), usize::MAX)
+            }
+        });
+        all
+    }
+
+    /// Whether a row that has only the `known` columns can have the innermost `Option` or variant
+    /// around `id`.
+    pub fn can_be_present<'a>(&self, id: Id, known: impl Fn(Id) -> Option<&'a Domain>) -> bool {
+        match self.enclosures(id).first() {
+            Some(Enclosure::Variant(own)) => known(own.tag)
+                .is_some_and(|tag| tag.variants.is_empty() || tag.variants.contains(&own.variant)),
+            _ => !(self.witnesses(id, |other| known(other).is_some())).is_empty(),
+        }
+    }
+
+    pub(super) fn has_whole_variants(&self) -> bool {
+        let variants = self.variants.iter();
+        let mut ids = variants.flat_map(|it| it.columns.iter().chain([&it.tag]));
+        ids.all(|id| self.column(*id).is_some())
+    }
+}
