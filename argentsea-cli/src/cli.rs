@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::{generate, inspect, jobs, journal, migrate, verify};
+use crate::{diagram, generate, inspect, jobs, journal, migrate, verify};
 
 /// Works on the SQL scripts of an ArgentSea application.
 #[derive(Parser)]
@@ -21,6 +21,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Append the scripts that bring tables and routines up to the crate's structs
     Generate(generate::Args),
+    /// Print the scripts' tables and keys as a Mermaid diagram
+    Diagram(diagram::Args),
     /// List, retry and cancel stored jobs
     #[command(subcommand)]
     Jobs(jobs::Command),
@@ -38,6 +40,7 @@ pub fn run() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Inspect(args) => inspect::run(args),
         Command::Generate(args) => generate::run(args),
+        Command::Diagram(args) => diagram::run(args),
         Command::Jobs(command) => jobs::run(command),
         Command::Journal(command) => journal::run(command),
         Command::Migrate(args) => migrate::run(args),

@@ -41,6 +41,8 @@ pub struct Described {
     pub structs: Vec<Description>,
     /// The dialects that the crate has a driver for.
     pub dialects: Vec<Dialect>,
+    /// The name and the root file of each crate that was built.
+    pub crates: Vec<(String, PathBuf)>,
 }
 
 pub fn run(build: &BuildArgs) -> Result<Described> {
@@ -133,7 +135,13 @@ pub fn run(build: &BuildArgs) -> Result<Described> {
         |dialect: &Dialect| features.iter().any(|feature| *feature == dialect.keyword());
     let mut dialects = Vec::from_iter(Dialect::ALL.into_iter().filter(has_driver));
     dialects.extend(dialects.is_empty().then_some(Dialect::Postgres));
+    let targets = messages.iter().map(|message| &message["target"]);
+    let crates = targets.filter(|target| target.is_object()).map(|target| {
+        let name = text(target, "name").replace('-', "_");
+        (name, PathBuf::from(text(target, "src_path")))
+    });
     Ok(Described {
+        crates: crates.collect(),
         package: name.to_owned(),
         root: root.to_owned(),
         structs,

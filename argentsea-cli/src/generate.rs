@@ -31,6 +31,13 @@ pub struct Args {
     /// Drop an older version of a table's routines
     #[arg(long, value_name = "SCHEMA.TABLE.vN")]
     retire: Vec<String>,
+    /// Rename or drop a table or column although hand-written SQL uses it
+    #[arg(long = "break", value_name = "NAME")]
+    breaks: Vec<String>,
+    /// Where two branches each generated a script, keep this one and generate the rest again.
+    /// In a file with conflict markers, `ours` or `theirs`
+    #[arg(long, value_name = "SCRIPT")]
+    reconcile: Vec<String>,
     #[command(flatten, next_help_heading = "Finding the structs")]
     build: BuildArgs,
 }
@@ -51,6 +58,8 @@ pub fn run(args: Args) -> Result<()> {
         (Flag::Keep, args.keep),
         (Flag::Narrow, args.narrow),
         (Flag::Retire, args.retire),
+        (Flag::Break, args.breaks),
+        (Flag::Reconcile, args.reconcile),
     ];
     let flags = flags
         .into_iter()
@@ -60,6 +69,8 @@ pub fn run(args: Args) -> Result<()> {
         otherwise: described.dialects,
         flags: flags.collect(),
         is_shared: args.into.is_some(),
+        user: args.into.is_some().then(|| described.root.clone()),
+        crates: described.crates,
     };
     let root = args.into.unwrap_or(described.root);
     let plan = Plan::new(&root, &described.structs, &request)?;
@@ -81,6 +92,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     for loss in &plan.losses {
         eprintln!("warning: {}: {}", loss.name, loss.what);
+        loss.uses.iter().for_each(|it| eprintln!("  {it}"));
     }
     for caution in &plan.cautions {
         eprintln!("note: {caution}");

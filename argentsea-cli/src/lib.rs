@@ -5,6 +5,7 @@
 mod cli;
 mod connect;
 mod describe;
+mod diagram;
 mod dialect_arg;
 mod error;
 mod fleet;

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use argentsea_catalog::Location;
+use argentsea_catalog::{Dialect, Location};
 
 use crate::source::Source;
 
@@ -70,6 +70,12 @@ impl Diagnostic {
             lines_before.map(str::len).sum()..source.text().len(),
             message,
         )
+    }
+
+    /// A fault that underlines bytes of a file that is no script.
+    pub fn in_file(file: &str, text: &str, span: Range<usize>, message: impl Into<String>) -> Self {
+        // An excerpt is the same in either dialect.
+        Self::at(&Source::new(file, Dialect::Postgres, text), span, message)
     }
 
     /// Adds a `note:` line.

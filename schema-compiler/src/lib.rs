@@ -17,6 +17,7 @@ mod generated;
 mod infer;
 mod limits;
 mod model;
+mod outline;
 mod project;
 mod replay;
 mod rules;
@@ -24,6 +25,7 @@ mod schema;
 mod script;
 mod source;
 mod syntax;
+mod usage;
 mod variables;
 
 pub use build::{build, bundle_scripts};
@@ -33,16 +35,19 @@ pub use build::{build, bundle_scripts};
 pub mod __private {
     pub use crate::build::build_shipped;
     pub use crate::diagnostic::{Diagnostic, Result};
+    pub use crate::outline::{ForeignKey, TableOutline};
     pub use crate::project::{DialectScripts, Project, forward_scripts, is_versioned};
     pub use crate::schema::{Listing, Relation, Schema};
     pub use crate::script::Script;
+    pub use crate::usage::{NameChange, Use};
 
     /// What the script generator shares with the build.
     pub mod generated {
         pub use crate::generated::{
-            CLAIM_PARAMETERS, Column, Domain, Enclosure, Id, Interface, Item, Model, Nulls, Part,
-            Recorded, Role, Rows, Slot, Spelling, Table, Value, Variant, VariantColumns, Version,
-            current_numbers, is_generated, is_named, latest_records, max_parameters, write_record,
+            CLAIM_PARAMETERS, Column, Domain, Enclosure, FormerName, Id, Interface, Item, Model,
+            Nulls, Part, Recorded, Role, Rows, SIDES, Slot, Spelling, Table, Value, Variant,
+            VariantColumns, Version, conflict_sides, current_numbers, is_generated, is_named,
+            latest_records, max_parameters, read_records, write_record,
         };
     }
 }

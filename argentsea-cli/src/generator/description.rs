@@ -14,6 +14,9 @@ pub struct Description {
     pub(super) ident: String,
     pub(super) schema: String,
     pub(super) table: String,
+    /// The schema and the name that the table had, or nothing.
+    #[serde(default)]
+    pub(super) was: Vec<String>,
     pub(super) state_name: String,
     pub(super) doc: String,
     pub(super) fingerprint: u64,
@@ -43,6 +46,9 @@ pub struct Field {
     /// For a list, what precedes a child's field in the name of an array.
     pub list_prefix: Option<String>,
     pub value: Option<DescribedValue>,
+    /// The module and the name of the model that has `fields`.
+    pub module: String,
+    pub ident: String,
     pub fields: Vec<Field>,
 }
 
@@ -109,6 +115,11 @@ impl Description {
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
         (self.fingerprint, self.numbering) == (other.fingerprint, other.numbering)
             && self.ident == other.ident
+    }
+
+    /// The table's schema and name.
+    pub(super) fn key(&self) -> (String, String) {
+        (self.schema.clone(), self.table.clone())
     }
 
     pub(super) fn path(&self) -> String {

@@ -38,16 +38,21 @@ fn numbered(script: &Script) -> Option<Numbered<'_>> {
     })
 }
 
-/// The path of a script called `title`, and its position among `scripts`.
-///
-/// The new script goes before any that already uses the table that it `creates`, since such a
-/// script cannot have been deployed.
-pub fn place(
-    scripts: &[Script],
-    folder: &str,
-    title: &str,
-    creates: Option<&str>,
-) -> (String, usize) {
+/// Where a script goes that `creates` a table, or that changes one: last, or before any that
+/// already uses the new table, since such a script cannot have been deployed.
+pub fn usual_position(scripts: &[Script], creates: Option<&str>) -> usize {
+    let is_settled = |it: &Script| it.shipped || is_generated(it);
+    let start = scripts.iter().rposition(is_settled).map_or(0, |at| at + 1);
+    let uses_it = |at: &usize| {
+        is_versioned(&scripts[*at]) && creates.is_some_and(|table| mentions(&scripts[*at], table))
+    };
+    (start..scripts.len())
+        .find(uses_it)
+        .unwrap_or(scripts.len())
+}
+
+/// The path of a script called `title` that runs before the one at `position`, and its own position.
+pub fn place(scripts: &[Script], folder: &str, title: &str, position: usize) -> (String, usize) {
     let title = String::from_iter(title.chars().take(50))
         .replace(|letter: char| !letter.is_alphanumeric(), "_");
     // Repeatable scripts and callbacks keep their stages whatever the new script is called.
@@ -55,10 +60,7 @@ pub fn place(
         .filter(|(_, script)| is_versioned(script))
         .unzip();
 
-    let is_settled = |it: &&Script| it.shipped || is_generated(it);
-    let start = steps.iter().rposition(is_settled).map_or(0, |at| at + 1);
-    let uses_it = |at: &usize| creates.is_some_and(|table| mentions(steps[*at], table));
-    let position = (start..steps.len()).find(uses_it).unwrap_or(steps.len());
+    let position = places.partition_point(|place| *place < position);
 
     let name = |lead: &str, number: u64, width: usize| match version_folder(lead) {
         Some(folder) => format!("{folder}V{number:0width$}__{title}.sql"),
@@ -102,17 +104,17 @@ pub fn place(
     (path, after)
 }
 
-fn mentions(script: &Script, table: &str) -> bool {
-    let lines = script
-        .text
-        .lines()
-        .filter_map(|line| line.split("--").next());
-    let code = Vec::from_iter(lines)
-        .join("\n")
-        .to_lowercase()
-        .replace(['"', '[', ']'], "");
-    let mut words =
-        code.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '.'));
-    let table = table.to_lowercase();
-    words.any(|word| word == table)
+fn code(script: &Script) -> String {
+    let lines = script.text.lines();
+    let lines = lines.filter_map(|line| line.split("--").next());
+    (Vec::from_iter(lines).join("\n").to_lowercase()).replace(['"', '[', ']'], "")
+}
+
+/// Whether the script's code has this name, alone or as a part of a dotted one.
+pub fn mentions(script: &Script, name: &str) -> bool {
+    let (code, name) = (code(script), name.to_lowercase());
+    let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    code.match_indices(&name).any(|(at, _)| {
+        !code[..at].ends_with(is_in_word) && !code[at + name.len()..].starts_with(is_in_word)
+    })
 }

@@ -1,4 +1,4 @@
-//! The flags that allow `argentsea generate` to drop, keep, narrow or retire something.
+//! The flags that allow `argentsea generate` to do what could lose or break something.
 
 use std::collections::HashSet;
 use std::fmt::Write;
@@ -18,6 +18,10 @@ pub enum Flag {
     Narrow,
     /// Drop a version of the routines.
     Retire,
+    /// Rename or drop a table or a column that hand-written SQL uses.
+    Break,
+    /// Keep this one of two branches' scripts.
+    Reconcile,
 }
 
 impl Flag {
@@ -26,7 +30,7 @@ impl Flag {
         let flag = format!("--{self:?}").to_lowercase();
         match name
             .chars()
-            .all(|letter| letter.is_alphanumeric() || "._".contains(letter))
+            .all(|letter| letter.is_alphanumeric() || "._-/".contains(letter))
         {
             true => format!("{flag} {name}"),
             false => format!("{flag} '{}'", name.replace('\'', "'\\''")),
@@ -45,6 +49,10 @@ pub struct Loss {
     pub what: String,
     /// What could be done instead.
     pub instead: Option<String>,
+    /// The file and line of the field or the struct.
+    pub at: Option<String>,
+    /// The places in hand-written SQL that would fail.
+    pub uses: Vec<String>,
 }
 
 #[derive(Default)]
@@ -70,6 +78,12 @@ impl<'a> GivenFlags<'a> {
         is_given
     }
 
+    /// The names that a flag was given.
+    pub fn names(&self, flag: Flag) -> impl Iterator<Item = &'a str> + use<'a> {
+        let given = self.given.iter().filter(move |(own, _)| *own == flag);
+        given.map(|(_, name)| name.as_str())
+    }
+
     fn is_given(&self, flag: Flag, folded_name: &str) -> bool {
         let mut given = self.given.iter();
         given.any(|(own, name)| *own == flag && folded(name) == folded_name)
@@ -84,15 +98,31 @@ impl<'a> GivenFlags<'a> {
             name,
             what,
             instead,
+            at: None,
+            uses: Vec::new(),
         });
     }
 
+    /// The changes that need a flag, each once.
     pub fn losses(&self) -> Vec<Loss> {
-        let mut seen = HashSet::new();
-        let needs = self.needs.iter().cloned();
-        needs
-            .filter(|loss| seen.insert((loss.flag, folded(&loss.name))))
-            .collect()
+        let mut losses = Vec::<Loss>::new();
+        for need in &self.needs {
+            let is_it =
+                |it: &&mut Loss| it.flag == need.flag && folded(&it.name) == folded(&need.name);
+            match losses.iter_mut().find(is_it) {
+                Some(loss) if need.flag == Flag::Break => {
+                    loss.uses.extend_from_slice(&need.uses);
+                    if let (Some(own), Some(other)) = (&mut loss.instead, &need.instead)
+                        && own != other
+                    {
+                        *own += &format!("\n      And: {other}");
+                    }
+                }
+                Some(_) => {}
+                None => losses.push(need.clone()),
+            }
+        }
+        losses
     }
 
     /// Refuses a change that has no flag, and a flag that has no change.
@@ -104,6 +134,10 @@ impl<'a> GivenFlags<'a> {
         if missing.is_empty() {
             return match idle.first() {
                 None => Ok(()),
+                Some((Flag::Reconcile, name)) => Err(Diagnostic::new(format!(
+                    "`{name}` is not a script that two branches have each generated"
+                ))
+                .help("run `argentsea generate` without `--reconcile`")),
                 Some((flag, name)) => Err(Diagnostic::new(format!(
                     "`{}` matches nothing",
                     flag.with(name)
@@ -123,8 +157,14 @@ impl<'a> GivenFlags<'a> {
                 loss.flag.with(&loss.name),
                 loss.what
             );
+            for place in &loss.uses {
+                _ = write!(message, "\n        {place}");
+            }
             if let Some(instead) = &loss.instead {
                 _ = write!(message, "\n      Or: {instead}");
+            }
+            if let Some(at) = &loss.at {
+                _ = write!(message, "\n      --> {at}");
             }
         }
         let flags = (used.iter().map(|(flag, name)| flag.with(name)))

@@ -3,6 +3,8 @@
 //! A struct's [`Description`] is laid out as tables and joined with the model that the table's
 //! last script recorded. The script is the difference between that model and the new one.
 
+mod branches;
+mod breakage;
 mod ddl;
 mod default_value;
 mod description;
@@ -11,10 +13,14 @@ mod file_name;
 mod flags;
 mod index_size;
 mod layout;
+mod locate;
 mod names;
 mod numbering;
 mod plan;
+mod reconcile;
+mod rename;
 mod routines;
+mod rust_source;
 mod script;
 mod server;
 mod sql;

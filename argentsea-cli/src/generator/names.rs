@@ -48,6 +48,9 @@ impl Sql {
     }
 
     pub fn table_type_name(self, model: &Model, list: &str, version: u32) -> String {
-        self.fitted(&format!("{}{list}", model.name), &format!("V{version}"))
+        self.fitted(
+            &format!("{}{list}", model.home(version).1),
+            &format!("V{version}"),
+        )
     }
 }

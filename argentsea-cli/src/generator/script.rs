@@ -2,7 +2,7 @@
 
 use argentsea_catalog::Family;
 use argentsea_schema::__private::Result;
-use argentsea_schema::__private::generated::{Model, Version, write_record};
+use argentsea_schema::__private::generated::{Model, Table, Version, write_record};
 
 use super::ddl::{Ddl, REPORTER};
 use super::flags::Loss;
@@ -13,7 +13,11 @@ use super::triggers;
 pub struct ScriptWriter<'a> {
     pub sql: Sql,
     pub old: &'a Model,
+    /// `old` with its tables under their new names, if the state's table is renamed.
+    pub renamed: Option<&'a Model>,
     pub new: &'a Model,
+    /// The lines that name the scripts of another branch which this one replaces.
+    pub replaces: &'a [String],
     /// The struct's own name, unless it is gone.
     pub ident: Option<&'a str>,
     pub losses: &'a [Loss],
@@ -27,7 +31,7 @@ impl ScriptWriter<'_> {
         let ddl = Ddl::new(sql, new);
         let mut paragraphs = vec![self.header()];
         paragraphs.extend(sql.server.preamble.map(str::to_owned));
-        if old.tables.is_empty() {
+        if self.enters_schema() {
             paragraphs.extend(ddl.create_schema());
         }
         if uses_hstore(new) && !uses_hstore(old) {
@@ -49,10 +53,16 @@ impl ScriptWriter<'_> {
                 retired.number
             ));
         }
-        let triggers = triggers::changes(sql, old, new);
+        if let Some(renamed) = self.renamed {
+            let triggers = triggers::renames(sql, old, renamed);
+            let [lock, renames] = Ddl::new(sql, renamed).renames(old);
+            paragraphs.extend([lock, triggers.before, renames, triggers.after].concat());
+        }
+        let tables = self.renamed.unwrap_or(old);
+        let triggers = triggers::changes(sql, tables, new);
         paragraphs.extend(triggers.before);
-        paragraphs.extend(ddl.changes(old));
-        paragraphs.extend(ddl.add_etag(old));
+        paragraphs.extend(ddl.changes(tables));
+        paragraphs.extend(ddl.add_etag(tables));
         if !triggers.after.is_empty() && !new.tables.is_empty() {
             paragraphs.push(heading(
                 "Any other statement that changes a record gives it a new etag",
@@ -76,12 +86,20 @@ impl ScriptWriter<'_> {
         Ok(paragraphs.join("\n\n"))
     }
 
+    fn enters_schema(&self) -> bool {
+        self.old.tables.is_empty() || self.old.schema != self.new.schema
+    }
+
     fn header(&self) -> String {
         let table = format!("{}.{}", self.new.schema, self.new.name);
         let purpose = match (self.ident, self.old.tables.is_empty()) {
             (Some(ident), true) => {
                 format!("Creates {table} and its routines, which store the struct {ident}.")
             }
+            (Some(ident), false) if self.renamed.is_some() => format!(
+                "Renames {}.{} to {table}, and brings it and its routines up to the struct {ident}.",
+                self.old.schema, self.old.name
+            ),
             (Some(ident), false) => {
                 format!("Brings {table} and its routines up to the struct {ident}.")
             }
@@ -101,6 +119,7 @@ impl ScriptWriter<'_> {
                 loss.what
             )));
         }
+        lines.extend_from_slice(self.replaces);
         lines.join("\n")
     }
 
@@ -149,16 +168,18 @@ impl ScriptWriter<'_> {
     fn grants(&self, ddl: &Ddl, created: &[RoutineSql]) -> Vec<String> {
         let (sql, old, new) = (self.sql, self.old, self.new);
         let (mut statements, mut on_types) = (Vec::new(), Vec::new());
-        if self.has_roles && sql.server.needs_schema_usage && old.tables.is_empty() {
+        if self.has_roles && sql.server.needs_schema_usage && self.enters_schema() {
             let schema = sql.ident(&new.schema);
             statements.push(format!(
                 "GRANT USAGE ON SCHEMA {schema} TO {READER}, {WRITER}, {REPORTER};"
             ));
         }
+        let lost_grants = sql.server.moving_drops_grants && self.enters_schema();
+        let lacks_grants = |table: &&Table| lost_grants || old.table(table.item.id).is_none();
         for table in new
             .tables
             .iter()
-            .filter(|table| self.has_roles && old.table(table.item.id).is_none())
+            .filter(|it| self.has_roles && lacks_grants(it))
         {
             statements.push(format!(
                 "GRANT SELECT ON {} TO {REPORTER};",

@@ -74,6 +74,8 @@ pub struct Server {
     // Privileges.
     /// Whether a role needs `USAGE` on a schema to reach what is in it.
     pub needs_schema_usage: bool,
+    /// Whether a table loses its permissions when it moves to another schema.
+    pub moving_drops_grants: bool,
     /// Whether everyone may call a new routine until that is revoked.
     pub public_may_execute: bool,
 }
@@ -114,6 +116,7 @@ const POSTGRES: Server = Server {
     drops_constraints_with_column: true,
     needs_with_values: false,
     needs_schema_usage: true,
+    moving_drops_grants: false,
     public_may_execute: true,
 };
 
@@ -153,6 +156,7 @@ const SQLSERVER: Server = Server {
     drops_constraints_with_column: false,
     needs_with_values: true,
     needs_schema_usage: false,
+    moving_drops_grants: true,
     public_may_execute: false,
 };
 

@@ -13,7 +13,10 @@ pub fn update(
     parts: Vec<Part>,
     flags: &mut GivenFlags,
 ) -> Result<(), String> {
-    let same = model.versions.iter().find(|version| version.parts == parts);
+    // A renamed table gets routines with its new name.
+    let since = model.former.last().map_or(0, |former| former.version);
+    let mut versions = model.versions.iter();
+    let same = versions.find(|version| version.parts == parts && version.number > since);
     model.current = match same {
         Some(version) => version.number,
         None => {

@@ -1,6 +1,7 @@
 //! A crate's folder, with scripts and no code.
 
 use std::fs;
+use std::process::Command;
 
 use argentsea_catalog::Dialect;
 use argentsea_cli::{Description, Flag, Plan, Request};
@@ -40,7 +41,15 @@ impl App {
         let root = self.0.path().join(folder);
         let flag = |text: &str| {
             let (flag, name) = text.trim().split_once(' ').unwrap();
-            let known = [Flag::Drop, Flag::Keep, Flag::Narrow, Flag::Retire].into_iter();
+            let known = [
+                Flag::Drop,
+                Flag::Keep,
+                Flag::Narrow,
+                Flag::Retire,
+                Flag::Break,
+                Flag::Reconcile,
+            ]
+            .into_iter();
             let flag = known
                 .into_iter()
                 .find(|known| format!("{known:?}").to_lowercase() == flag);
@@ -51,10 +60,24 @@ impl App {
             otherwise: Dialect::ALL.into(),
             flags: flags.split("--").skip(1).map(flag).collect(),
             is_shared,
+            user: is_shared.then(|| self.0.path().to_owned()),
+            crates: vec![("app".into(), self.0.path().join("src/lib.rs"))],
         };
         let plan = Plan::new(&root, structs, &request).map_err(|error| error.to_string())?;
         plan.write(&root).map_err(|error| error.to_string())?;
         Ok(plan)
+    }
+
+    /// Runs the command in the folder. What it prints is an error if it fails.
+    pub fn argentsea(&self, arguments: &str) -> Result<String, String> {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_argentsea"));
+        let output = command.current_dir(&self.0).args(arguments.split(' '));
+        let output = output.output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        match output.status.success() {
+            true => Ok(text),
+            false => Err(text),
+        }
     }
 
     /// What `build.rs` does.
@@ -83,4 +106,10 @@ pub fn script(plan: &Plan, dialect: Dialect) -> Option<&str> {
     let mut scripts = plan.scripts.iter();
     let script = scripts.find(|(name, _)| name.contains(dialect.keyword()));
     script.map(|(_, text)| text.as_str())
+}
+
+#[track_caller]
+pub fn assert_refused<T: std::fmt::Debug>(outcome: Result<T, String>, expected: &str) {
+    let refusal = outcome.unwrap_err();
+    assert!(refusal.contains(expected), "no {expected:?} in: {refusal}");
 }

@@ -1,13 +1,19 @@
 //! `argentsea generate`: its scripts on real servers, its refusals, and the command on real crates.
 
 mod app;
+mod branches;
 mod changes;
 mod command;
+mod diagram;
+mod locations;
 mod narrowing;
 mod numbers;
 mod oracle;
 mod property;
 mod refusals;
+mod renames;
 mod servers;
 mod shape;
 mod sqlserver;
+mod state;
+mod uses;

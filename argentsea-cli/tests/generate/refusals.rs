@@ -2,7 +2,7 @@
 
 use argentsea_catalog::Dialect;
 
-use crate::app::{App, script, suggested};
+use crate::app::{App, assert_refused, script, suggested};
 use crate::servers::{OnPostgres, Server};
 use crate::shape::{Field, Shape, Table, Type};
 
@@ -31,12 +31,6 @@ fn changed(change: impl FnOnce(&mut Vec<Field>)) -> Shape {
     let mut shape = shape();
     change(&mut shape.tables[0].fields);
     shape
-}
-
-#[track_caller]
-fn assert_refused<T: std::fmt::Debug>(outcome: Result<T, String>, expected: &str) {
-    let refusal = outcome.unwrap_err();
-    assert!(refusal.contains(expected), "no {expected:?} in: {refusal}");
 }
 
 #[test]

@@ -164,8 +164,23 @@ impl Server for OnPostgres {
 pub struct OnSqlServer(Cluster);
 
 impl OnSqlServer {
-    fn query(&self, script: &str) -> Result<Vec<String>, String> {
+    pub fn query(&self, script: &str) -> Result<Vec<String>, String> {
         conformance_sqlserver::query(self.0.tenant(1), script).map_err(|error| error.to_string())
+    }
+
+    /// Runs a generated script in one transaction. Babelfish can neither rename a constraint nor
+    /// alter a procedure that takes a table.
+    pub fn deploy(&self, script: &str) -> Result<(), String> {
+        let is_babelfish = "SELECT 'yes' WHERE SERVERPROPERTY('Babelfish') IS NOT NULL";
+        let adapt = |line: &str| match line.strip_prefix("ALTER PROCEDURE ") {
+            Some(name) => format!("DROP PROCEDURE {name}\nGO\nCREATE PROCEDURE {name}\n"),
+            None => line.replace("IF OBJECT_ID(", "IF 1 = 0 AND OBJECT_ID(") + "\n",
+        };
+        let script = match self.query(is_babelfish)?.is_empty() {
+            true => script.to_owned(),
+            false => script.lines().map(adapt).collect(),
+        };
+        self.run(&format!("BEGIN TRANSACTION\nGO\n{script}\nCOMMIT"))
     }
 
     fn literal(field: &Field, row: &Row) -> String {

@@ -23,11 +23,13 @@ pub fn items(parsed: &State, found: &FoundState) -> TokenStream {
     for dialect in Dialect::ALL {
         let generated = found.protocols[dialect as usize].generated;
         let table = parsed.tables[dialect as usize].as_ref();
-        let Some(Table { name, span }) = table.filter(|_| is_describing || generated.is_some())
+        let Some(Table { name, was, span }) =
+            table.filter(|_| is_describing || generated.is_some())
         else {
             continue;
         };
         let QualifiedName { schema, name } = name;
+        let was = was.iter().flat_map(|it| it.schema.iter().chain([&it.name]));
         let indexes = state.attrs.iter().filter(|attr| attr.name == "index");
         let indexes = indexes
             .filter(|attr| attr.dialect.is_none_or(|own| own == dialect))
@@ -42,6 +44,7 @@ pub fn items(parsed: &State, found: &FoundState) -> TokenStream {
                 scope: __a::Scope::#scope_variant,
                 schema: #schema,
                 name: #name,
+                was: &[#(#was),*],
                 state_name: #state_name,
                 doc: #doc,
                 indexes: &[#(#indexes),*],

@@ -150,7 +150,7 @@ const VOCABULARY: &[(&str, Form, Reach, &[Target])] = {
             "was",
             Form::Names,
             PerDialect,
-            &[Field, Variant, ModelEnum, ModelVariant],
+            &[State, Field, Variant, ModelEnum, ModelVariant],
         ),
         ("other", Form::Flag, Always, &[Variant, ModelVariant]),
     ]

@@ -25,6 +25,7 @@ pub struct State<'a> {
 /// A table that `argentsea generate` maintains.
 pub struct Table {
     pub name: QualifiedName,
+    pub was: Option<QualifiedName>,
     /// Of the name in the attribute.
     pub span: Span,
 }
@@ -41,7 +42,8 @@ impl<'a> State<'a> {
                 return Ok(None);
             };
             let (name, span) = (table::table_name(attr, dialect)?, table::span(attr));
-            Ok(Some(Table { name, span }))
+            let was = table::former_name(&model, dialect)?;
+            Ok(Some(Table { name, was, span }))
         })?;
         let scope = if is_sharded {
             Scope::Tenant

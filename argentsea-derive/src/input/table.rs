@@ -24,6 +24,7 @@ const HAND_WRITTEN: [&str; 7] = [
 
 pub fn validate(state: &Struct) -> Result<()> {
     for dialect in Dialect::ALL {
+        former_name(state, dialect)?;
         let Some(table) = state.attrs.get("table", dialect) else {
             continue;
         };
@@ -89,6 +90,18 @@ pub fn written_name<'a>(state: &'a Struct) -> Option<&'a LitStr> {
     tables.min_by_key(|attr| attr.dialect)?.text()
 }
 
+/// The table's name before it was renamed.
+pub fn former_name(state: &Struct, dialect: Dialect) -> Result<Option<QualifiedName>> {
+    match state.attrs.get("was", dialect) {
+        Some(was) if state.attrs.any("table").is_none() => Err(was
+            .error("`was` on a state renames its generated table, so it needs `table = \"...\"`")),
+        Some(was) if was.texts().len() > 1 => {
+            Err(was.error("write this as `was = \"schema.name\"`, with the table's last name"))
+        }
+        was => was.map(|was| table_name(was, dialect)).transpose(),
+    }
+}
+
 /// On SQL Server the name converts as a field's does, unless it is quoted or only for that dialect.
 pub fn table_name(attr: &Attr, dialect: Dialect) -> Result<QualifiedName> {
     let text = attr.text().map(LitStr::value).unwrap_or_default();
@@ -113,7 +126,10 @@ pub fn table_name(attr: &Attr, dialect: Dialect) -> Result<QualifiedName> {
         rest.is_empty().then_some((first, name))
     };
     let (schema, name) = parse().ok_or_else(|| {
-        attr.error("write this as `table = \"schema.name\"`, with double quotes around a part that has spaces")
+        attr.error(format!(
+            "write this as `{} = \"schema.name\"`, with double quotes around a part that has spaces",
+            attr.name
+        ))
     })?;
     Ok(QualifiedName {
         schema: Some(schema),

@@ -41,6 +41,7 @@ mod pairing;
 mod plan;
 mod reassign;
 mod recode;
+mod reconciled;
 mod recording;
 mod reference;
 mod replay;
@@ -62,6 +63,9 @@ pub use migrator::Migrator;
 pub use report::{Outcome, Progress, Report, Status};
 pub use scripts::Scripts;
 pub use wait::Wait;
+
+#[doc(hidden)]
+pub use reconciled::replacement_mark;
 
 #[doc(inline)]
 pub use crate::__scripts as scripts;

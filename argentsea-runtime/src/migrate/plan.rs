@@ -7,6 +7,7 @@ use super::ledger::{Entry, Event, checksum};
 use super::options::Exceptions;
 use super::owners::Owners;
 use super::pairing::pair;
+use super::reconciled;
 
 #[derive(Debug, Default)]
 pub(super) struct Plan<'a> {
@@ -98,6 +99,7 @@ fn add_package<'a>(
     is_adoptable: bool,
     exceptions: &Exceptions,
 ) -> Result<(), String> {
+    reconciled::refuse_replaced(own, entries)?;
     let pairs = pair(own, entries, &package.check_only);
     if let Some(entry) = pairs.unpaired.iter().find(|it| !it.is_repeatable) {
         let of = (entry.package.as_ref()).map(|name| format!(" of `{name}`"));

@@ -27,6 +27,7 @@ use self::cutter::Cutter;
 use self::definitions::Definitions;
 use self::hazards::Hazards;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::generated::latest_records;
 use crate::project::{DialectScripts, Migration, Project};
 use crate::rules::{Client, Rules};
 use crate::script::{Script, undecodable};
@@ -131,6 +132,7 @@ fn own_name(project: &DialectScripts, script: &Script) -> String {
 
 /// Each crate's scripts are prepared apart, so that they run alike whichever crate uses them.
 fn runnables(project: &DialectScripts, scope: Scope) -> Result<Vec<Runnable>> {
+    latest_records(project.scripts(scope))?;
     let package = |migration: &Migration| project.package_of(&migration.script);
     let (mut all, mut shipped_routines) = (Vec::new(), HashSet::new());
     for migrations in (project.migrations(scope)).chunk_by(|a, b| package(a) == package(b)) {

@@ -18,7 +18,7 @@ pub fn generated_tables(
     schema: &Schema,
 ) -> Result<Vec<Generated>> {
     let mut all = Vec::new();
-    for Recorded { model, at } in record::latest_records(scripts)?.into_values() {
+    for Recorded { model, at, .. } in record::latest_records(scripts)?.into_values() {
         let current = model.version(model.current);
         let Some(interface) = current.and_then(|version| Interface::new(dialect, &model, version))
         else {

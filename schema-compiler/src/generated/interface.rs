@@ -137,7 +137,7 @@ impl<'a> Interface<'a> {
     /// The routine's own name, and that with its schema and quotes.
     pub fn routine_name(&self, verb: &str) -> (String, String) {
         let name = self.spelling.routine_name(self.model, verb, self.number);
-        let quoted = self.spelling.qualified(&self.model.schema, &name);
+        let quoted = (self.spelling).qualified(self.model.home(self.number).0, &name);
         (name, quoted)
     }
 

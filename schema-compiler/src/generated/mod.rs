@@ -2,6 +2,7 @@
 //! records, and the names and signatures of the routines that follow from a model.
 
 mod check;
+mod conflict;
 mod interface;
 mod model;
 mod numbering;
@@ -10,11 +11,12 @@ mod spelling;
 mod variants;
 
 pub use self::check::{generated_tables, is_named};
+pub use self::conflict::{SIDES, conflict_sides};
 pub use self::interface::{CLAIM_PARAMETERS, Interface, Rows, Value, max_parameters};
 pub use self::model::{
-    Column, Domain, Id, Item, Model, Nulls, Part, Role, Slot, Table, Variant, Version,
+    Column, Domain, FormerName, Id, Item, Model, Nulls, Part, Role, Slot, Table, Variant, Version,
 };
 pub use self::numbering::current_numbers;
-pub use self::record::{Recorded, is_generated, latest_records, write_record};
+pub use self::record::{Recorded, is_generated, latest_records, read_records, write_record};
 pub use self::spelling::Spelling;
 pub use self::variants::{Enclosure, VariantColumns};

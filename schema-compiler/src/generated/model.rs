@@ -21,6 +21,12 @@ pub struct Model {
     pub name: String,
     /// How many scripts the table has had, this one included.
     pub step: u32,
+    /// The hash of the record that this one follows. It is 0 in the first, and in those of format 1.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub follows: u64,
+    /// The names that the table has had, the oldest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub former: Vec<FormerName>,
     pub fingerprint: u64,
     /// The fingerprint of its columns' `numbers`. It is 0 in a record of format 1.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -38,6 +44,15 @@ pub struct Model {
     pub tables: Vec<Table>,
     /// The versions of the routines that have not been retired.
     pub versions: Vec<Version>,
+}
+
+/// A name that a table has had, with its last script and its last version under that name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FormerName {
+    pub schema: String,
+    pub name: String,
+    pub step: u32,
+    pub version: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -171,6 +186,23 @@ impl Model {
     pub fn version(&self, number: u32) -> Option<&Version> {
         let mut versions = self.versions.iter();
         versions.find(|version| version.number == number)
+    }
+
+    /// The schema of a version's routines, and the table's name in theirs. Both are as they were
+    /// when the version was made.
+    pub fn home(&self, version: u32) -> (&str, &str) {
+        let former = self.former.iter().find(|it| version <= it.version);
+        former.map_or((&self.schema, &self.name), |it| (&it.schema, &it.name))
+    }
+
+    /// The table's schema and name in the script before this one.
+    pub fn previous_name(&self) -> (String, String) {
+        match self.former.last() {
+            Some(it) if it.step.checked_add(1) == Some(self.step) => {
+                (it.schema.clone(), it.name.clone())
+            }
+            _ => (self.schema.clone(), self.name.clone()),
+        }
     }
 
     pub fn next_id(&mut self) -> Id {

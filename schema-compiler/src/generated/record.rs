@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use argentsea_catalog::Location;
+use argentsea_catalog::{Location, text_hash};
 
+use super::conflict::conflict_sides;
 use super::model::Model;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::script::Script;
@@ -14,8 +15,11 @@ const END: &str = "-- argentsea-model end";
 const FORMAT: u32 = 2;
 
 /// A model, and where it is recorded.
+#[derive(Clone)]
 pub struct Recorded {
     pub model: Model,
+    /// What the next record `follows`.
+    pub hash: u64,
     pub at: Location,
 }
 
@@ -34,31 +38,71 @@ pub fn write_record(model: &Model) -> Result<String> {
     ))
 }
 
+impl Recorded {
+    /// Whether the record could have been generated from `before`.
+    pub fn can_follow(&self, before: &Self) -> bool {
+        let (own, other) = (&self.model, &before.model);
+        own.previous_name() == (other.schema.clone(), other.name.clone())
+            && other.step.checked_add(1) == Some(own.step)
+            && [0, before.hash].contains(&own.follows)
+    }
+}
+
 /// The last model of each table, by schema and name.
 pub fn latest_records(scripts: &[Script]) -> Result<BTreeMap<(String, String), Recorded>> {
     let mut latest = BTreeMap::<_, Recorded>::new();
+    // The records that renamed a table, by the name that it gave up.
+    let mut renames = BTreeMap::<_, Recorded>::new();
     for script in scripts.iter().filter(|script| script.text.contains(START)) {
-        for recorded in read(script)? {
-            let Model {
-                schema, name, step, ..
-            } = &recorded.model;
-            let key = (schema.clone(), name.clone());
-            if let Some(last) = latest.get(&key)
-                && last.model.step.checked_add(1) != Some(*step)
+        if conflict_sides(&script.text).is_some() {
+            return Err(Diagnostic::new(format!(
+                "{} has the conflict markers of a merge: two branches each generated it",
+                script.name
+            ))
+            .help(
+                "run `argentsea generate --reconcile ours` or `--reconcile theirs`, naming the side \
+                 that has been deployed; if neither has, name either",
+            ));
+        }
+        for recorded in read_records(script)? {
+            let model = &recorded.model;
+            let (key, previous) = (
+                (model.schema.clone(), model.name.clone()),
+                model.previous_name(),
+            );
+            let last = latest.remove(&previous);
+            let renamed = renames.get(&previous).filter(|_| model.step > 1);
+            if let Some(last) = last.as_ref().or(renamed)
+                && !recorded.can_follow(last)
             {
-                return Err(Diagnostic::new(format!(
-                    "{} is script {step} of `{schema}.{name}`, but follows {}, which is script {}",
-                    script.name, last.at.file, last.model.step
-                ))
-                .help(
-                    "restore any script that is missing; if two branches each generated one, \
-                     delete the one that was never deployed and run `argentsea generate`",
-                ));
+                return Err(out_of_line(&recorded, last));
+            }
+            if previous != key {
+                renames.insert(previous, recorded.clone());
             }
             latest.insert(key, recorded);
         }
     }
     Ok(latest)
+}
+
+fn out_of_line(recorded: &Recorded, last: &Recorded) -> Diagnostic {
+    let Model {
+        schema, name, step, ..
+    } = &recorded.model;
+    let (file, other) = (&recorded.at.file, &last.at.file);
+    let problem = match last.model.step {
+        before if before.checked_add(1) == Some(*step) => "which it was not generated from".into(),
+        before => format!("which is script {before}"),
+    };
+    Diagnostic::new(format!(
+        "{file} is script {step} of `{schema}.{name}`, but follows {other}, {problem}"
+    ))
+    .help(
+        "if two branches each generated one, run `argentsea generate --reconcile SCRIPT`, naming \
+         the one that has been deployed, or either if neither has; otherwise restore the script \
+         that is missing",
+    )
 }
 
 pub fn is_generated(script: &Script) -> bool {
@@ -74,7 +118,7 @@ fn lines(script: &Script) -> impl Iterator<Item = &str> {
     script.text.split(line_break).map(str::trim)
 }
 
-fn read(script: &Script) -> Result<Vec<Recorded>> {
+pub fn read_records(script: &Script) -> Result<Vec<Recorded>> {
     let mut records = Vec::new();
     let mut lines = lines(script).zip(1..);
     while let Some((line, number)) = lines.next() {
@@ -107,7 +151,8 @@ fn read(script: &Script) -> Result<Vec<Recorded>> {
         if !model.is_whole() {
             return Err(damaged(&"it refers to something that it does not list"));
         }
-        records.push(Recorded { model, at });
+        let hash = text_hash(&json);
+        records.push(Recorded { model, hash, at });
     }
     Ok(records)
 }

@@ -79,7 +79,7 @@ impl Spelling {
 
     /// The name of one version's routine. `verb` is capitalized, as in `Read`.
     pub fn routine_name(self, model: &Model, verb: &str, version: u32) -> String {
-        let name = &model.name;
+        let (_, name) = model.home(version);
         match self.dialect {
             Dialect::Postgres => self.fitted(
                 &format!("{}_{name}", verb.to_lowercase()),

@@ -8,7 +8,7 @@ use argentsea_catalog::{Column, Dialect, QualifiedName};
 use super::effects::Hooks;
 use super::ids::{ObjectId, RoutineId, SearchPath};
 use super::inferred::{Inferred, Summary};
-use super::keys::{Key, View};
+use super::keys::{Key, Trigger, View};
 use super::object::{Definition, Namespace, Object, Query};
 use super::routine::RoutineDef;
 use super::type_ref::TypeRef;
@@ -53,6 +53,7 @@ pub struct Database {
     pub hooks: Hooks,
     pub keys: HashMap<ObjectId, Vec<Key>>,
     pub views: HashMap<ObjectId, View>,
+    pub triggers: Vec<Trigger>,
     revision: u64,
     pub(super) inference: Inference,
     pub(super) inferred: RefCell<Inferred>,
@@ -79,6 +80,7 @@ impl Database {
             hooks: Hooks::default(),
             keys: HashMap::new(),
             views: HashMap::new(),
+            triggers: Vec::new(),
             revision: 0,
             inference,
             inferred: RefCell::default(),

@@ -1,18 +1,39 @@
-//! Keys and views, from which the table that holds a routine's record is found.
+//! The keys, views and triggers that scripts attach to tables.
 
 use std::collections::HashMap;
 
-use super::ids::{ObjectId, SearchPath};
+use super::ids::{ObjectId, RoutineId, SearchPath};
 use crate::syntax::{Fragment, Name};
 
-/// A primary key, a unique constraint or a unique index. Its names are by [`super::Database::key`].
+/// A key constraint or a unique index. Its names are by [`super::Database::key`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Key {
     pub name: String,
-    pub is_primary: bool,
+    pub kind: KeyKind,
     pub columns: Vec<String>,
     /// The names in the `WHERE` of a partial index.
     pub filter: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum KeyKind {
+    Primary,
+    Unique,
+    /// The columns are unique because something stricter is, such as `lower(name)`.
+    Implied,
+    /// With the table that it refers to, if that existed, and the name that it gave.
+    Foreign(Option<ObjectId>, Name),
+}
+
+#[derive(Debug)]
+pub struct Trigger {
+    pub name: String,
+    pub table: ObjectId,
+    /// All that follows the table's name.
+    pub definition: Fragment,
+    pub search_path: SearchPath,
+    /// On PostgreSQL, what it runs.
+    pub function: Option<RoutineId>,
 }
 
 /// The query of a view that stores no rows.

@@ -19,7 +19,7 @@ pub use self::effects::Effects;
 pub use self::header::declared_results;
 pub use self::ids::{ObjectId, RoutineId, SearchPath};
 pub use self::inferred::Summary;
-pub use self::keys::{Key, View};
+pub use self::keys::{Key, KeyKind, Trigger, View};
 pub use self::object::{Definition, Field, Namespace, Object, Query, Table};
 pub use self::routine::{ParamDef, Returns, RoutineDef};
 pub use self::type_ref::{Target, TypeRef};

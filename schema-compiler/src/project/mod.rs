@@ -16,7 +16,7 @@ use self::discover::{Finder, shown};
 use self::migrations::Reader;
 use self::settings::{Section, Settings};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::generated::generated_tables;
+use crate::generated::{generated_tables, latest_records};
 use crate::schema::Schema;
 use crate::script::Script;
 
@@ -357,6 +357,10 @@ impl DialectScripts {
     }
 
     fn write(&self, writer: &mut CatalogWriter, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+        // The scripts of two branches may not replay, and the replay's error would not say why.
+        for scope in Scope::ALL {
+            latest_records(self.scripts(scope))?;
+        }
         let schemas = [self.schema(Scope::Common)?, self.schema(Scope::Tenant)?];
         for outcomes in schemas[0].statements.iter().zip(&schemas[1].statements) {
             match outcomes {

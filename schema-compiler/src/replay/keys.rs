@@ -5,13 +5,15 @@ use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::state::Replay;
+use super::triggers;
 use crate::ddl::change::ColumnChange;
-use crate::model::{Database, Definition, Key, ObjectId, View};
-use crate::syntax::Cursor;
+use crate::model::{Database, Definition, Key, KeyKind, ObjectId, View};
+use crate::syntax::{Cursor, Name};
 
 /// Notes the keys or the view that a statement defines. Call it once the statement has been
 /// applied.
 pub fn note(replay: &mut Replay, mut cursor: Cursor<'_>) -> Option<()> {
+    triggers::note(replay, cursor);
     let replaces = cursor.eat_any(&["create or replace", "create or alter", "alter"]);
     if !replaces && !cursor.eat("create") {
         cursor.eat("drop index").then_some(())?;
@@ -22,6 +24,14 @@ pub fn note(replay: &mut Replay, mut cursor: Cursor<'_>) -> Option<()> {
         view(replay, cursor, replaces)
     } else if cursor.eat("unique") {
         unique_index(replay, cursor)
+    } else if replaces && cursor.eat("index") {
+        cursor.eat("if exists");
+        let old = cursor.name().ok()?;
+        let new = cursor
+            .eat("rename to")
+            .then(|| cursor.identifier().ok())??;
+        rename(&mut replay.database, &old, &new);
+        Some(())
     } else if !cursor.eat("table") {
         None
     } else if replaces {
@@ -32,7 +42,7 @@ pub fn note(replay: &mut Replay, mut cursor: Cursor<'_>) -> Option<()> {
         if let Entry::Vacant(keys) = replay.database.keys.entry(id) {
             keys.insert(Vec::new());
             for element in cursor.group().ok()?.items() {
-                add_keys(&mut replay.database, id, element);
+                add_keys(&mut replay.database, &replay.search_path, id, element);
             }
         }
         Some(())
@@ -61,6 +71,21 @@ pub fn follow(database: &mut Database, id: ObjectId, change: &ColumnChange) {
         .for_each(|name| name.clone_from(&new));
 }
 
+/// Renames the keys of this name in its schema.
+pub fn rename(database: &mut Database, old: &Name, new: &str) {
+    let is_in_schema = |id: &ObjectId| {
+        let own = database.object(*id).and_then(|it| it.name.schema.as_ref());
+        (old.schema.as_ref().zip(own)).is_none_or(|(named, own)| database.same(named, own))
+    };
+    let tables = Vec::from_iter(database.keys.keys().copied().filter(is_in_schema));
+    let [old, new] = [&*old.name, new].map(|name| database.key(name).into_owned());
+    for id in tables {
+        let keys = database.keys.get_mut(&id).into_iter().flatten();
+        keys.filter(|key| key.name == old)
+            .for_each(|key| key.name.clone_from(&new));
+    }
+}
+
 fn relation(replay: &Replay, cursor: &mut Cursor<'_>) -> Option<ObjectId> {
     cursor.eat_any(&["if not exists", "if exists"]);
     cursor.eat("only");
@@ -71,20 +96,44 @@ fn identifier(database: &Database, cursor: &mut Cursor<'_>) -> Option<String> {
     Some(database.key(&cursor.identifier().ok()?).into_owned())
 }
 
-/// Takes a key's list of columns. It gives `None` if one of them is an expression.
-fn key_columns(database: &Database, cursor: &mut Cursor<'_>) -> Option<Vec<String>> {
-    let column = |mut item| identifier(database, &mut item).filter(|_| !item.is("("));
-    cursor
-        .group()
-        .ok()?
-        .items()
-        .into_iter()
-        .map(column)
-        .collect()
+/// Takes a key's list of columns, and says whether each stands there alone. It gives `None` if one
+/// is an expression other than a change of letter case.
+fn key_columns(database: &Database, cursor: &mut Cursor<'_>) -> Option<(Vec<String>, bool)> {
+    let mut are_plain = true;
+    let column = |mut item: Cursor<'_>| {
+        if item.is("(") {
+            (item, are_plain) = (item.group().ok()?, false);
+            item.next().is("(").then_some(())?;
+        }
+        if item.is_any(&["lower", "upper"]) && item.next().is("(") {
+            (item, are_plain) = (item.next().group().ok()?, false);
+            (item.next().is_empty() || item.next().is_any(&["::", "collate"])).then_some(())?;
+        }
+        identifier(database, &mut item).filter(|_| !item.is("("))
+    };
+    let items = cursor.group().ok()?.items().into_iter();
+    Some((items.map(column).collect::<Option<_>>()?, are_plain))
+}
+
+/// The names in the `WHERE` that follows, if one does.
+fn filter(database: &Database, mut cursor: Cursor<'_>) -> Vec<String> {
+    let mut names = Vec::new();
+    if cursor.seek("where") {
+        while !cursor.is_empty() {
+            names.extend(identifier(database, &mut { cursor }));
+            cursor.advance();
+        }
+    }
+    names
 }
 
 /// Adds the keys that a column's definition or a table's constraint declares.
-fn add_keys(database: &mut Database, id: ObjectId, mut element: Cursor<'_>) -> Option<()> {
+fn add_keys(
+    database: &mut Database,
+    path: &[String],
+    id: ObjectId,
+    mut element: Cursor<'_>,
+) -> Option<()> {
     let own = identifier(database, &mut { element })?;
     let mut name = None;
     while !element.is_empty() {
@@ -92,36 +141,55 @@ fn add_keys(database: &mut Database, id: ObjectId, mut element: Cursor<'_>) -> O
             name = identifier(database, &mut element);
             continue;
         }
+        let (mut columns, mut filtered) = (vec![own.clone()], Vec::new());
         let is_primary = element.is("primary");
-        if !element.eat_any(&["primary key", "unique"]) {
+        let kind = if element.is_phrase("foreign key") || element.is("references") {
+            if element.eat("foreign key") && element.is("(") {
+                columns = key_columns(database, &mut element)?.0;
+            }
+            element.eat("references").then_some(())?;
+            let target = element.name().ok()?;
+            KeyKind::Foreign(database.find_relation(&target, path), target)
+        } else if element.eat("exclude using btree") || element.is_phrase("exclude (") {
+            // The only operator that a B-tree excludes by is equality.
+            element.eat("exclude");
+            columns = key_columns(database, &mut element)?.0;
+            filtered = filter(database, element);
+            KeyKind::Implied
+        } else if element.eat_any(&["primary key", "unique"]) {
+            while element.eat_any(&["clustered", "nonclustered", "hash"])
+                || element.eat_any(&["nulls not distinct", "nulls distinct"])
+            {}
+            if element.is("(") {
+                columns = key_columns(database, &mut element)?.0;
+            } else if element.eat("using index") && !element.is("tablespace") {
+                let index = identifier(database, &mut element)?;
+                let keys = database.keys.get_mut(&id)?;
+                let place = keys.iter().position(|key| key.name == index)?;
+                name.get_or_insert(index);
+                columns = keys.remove(place).columns;
+            }
+            match is_primary {
+                true => KeyKind::Primary,
+                false => KeyKind::Unique,
+            }
+        } else {
             element.skip();
             continue;
-        }
-        while element.eat_any(&["clustered", "nonclustered", "hash"])
-            || element.eat_any(&["nulls not distinct", "nulls distinct"])
-        {}
-        let columns = if element.is("(") {
-            key_columns(database, &mut element)?
-        } else if element.eat("using index") && !element.is("tablespace") {
-            let index = identifier(database, &mut element)?;
-            let keys = database.keys.get_mut(&id)?;
-            let place = keys.iter().position(|key| key.name == index)?;
-            name.get_or_insert(index);
-            keys.remove(place).columns
-        } else {
-            vec![own.clone()]
         };
         // A key without a name gets the one that PostgreSQL would give it.
-        let table = &database.object(id)?.name.name;
-        let name = name.take().unwrap_or_else(|| match is_primary {
-            true => format!("{table}_pkey"),
-            false => format!("{table}_{}_key", columns.join("_")),
+        let (table, joined) = (&database.object(id)?.name.name, columns.join("_"));
+        let name = name.take().unwrap_or_else(|| match kind {
+            KeyKind::Primary => format!("{table}_pkey"),
+            KeyKind::Unique => format!("{table}_{joined}_key"),
+            KeyKind::Implied => format!("{table}_{joined}_excl"),
+            KeyKind::Foreign(..) => format!("{table}_{joined}_fkey"),
         });
         let key = Key {
             name,
-            is_primary,
+            kind,
             columns,
-            filter: Vec::new(),
+            filter: filtered,
         };
         add(database, id, key);
     }
@@ -130,7 +198,8 @@ fn add_keys(database: &mut Database, id: ObjectId, mut element: Cursor<'_>) -> O
 
 fn add(database: &mut Database, id: ObjectId, key: Key) {
     let keys = database.keys.entry(id).or_default();
-    keys.retain(|other| other.name != key.name && !(other.is_primary && key.is_primary));
+    let is_primary = |key: &Key| key.kind == KeyKind::Primary;
+    keys.retain(|other| other.name != key.name && !(is_primary(other) && is_primary(&key)));
     keys.push(key);
 }
 
@@ -148,7 +217,7 @@ fn alter_table(replay: &mut Replay, mut cursor: Cursor<'_>) -> Option<()> {
         if verb.is("add") {
             action.eat("column");
             action.eat("if not exists");
-            add_keys(database, id, action);
+            add_keys(database, &replay.search_path, id, action);
         } else if action.eat("constraint") {
             action.eat("if exists");
             let name = identifier(database, &mut action)?;
@@ -175,18 +244,15 @@ fn unique_index(replay: &mut Replay, mut cursor: Cursor<'_>) -> Option<()> {
     let id = relation(replay, &mut cursor)?;
     let database = &mut replay.database;
     cursor.take_until(|at| at.is("("));
-    let columns = key_columns(database, &mut cursor)?;
-    let mut filter = Vec::new();
-    if cursor.seek("where") {
-        while !cursor.is_empty() {
-            filter.extend(identifier(database, &mut { cursor }));
-            cursor.advance();
-        }
-    }
+    let (columns, are_plain) = key_columns(database, &mut cursor)?;
+    let filter = filter(database, cursor);
     let table = &database.object(id)?.name.name;
     let key = Key {
         name: name.unwrap_or_else(|| format!("{table}_{}_idx", columns.join("_"))),
-        is_primary: false,
+        kind: match are_plain {
+            true => KeyKind::Unique,
+            false => KeyKind::Implied,
+        },
         columns,
         filter,
     };

@@ -12,6 +12,7 @@ mod privileges;
 mod run;
 mod sqlserver;
 mod state;
+mod triggers;
 mod typos;
 
 pub use self::privileges::{Grants, PUBLIC, Securable};

@@ -64,7 +64,7 @@ impl Ddl<'_> {
         paragraphs
     }
 
-    fn lock(&self, old: &Model) -> Option<String> {
+    pub(super) fn lock(&self, old: &Model) -> Option<String> {
         let statement = self.statements.lock(self.target(old.tables.first()?));
         Some(format!(
             "-- Routines lock the parent before its lists. The other order would deadlock with them.\n{statement}"
@@ -231,13 +231,8 @@ impl Alteration<'_> {
                 sql.index_name(self.old, index),
                 sql.index_name(self.new, index),
             );
-            statements.extend((old != new).then(|| {
-                format!(
-                    "ALTER INDEX {} RENAME TO {};",
-                    ddl.qualified(&old),
-                    sql.ident(&new)
-                )
-            }));
+            statements
+                .extend((old != new).then(|| ddl.statements.rename_index(self.on, &old, &new)));
         }
         statements
     }

@@ -4,6 +4,7 @@ mod alter;
 mod create;
 mod guard;
 mod postgres;
+mod rename;
 mod sqlserver;
 mod statements;
 mod variants;

@@ -67,6 +67,15 @@ impl Statements for Postgres {
         format!("{} RENAME CONSTRAINT {old} TO {new};", on.alter())
     }
 
+    fn rename_index(&self, on: Target, old: &str, new: &str) -> String {
+        let (old, new) = (on.qualified(old), on.sql.ident(new));
+        format!("ALTER INDEX {old} RENAME TO {new};")
+    }
+
+    fn move_table(&self, on: Target, schema: &str) -> String {
+        format!("{} SET SCHEMA {};", on.alter(), on.sql.ident(schema))
+    }
+
     fn rename_column(&self, on: Target, old: &str, new: &str) -> String {
         let (old, new) = (on.sql.ident(old), on.sql.ident(new));
         format!("{} RENAME COLUMN {old} TO {new};", on.alter())

@@ -90,6 +90,22 @@ impl Statements for SqlServer {
         )
     }
 
+    fn rename_index(&self, on: Target, old: &str, new: &str) -> String {
+        let old = format!("{}.{}", on.name(), on.sql.ident(old));
+        sp_rename(on.sql, &old, new, "INDEX")
+    }
+
+    fn move_table(&self, on: Target, schema: &str) -> String {
+        let (sql, name) = (on.sql, on.name());
+        format!(
+            "IF EXISTS (SELECT 1 FROM sys.database_permissions WHERE class = 1 AND state = 'D' AND major_id = OBJECT_ID({}))
+    THROW 50000, N'Moving a table drops its permissions. Revoke its DENYs in an earlier script, and restore them in a later one.', 1;
+ALTER SCHEMA {} TRANSFER {name};",
+            sql.text(&name),
+            sql.ident(schema)
+        )
+    }
+
     fn rename_column(&self, on: Target, old: &str, new: &str) -> String {
         let old = format!("{}.{}", on.name(), on.sql.ident(old));
         sp_rename(on.sql, &old, new, "COLUMN")

@@ -62,6 +62,11 @@ pub trait Statements {
 
     fn rename_constraint(&self, on: Target, old: &str, new: &str) -> String;
 
+    fn rename_index(&self, on: Target, old: &str, new: &str) -> String;
+
+    /// Moves the table, with its indexes, constraints and triggers.
+    fn move_table(&self, on: Target, schema: &str) -> String;
+
     fn rename_column(&self, on: Target, old: &str, new: &str) -> String;
 
     fn drop_index(&self, on: Target, index: &str) -> String;

@@ -21,6 +21,14 @@ pub fn changes(sql: Sql, old: &Model, new: &Model) -> TriggerChanges {
     }
 }
 
+/// The changes for a model whose tables have only been renamed.
+pub fn renames(sql: Sql, old: &Model, new: &Model) -> TriggerChanges {
+    match sql.dialect {
+        Dialect::Postgres => postgres::renames(sql, old, new),
+        Dialect::SqlServer => sqlserver::changes(sql, old, new),
+    }
+}
+
 /// The names that the triggers take in the model's schema.
 pub fn names(sql: Sql, model: &Model) -> Vec<String> {
     let name = |table| match sql.dialect {

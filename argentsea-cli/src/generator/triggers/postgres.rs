@@ -31,6 +31,33 @@ pub fn changes(sql: Sql, old: &Model, new: &Model) -> TriggerChanges {
     TriggerChanges { before, after }
 }
 
+/// The triggers stay, since they refer to their functions by id.
+pub fn renames(sql: Sql, old: &Model, new: &Model) -> TriggerChanges {
+    let mut after = Vec::new();
+    for (table, (_, definition)) in watched(new).iter().zip(functions(sql, new)) {
+        let [before, now] = [old, new].map(|model| function_name(sql, model, table));
+        let alter = |name| format!("ALTER FUNCTION {}()", sql.qualified(&old.schema, name));
+        if before != now {
+            after.push(format!("{} RENAME TO {};", alter(&before), sql.ident(&now)));
+        }
+        if old.schema != new.schema {
+            after.push(format!(
+                "{} SET SCHEMA {};",
+                alter(&now),
+                sql.ident(&new.schema)
+            ));
+        }
+        after.extend(
+            (table.item.id != watched(new)[0].item.id)
+                .then(|| format!("CREATE OR REPLACE {definition}")),
+        );
+    }
+    TriggerChanges {
+        after,
+        ..TriggerChanges::default()
+    }
+}
+
 /// All the lists share one function, so that a renamed list keeps its triggers.
 pub fn function_name(sql: Sql, model: &Model, table: &Table) -> String {
     match table.ordinal() {

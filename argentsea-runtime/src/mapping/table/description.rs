@@ -38,6 +38,7 @@ impl Table {
         json.key("ident").text(self.shape.name);
         json.key("schema").text(self.schema);
         json.key("table").text(self.name);
+        json.key("was").texts(self.was);
         json.key("state_name").text(self.state_name);
         json.key("doc").text(self.doc);
         json.key("fingerprint").unsigned(self.fingerprint());
@@ -88,17 +89,23 @@ impl JsonWriter<'_> {
             Role::Value(kind) => self.value(kind, field),
             Role::Flatten { shape, optional } => {
                 self.flag("optional", *optional);
-                self.key("fields").fields(shape, false);
+                self.model(shape);
             }
             Role::Children { row, prefixes } => {
                 self.key("list_prefix").text(prefixes[dialect].0);
                 match row {
                     Layout::Scalar(kind) => self.value(kind, field),
-                    Layout::Model(shape) => _ = self.key("fields").fields(shape, false),
+                    Layout::Model(shape) => self.model(shape),
                 }
             }
         }
         self.raw("}");
+    }
+
+    const fn model(&mut self, shape: &Shape) {
+        self.key("module").text(shape.path);
+        self.key("ident").text(shape.name);
+        self.key("fields").fields(shape, false);
     }
 
     const fn value(&mut self, kind: &Kind, field: &FieldInfo) {

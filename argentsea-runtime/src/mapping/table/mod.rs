@@ -19,6 +19,8 @@ pub struct Table {
     pub schema: &'static str,
     /// Its own name.
     pub name: &'static str,
+    /// The schema and the name that it had, or nothing.
+    pub was: &'static [&'static str],
     /// The name that the state's etags are stored under.
     pub state_name: &'static str,
     /// The struct's doc comment.

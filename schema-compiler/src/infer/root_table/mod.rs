@@ -15,7 +15,7 @@ use std::rc::Rc;
 use argentsea_catalog::{Mode, Results, Routine};
 
 use self::walk::{Facts, Frame, Term, Traced, Walk};
-use crate::model::{Database, Definition, Key, RoutineId};
+use crate::model::{Database, Definition, Key, KeyKind, RoutineId};
 use crate::source::Source;
 use crate::syntax::Fragment;
 
@@ -96,8 +96,10 @@ fn root(database: &Database, facts: &Facts, shown: &Traced) -> Option<(String, b
     let keyed = eligible.filter_map(|candidate| {
         let table = facts.readings[candidate.reading].table;
         let keys = table.and_then(|id| database.keys.get(&id));
-        let keys = keys.map_or(&[][..], Vec::as_slice);
-        let key = selecting_key(keys, candidate);
+        let keys = (keys.into_iter().flatten())
+            .filter(|key| matches!(key.kind, KeyKind::Primary | KeyKind::Unique));
+        let keys = Vec::from_iter(keys);
+        let key = selecting_key(&keys, candidate);
         (key.is_some() || keys.is_empty()).then_some((candidate, key))
     });
     // Among tables that share a key, the oldest is taken for the root, which the others extend.
@@ -128,7 +130,7 @@ fn root(database: &Database, facts: &Facts, shown: &Traced) -> Option<(String, b
     let constants = Vec::from_iter(constants).join(",");
     let compared = best.fixed.values().filter_map(|term| term.param()).count();
     let is_params = constants.is_empty()
-        && key.is_some_and(|key| key.is_primary && key.columns.len() == compared);
+        && key.is_some_and(|key| key.kind == KeyKind::Primary && key.columns.len() == compared);
     let name = match &*constants {
         "" => object.name.to_string(),
         _ => format!("{}[{constants}]", object.name),
@@ -137,12 +139,18 @@ fn root(database: &Database, facts: &Facts, shown: &Traced) -> Option<(String, b
 }
 
 /// The key whose columns are all fixed, some by a parameter. The primary one is preferred.
-fn selecting_key<'k>(keys: &'k [Key], candidate: &RootCandidate<'_>) -> Option<&'k Key> {
+fn selecting_key<'k>(keys: &[&'k Key], candidate: &RootCandidate<'_>) -> Option<&'k Key> {
     let selects = |key: &&Key| {
         let mut terms = key.columns.iter().map(|it| candidate.fixed.get(&**it));
         terms.clone().all(|term| term.is_some())
             && terms.any(|term| term.and_then(|term| term.param()).is_some())
     };
-    let keys = keys.iter().filter(selects);
-    keys.min_by_key(|key| (!key.is_primary, key.filter.len(), key.columns.len()))
+    let keys = keys.iter().copied().filter(selects);
+    keys.min_by_key(|key| {
+        (
+            key.kind != KeyKind::Primary,
+            key.filter.len(),
+            key.columns.len(),
+        )
+    })
 }

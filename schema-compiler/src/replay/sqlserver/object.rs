@@ -6,8 +6,8 @@ use crate::ddl;
 use crate::ddl::change::ColumnChange;
 use crate::diagnostic::Result;
 use crate::model::{Definition, Namespace, TypeRef};
-use crate::replay::columns;
 use crate::replay::state::{Create, Replay};
+use crate::replay::{columns, keys};
 use crate::syntax::{Cursor, Fragment, Kind, Name};
 
 pub fn create_type(replay: &mut Replay, mut cursor: Cursor<'_>) -> Result<()> {
@@ -199,6 +199,17 @@ fn sp_rename(replay: &mut Replay, old: &Fragment, new: &str, kind: &str) -> Resu
     };
     if renamed("object", Namespace::Relations) || renamed("userdatatype", Namespace::Types) {
         return Ok(());
+    }
+    match (&*kind, &parts[..]) {
+        ("" | "object", _) => keys::rename(&mut replay.database, &whole, new),
+        ("index", [table @ .., index]) => {
+            let index = Name {
+                name: index.clone(),
+                ..Name::from_parts(table.to_vec())
+            };
+            keys::rename(&mut replay.database, &index, new);
+        }
+        _ => {}
     }
     if let ("" | "column", Some(column)) = (&*kind, parts.pop())
         && let Some(id) = replay
