@@ -251,6 +251,7 @@ impl Scan<'_> {
             return;
         };
         let own = scopes.last().map_or(&[][..], Vec::as_slice);
+        let is_argument = qualifier.is_empty() && place.after.is_any(&["=>", ":="]);
         if last == "*" {
             let is_of_table = match qualifier {
                 [] => own.iter().any(|it| it.table == Some(self.sought.table)),
@@ -270,7 +271,7 @@ impl Scan<'_> {
             self.code.rows.extend({ place.before }.identifier().ok());
         } else if self.sought.is_column(last)
             && !place.after.is("(")
-            && !(qualifier.is_empty() && place.after.is_any(&["=>", ":="]))
+            && !is_argument
             && !place.before.is_any(&["as", "::", "into"])
         {
             let is_ours = match qualifier {
