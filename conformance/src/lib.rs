@@ -1,7 +1,9 @@
 //! What the suite's tests share: a back end with fresh databases, a faulty network, and states.
 
 mod backend;
+pub mod baskets;
 mod crash;
+mod edits;
 mod pooler;
 mod proxy;
 pub mod states;

@@ -38,11 +38,15 @@ pub struct Field {
     pub default: Option<String>,
     pub was: Option<String>,
     pub key: bool,
+    /// Whether it is in the key that its model has as a child.
+    pub child_key: bool,
     pub optional: bool,
     /// Whether it is the tag of an enum with data, whose variants are the fields after it.
     pub tag: bool,
     /// For such a variant, what the tag holds.
     pub variant: Option<Variant>,
+    pub is_set: bool,
+    pub map_key: Option<Box<Field>>,
     /// For a list, what precedes a child's field in the name of an array.
     pub list_prefix: Option<String>,
     pub value: Option<DescribedValue>,

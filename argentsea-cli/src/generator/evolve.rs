@@ -9,7 +9,7 @@ use super::flags::{Flag, GivenFlags};
 use super::layout::{self, WantedTable};
 use super::sql::{Sql, folded};
 use super::type_change::{self, TypeChange};
-use super::{numbering, variants, versions};
+use super::{ancestry, numbering, variants, versions};
 
 struct Evolution<'a, 'c> {
     sql: Sql,
@@ -48,6 +48,7 @@ pub fn next(
     };
     let parts = evolution.tables(&layout::tables(description)?)?;
     let mut new = evolution.new;
+    ancestry::link(evolution.sql, old, &mut new);
     versions::update(evolution.sql, &mut new, parts, flags)?;
     Ok(new)
 }
@@ -160,9 +161,16 @@ impl Evolution<'_, '_> {
         let mut ids = vec![old.tables.first().map(|root| root.item.id)];
         ids.extend(continued(&lists, &old_lists, self.sql)?);
 
-        let mut parts = Vec::new();
+        let (mut parts, mut columns) = (Vec::<Part>::new(), Vec::<Vec<Id>>::new());
         for (wanted, id) in wanted.iter().zip(&ids) {
-            parts.push(self.table(wanted, id.and_then(|id| old.table(id)))?);
+            let table = Table {
+                parent: (wanted.outer > 0).then(|| parts[wanted.outer].table),
+                within: Vec::from_iter(wanted.within.clone().map(|at| columns[wanted.outer][at])),
+                ..Table::default()
+            };
+            let (part, own) = self.table(wanted, table, id.and_then(|id| old.table(id)))?;
+            parts.push(part);
+            columns.push(own);
         }
         for gone in old
             .tables
@@ -171,7 +179,12 @@ impl Evolution<'_, '_> {
         {
             let what = "The struct no longer has this list. Every row of its table would be lost.";
             let instead = "if the field was renamed, give it `was = \"...\"`";
-            if stays(&gone.item, old.show(gone), what, instead, self.flags) {
+            // The lists within a list that is gone stay or go with it.
+            let is_kept = match gone.parent.filter(|outer| !ids.contains(&Some(*outer))) {
+                Some(outer) => self.new.table(outer).is_some(),
+                None => stays(&gone.item, old.show(gone), what, instead, self.flags),
+            };
+            if is_kept {
                 let mut kept = gone.clone();
                 kept.item.kept = true;
                 self.new.tables.push(kept);
@@ -192,11 +205,15 @@ impl Evolution<'_, '_> {
         item
     }
 
-    fn table(&mut self, wanted: &WantedTable, old: Option<&Table>) -> Result<Part, String> {
-        let mut table = Table {
-            item: self.item(&wanted.item, old.map(|old| &old.item)),
-            ..Table::default()
-        };
+    /// Fills in `table`, and returns its part with the id of each wanted column.
+    fn table(
+        &mut self,
+        wanted: &WantedTable,
+        mut table: Table,
+        old: Option<&Table>,
+    ) -> Result<(Part, Vec<Id>), String> {
+        table.item = self.item(&wanted.item, old.map(|old| &old.item));
+        table.within.sort();
         let sources = match old {
             Some(old) => self.sources(wanted, old)?,
             None => vec![None; wanted.columns.len()],
@@ -235,6 +252,9 @@ impl Evolution<'_, '_> {
         if let Some(old) = old {
             self.leftovers(old, &mut table);
             variants::keep_leftovers(old, &mut table);
+            if let Some(obstacle) = ancestry::obstacle(old, &table) {
+                return Err(format!("`{}`: {obstacle}", wanted.path));
+            }
             for (wanted, id) in wanted.columns.iter().zip(&ids) {
                 self.check_change(old, &table, *id, &wanted.path)?;
             }
@@ -252,21 +272,28 @@ impl Evolution<'_, '_> {
         let part = Part {
             table: table.item.id,
             name: wanted.part_name.clone(),
+            key: table.child_key().map(|column| column.item.id).collect(),
             slots,
         };
         self.new.tables.push(table);
-        Ok(part)
+        Ok((part, ids))
     }
 
     /// The old column that each wanted one keeps or renames.
     fn sources(&self, wanted: &WantedTable, old: &Table) -> Result<Vec<Option<Id>>, String> {
+        let is_fixed = |column: &Column| matches!(column.role, Role::Key | Role::Ordinal);
         // The key and the ordinal come first. In a list's table their names are not the user's.
-        let fixed = Vec::from_iter(
-            old.columns
-                .iter()
-                .filter(|column| column.role != Role::Value),
-        );
-        let is_list = old.ordinal().is_some();
+        let fixed = Vec::from_iter(old.columns.iter().filter(|column| is_fixed(column)));
+        let is_list = old.is_list();
+        if old.ordinal().is_some()
+            != (wanted.columns.iter()).any(|it| it.column.role == Role::Ordinal)
+        {
+            return Err(format!(
+                "`{}`: a `Vec` has an order, and a map or a set has none, so one cannot become the other; \
+                 give the field a new name, and copy the rows in a script of your own",
+                wanted.path
+            ));
+        }
         let named = Vec::from_iter(
             (wanted.columns.iter())
                 .filter(|wanted| !wanted.path.is_empty())
@@ -275,7 +302,7 @@ impl Evolution<'_, '_> {
         let candidates = old
             .columns
             .iter()
-            .filter(|column| !is_list || column.role == Role::Value);
+            .filter(|column| !is_list || !(is_fixed(column) || column.is_link()));
         let candidates = Vec::from_iter(candidates.map(|column| &column.item));
         let mut sources = Vec::from_iter(
             fixed
@@ -286,7 +313,7 @@ impl Evolution<'_, '_> {
         sources.extend(continued(&named, &candidates, self.sql)?);
 
         let new_fixed = wanted.columns.iter().zip(&sources);
-        let new_fixed = new_fixed.filter(|(wanted, _)| wanted.column.role != Role::Value);
+        let new_fixed = new_fixed.filter(|(wanted, _)| is_fixed(&wanted.column));
         let new_fixed = new_fixed.map(|(wanted, id)| (*id, self.sql.ty(&wanted.column.domain)));
         if !new_fixed.eq(fixed
             .iter()
@@ -307,7 +334,7 @@ impl Evolution<'_, '_> {
     /// Keeps or drops the columns and indexes that the struct no longer has.
     fn leftovers(&mut self, old: &Table, table: &mut Table) {
         let name = self.new.show(table);
-        for gone in &old.columns {
+        for gone in old.columns.iter().filter(|column| !column.is_link()) {
             let what =
                 "The struct no longer has this field. Every value in its column would be lost.";
             let instead = "if the field was renamed, give it `was = \"...\"`";
@@ -316,7 +343,7 @@ impl Evolution<'_, '_> {
                 && stays(&gone.item, shown, what, instead, self.flags)
             {
                 let mut kept = gone.clone();
-                kept.item.kept = true;
+                (kept.item.kept, kept.role) = (true, Role::Value);
                 table.columns.push(kept);
             }
         }

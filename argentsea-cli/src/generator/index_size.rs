@@ -10,7 +10,7 @@ const MOST_IN_KEY: u32 = 900;
 const MOST_IN_INDEX: u32 = 1700;
 
 pub fn check(sql: Sql, table: &Table) -> Result<(), String> {
-    let key = Vec::from_iter(table.keys().chain(table.ordinal()));
+    let key = Vec::from_iter(table.primary_key());
     let indexes = table.indexes.iter().map(|ids| {
         let columns = Vec::from_iter(ids.iter().filter_map(|id| table.column(*id)));
         (columns, MOST_IN_INDEX)

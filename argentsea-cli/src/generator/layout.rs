@@ -5,18 +5,25 @@ use std::ops::Range;
 use argentsea_catalog::{Family, Size};
 use argentsea_schema::__private::generated::{Column, Domain, Item, Nulls, Role};
 
-use super::description::{Description, Field};
+use super::description::{DescribedValue, Description, Field};
 use super::sql::{Sql, folded};
 use super::variants::{self, WantedVariant};
 use super::{default_value, types};
+
+const CHILD_KEY_LEN: u32 = 100;
 
 /// A table that the struct needs. Nothing in it has an id yet.
 #[derive(Default)]
 pub struct WantedTable {
     pub item: Item,
     pub was: Vec<String>,
-    /// For a list, the name of its parameters.
+    /// For a list, the path to its field, and the name of its parameters.
+    pub path: String,
     pub part_name: String,
+    /// For a list, the position of the table that it is in, and those of the columns there of the
+    /// innermost flattened `Option` around it.
+    pub outer: usize,
+    pub within: Range<usize>,
     pub columns: Vec<WantedColumn>,
     /// The flattened `Option`s. These and the indexes hold positions in `columns`.
     pub groups: Vec<Range<usize>>,
@@ -48,6 +55,18 @@ struct Place {
     optional: bool,
     /// The `default` of the field that holds the enum, which is that of its tag.
     tag_default: Option<String>,
+    /// The table's name before it is shortened, then each that it may have had.
+    table_names: Vec<String>,
+    /// Which fields are a child's key.
+    child_key: ChildKey,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum ChildKey {
+    #[default]
+    None,
+    Marked,
+    All,
 }
 
 struct Layout<'a> {
@@ -72,7 +91,10 @@ pub fn tables(description: &Description) -> Result<Vec<WantedTable>, String> {
     let (keys, others) = description.fields.iter().partition(|field| field.key);
     layout.fields(
         [keys, others].into_iter().flat_map(Vec::into_iter),
-        &Place::default(),
+        &Place {
+            table_names: vec![description.table.clone()],
+            ..Place::default()
+        },
     )?;
     for index in &description.indexes {
         layout.index(index)?;
@@ -87,6 +109,22 @@ fn item(name: String, doc: &str) -> Item {
         doc: doc.to_owned(),
         ..Item::default()
     }
+}
+
+/// SQL Server's primary key holds those of all ancestors too, so text is shorter than in a state's key.
+fn child_key_domain(sql: Sql, value: &DescribedValue, nulls: Nulls) -> Result<Domain, String> {
+    let is_inexact = matches!(value.family, Family::F32 | Family::F64 | Family::Json);
+    if is_inexact || nulls != Nulls::Never || value.other.is_some() {
+        return Err("a child's key, a map's key and all of a set's element must be never NULL and exact: \
+                    no `Option`, float, JSON or `other` variant without a field; use a `Vec` without a key"
+            .into());
+    }
+    let mut value = value.clone();
+    let has_length = matches!(value.family, Family::Text | Family::Bytes);
+    if sql.server.needs_sizes && has_length && value.size == Size::Any {
+        value.size = Size::Len(CHILD_KEY_LEN);
+    }
+    types::domain(sql, &value, nulls, true)
 }
 
 impl Place {
@@ -119,14 +157,18 @@ impl<'a> Layout<'a> {
             } else {
                 let inner = Place {
                     tag_default: variants::tag_default(field, &path)?,
-                    table: place.table,
-                    path: path + ".",
+                    path: format!("{path}."),
                     prefix: name,
                     former_prefixes: was,
                     optional: place.optional || field.optional,
+                    ..place.clone()
                 };
-                let start = self.tables[place.table].columns.len();
+                let (start, first_list) =
+                    (self.tables[place.table].columns.len(), self.tables.len());
                 self.fields(&field.fields, &inner)?;
+                if field.optional && field.variant.is_none() {
+                    self.note_option(place.table, start, first_list, &path)?;
+                }
                 let table = &mut self.tables[place.table];
                 let columns = start..table.columns.len();
                 match field.variant.clone() {
@@ -138,6 +180,29 @@ impl<'a> Layout<'a> {
                     None => table.groups.extend(field.optional.then_some(columns)),
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Tells the lists from `first_list` on that they are in the `Option` whose columns are the last of
+    /// a table's, from `start`.
+    fn note_option(
+        &mut self,
+        table: usize,
+        start: usize,
+        first_list: usize,
+        path: &str,
+    ) -> Result<(), String> {
+        let columns = start..self.tables[table].columns.len();
+        let lists = self.tables[first_list..].iter_mut();
+        for list in lists.filter(|list| list.outer == table && list.within.is_empty()) {
+            if columns.is_empty() {
+                return Err(format!(
+                    "`{path}`: an `Option` that holds only lists has no column to show that it is `Some`; \
+                     remove the `Option`, or add a field that is always set"
+                ));
+            }
+            list.within = columns.clone();
         }
         Ok(())
     }
@@ -163,16 +228,28 @@ impl<'a> Layout<'a> {
         };
         if place.table > 0 && (value.array || value.family == Family::Map) {
             return Err(fault(
-                "a child cannot hold an array or a map; use `Json`".into(),
+                "a child cannot hold an array or a map in one column; \
+                 make it a `children` field of the child's model"
+                    .into(),
             ));
         }
-        let domain = types::domain(sql, value, nulls, field.key).map_err(fault)?;
+        let role = match place.child_key {
+            ChildKey::All => Role::ChildKey,
+            ChildKey::Marked if field.child_key => Role::ChildKey,
+            _ if field.key => Role::Key,
+            _ => Role::Value,
+        };
+        let domain = match role {
+            Role::ChildKey => child_key_domain(sql, value, nulls),
+            _ => types::domain(sql, value, nulls, field.key),
+        };
+        let domain = domain.map_err(fault)?;
         let default = field.default.as_ref().or(place.tag_default.as_ref());
         let default = default.map(|text| default_value::literal(sql, &domain, text));
         Ok(WantedColumn {
             column: Column {
                 item: item(sql.column_name(name), &field.doc),
-                role: if field.key { Role::Key } else { Role::Value },
+                role,
                 default: default.transpose().map_err(fault)?,
                 numbers: Vec::from_iter(value.numbers.iter().copied().zip(value.names.clone())),
                 domain,
@@ -185,28 +262,55 @@ impl<'a> Layout<'a> {
     }
 
     fn list(&mut self, field: &'a Field, place: &Place, path: String) -> Result<(), String> {
-        if place.table > 0 || place.optional {
-            return Err(format!(
-                "`{path}`: `children` cannot be inside a child or a flattened `Option`"
-            ));
-        }
         let (sql, parent) = (self.sql, &self.description.table);
         let (name, was) = place.names(field);
-        let prefix = field.list_prefix.as_ref().filter(|_| field.value.is_none());
-        self.tables.push(WantedTable {
-            item: item(sql.list_table(parent, &name), &field.doc),
-            was: Vec::from_iter(was.iter().map(|name| sql.list_table(parent, name))),
-            part_name: prefix.map_or(name, |prefix| format!("{}{prefix}", place.prefix)),
-            ..WantedTable::default()
+        let table_names = place.table_names.iter().flat_map(|outer| {
+            let own = [&name].into_iter().chain(&was);
+            own.map(move |own| format!("{outer}{}{own}", sql.server.word_separator))
         });
         let inner = Place {
-            table: self.tables.len() - 1,
+            table: self.tables.len(),
             path: format!("{path}."),
+            table_names: table_names.collect(),
+            child_key: match (field.is_set, &field.map_key) {
+                (true, _) => ChildKey::All,
+                (false, Some(_)) => ChildKey::None,
+                (false, None) => ChildKey::Marked,
+            },
             ..Place::default()
         };
-        let links = self.links();
+        // A list with only one column has that under the field's own name.
+        let is_bare = field.value.is_some() && field.map_key.is_none() && place.table == 0;
+        let prefix = field.list_prefix.as_ref().filter(|_| !is_bare);
+        let outer_part = &self.tables[place.table].part_name;
+        let links = self.links(inner.child_key == ChildKey::Marked);
         let link_count = links.len();
-        self.tables[inner.table].columns = links;
+        let mut names = inner.table_names.iter().map(|name| sql.fitted(name, ""));
+        self.tables.push(WantedTable {
+            item: item(names.next().unwrap_or_default(), &field.doc),
+            was: names.collect(),
+            path: path.clone(),
+            part_name: prefix.map_or(name, |prefix| {
+                format!("{outer_part}{}{prefix}", place.prefix)
+            }),
+            outer: place.table,
+            columns: links,
+            ..WantedTable::default()
+        });
+        if let Some(key) = &field.map_key {
+            let of_key = Place {
+                child_key: ChildKey::All,
+                ..inner.clone()
+            };
+            let key = self.column(
+                key,
+                &of_key,
+                format!("{path}.key"),
+                sql.server.key_column,
+                Vec::new(),
+            )?;
+            self.tables[inner.table].columns.push(key);
+        }
         if field.value.is_some() {
             let mut value = self.column(
                 field,
@@ -215,7 +319,9 @@ impl<'a> Layout<'a> {
                 sql.server.value_column,
                 Vec::new(),
             )?;
-            value.slot_name.clear();
+            if is_bare {
+                value.slot_name.clear();
+            }
             value.column.item.doc.clear();
             self.tables[inner.table].columns.push(value);
         } else if field.default.is_some() {
@@ -224,12 +330,15 @@ impl<'a> Layout<'a> {
             ));
         }
         self.fields(&field.fields, &inner)?;
+        let holds_lists = self.tables.len() > inner.table + 1;
 
         // If names clash, the child's own fields keep theirs, and the parent's key and the ordinal
         // are renamed.
         let (links, values) = self.tables[inner.table].columns.split_at_mut(link_count);
-        if values.is_empty() {
-            return Err(format!("`{path}`: a child needs a field to store"));
+        if values.is_empty() && (field.is_set || !holds_lists) {
+            return Err(format!(
+                "`{path}`: a child needs a field to store; add one, or store a count"
+            ));
         }
         let mut taken = Vec::from_iter(values.iter().map(|value| value.column.item.name.clone()));
         for Column { item, .. } in links.iter_mut().map(|link| &mut link.column) {
@@ -241,16 +350,10 @@ impl<'a> Layout<'a> {
         Ok(())
     }
 
-    /// The parent's key, and the place in the list.
-    fn links(&self) -> Vec<WantedColumn> {
+    /// The state's key, and the place in a `Vec`.
+    fn links(&self, is_ordered: bool) -> Vec<WantedColumn> {
         let link = |name: &str, role, domain| WantedColumn {
-            column: Column {
-                item: item(name.to_owned(), ""),
-                role,
-                domain,
-                default: None,
-                numbers: Vec::new(),
-            },
+            column: Column::plain(item(name.to_owned(), ""), role, domain),
             was: Vec::new(),
             former_variants: Vec::new(),
             slot_name: String::new(),
@@ -270,7 +373,7 @@ impl<'a> Layout<'a> {
         columns
             .filter(|column| column.role == Role::Key)
             .map(|key| link(&key.item.name, Role::Key, key.domain.clone()))
-            .chain([link(self.sql.server.ordinal_column, Role::Ordinal, integer)])
+            .chain(is_ordered.then(|| link(self.sql.server.ordinal_column, Role::Ordinal, integer)))
             .collect()
     }
 
@@ -349,6 +452,12 @@ impl<'a> Layout<'a> {
                 .filter(|wanted| !wanted.path.is_empty())
             {
                 let name = format!("{}{}", table.part_name, wanted.slot_name);
+                if table.outer > 0 && folded(&wanted.slot_name) == "parentrow" {
+                    return Err(format!(
+                        "`{}`: a list within a list needs this name for itself; give the field a `rename`",
+                        wanted.path
+                    ));
+                }
                 if let Some(other) = seen.insert(name.to_lowercase(), &wanted.path) {
                     return Err(format!(
                         "`{other}` and `{}` would both be `{name}`; give one a `rename` or a `prefix`",

@@ -3,6 +3,7 @@
 //! A struct's [`Description`] is laid out as tables and joined with the model that the table's
 //! last script recorded. The script is the difference between that model and the new one.
 
+mod ancestry;
 mod branches;
 mod breakage;
 mod ddl;

@@ -8,6 +8,8 @@ pub struct Server {
     pub word_separator: &'static str,
     /// The column of a list of plain values.
     pub value_column: &'static str,
+    /// The column of a map's keys.
+    pub key_column: &'static str,
     /// The column with a child's place in its list.
     pub ordinal_column: &'static str,
     pub etag_column: &'static str,
@@ -83,6 +85,7 @@ pub struct Server {
 const POSTGRES: Server = Server {
     word_separator: "_",
     value_column: "value",
+    key_column: "key",
     ordinal_column: "ordinal",
     etag_column: "etag",
     system_columns: &["cmax", "cmin", "ctid", "tableoid", "xmax", "xmin"],
@@ -123,6 +126,7 @@ const POSTGRES: Server = Server {
 const SQLSERVER: Server = Server {
     word_separator: "",
     value_column: "Value",
+    key_column: "Key",
     ordinal_column: "Ordinal",
     etag_column: "Etag",
     system_columns: &[],

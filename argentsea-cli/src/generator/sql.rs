@@ -75,7 +75,7 @@ impl Sql {
 
     /// What follows the type of a column. Keys compare exactly.
     pub fn collation(self, column: &Column) -> &'static str {
-        match column.role == Role::Key && column.domain.is_text() {
+        match column.role != Role::Value && column.domain.is_text() {
             true => self.server.exact_collation,
             false => "",
         }
@@ -149,6 +149,15 @@ pub fn wrapped(items: &[String], indent: usize) -> String {
 /// Items with commas between them, each on a line of its own.
 pub fn stacked(items: &[String], indent: usize) -> String {
     items.join(&format!(",\n{}", " ".repeat(indent)))
+}
+
+/// Each line that is not empty, moved right.
+pub fn indented(text: &str, indent: usize) -> String {
+    let line = |line: &str| match line {
+        "" => String::new(),
+        _ => format!("{}{line}", " ".repeat(indent)),
+    };
+    Vec::from_iter(text.split('\n').map(line)).join("\n")
 }
 
 /// Names and what follows them, with that lined up.

@@ -1,6 +1,9 @@
 //! Which versions of a table's routines are kept or retired after a change.
 
-use argentsea_schema::__private::generated::{Column, Model, Nulls, Part, Role, Table, Version};
+use argentsea_catalog::Size;
+use argentsea_schema::__private::generated::{
+    Column, Domain, Model, Nulls, Part, Role, Table, Version,
+};
 
 use super::flags::{Flag, GivenFlags};
 use super::sql::Sql;
@@ -53,6 +56,22 @@ fn obstacle(sql: Sql, model: &Model, version: &Version) -> Option<String> {
         let Some(table) = model.table(part.table) else {
             return Some("one of its lists is dropped".to_owned());
         };
+        let is_in_key = |column: &Column| part.key.contains(&column.item.id);
+        if !(part.key.is_empty() || (table.is_keyed() && table.child_key().all(is_in_key))) {
+            return Some(format!(
+                "children in `{}` can now share its key",
+                table.item.name
+            ));
+        }
+        if let Some(key) = table
+            .child_key()
+            .find(|key| part.slot(key.item.id).is_none())
+        {
+            return Some(format!(
+                "it lacks `{}`, which tells children apart",
+                key.item.name
+            ));
+        }
         let of_slots = part.slots.iter().find_map(|slot| {
             let Some(column) = table.column(slot.column) else {
                 return Some(format!("its `{}` is dropped", slot.name));
@@ -60,6 +79,8 @@ fn obstacle(sql: Sql, model: &Model, version: &Version) -> Option<String> {
             let (old, new, name) = (&slot.domain, &column.domain, &column.item.name);
             match type_change::change(old, new, sql) {
                 TypeChange::Holds if old.nulls <= new.nulls => None,
+                // A key needs a length, and the server refuses what is longer.
+                _ if column.role == Role::ChildKey && gains_only_length(old, new) => None,
                 TypeChange::Finer => Some(format!("it would round the values in `{name}`")),
                 _ => Some(format!("it writes values that `{name}` no longer holds")),
             }
@@ -74,6 +95,17 @@ fn obstacle(sql: Sql, model: &Model, version: &Version) -> Option<String> {
             ))
         })
     })
+}
+
+fn gains_only_length(old: &Domain, new: &Domain) -> bool {
+    let size = new.size;
+    old.size == Size::Any
+        && matches!(size, Size::Len(_))
+        && *new
+            == Domain {
+                size,
+                ..old.clone()
+            }
 }
 
 /// Whether a write through `part` would leave NULL in a column that needs a value.
@@ -137,5 +169,16 @@ pub fn cautions(sql: Sql, old: &Model, new: &Model) -> Vec<String> {
             old.current
         ))
     });
-    cautions.collect()
+    let rekeyed = previous.into_iter().flat_map(|version| &version.parts).filter_map(|part| {
+        let table = new.table(part.table)?;
+        let is_new_key = table.is_keyed() && table.child_key().count() != part.key.len();
+        is_new_key.then(|| {
+            format!(
+                "{}: the script fails if two stored children of one parent share the new key, and so does a write of nodes on version {}",
+                new.show(table),
+                old.current
+            )
+        })
+    });
+    cautions.chain(rekeyed).collect()
 }

@@ -5,6 +5,7 @@ mod branches;
 mod changes;
 mod command;
 mod diagram;
+mod lists;
 mod locations;
 mod narrowing;
 mod numbers;

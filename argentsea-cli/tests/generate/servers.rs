@@ -116,11 +116,15 @@ impl Server for OnPostgres {
         let (routines, key) = (node.created("CREATE FUNCTION ", "("), &arguments[0]);
         let (arguments, [write, read, checked_write]) =
             (arguments.join(", "), [1, 3, 4].map(|it| routines[it]));
+        let whole = match node.shape.tables.len() - 1 {
+            0 => String::new(),
+            lists => format!(", true{}", ", NULL, NULL".repeat(lists)),
+        };
         // Half the records go through the routines that take no etag.
         let call = match key.parse::<i16>().unwrap() % 2 {
             0 => format!("{write}({arguments})"),
             _ => format!(
-                "{checked_write}({arguments}, '{key}', record_etag, gen_random_uuid(), record_exists) \
+                "{checked_write}({arguments}, '{key}', record_etag, gen_random_uuid(), record_exists{whole}) \
                  FROM {read}({key}, '{key}')"
             ),
         };

@@ -29,6 +29,7 @@ pub fn emit(
         root_table: #root_table,
         batch: #batch,
         checked: #checked,
+        lists: __a::Lists::new(),
     }))
 }
 
@@ -65,6 +66,7 @@ fn checked(
         clear: __a::WholePlan::new(&#clear),
         read_many: #read_many,
         write_many: #write_many,
+        needs_whole_lists: __a::AtomicBool::new(false),
     }))
 }
 

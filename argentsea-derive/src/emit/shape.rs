@@ -72,6 +72,7 @@ fn is_plain(mapped: &MappedField) -> bool {
     matches!(field.role, Role::Value)
         && !field.written_type.contains('$')
         && !field.own_key
+        && !field.child_key
         && field.options.is_empty()
 }
 
@@ -88,7 +89,7 @@ fn template(mapped: &MappedField, column: usize) -> TokenStream {
         Role::Children { prefixes } => {
             let hashes = prefixes.iter().map(|prefix| name_hash(prefix));
             let prefixes = quote!([#(__a::Name(#prefixes, #hashes)),*]);
-            quote!(__a::FieldInfo::of(__a::Role::Children { row: #via::ROW, prefixes: #prefixes }))
+            quote!(__a::FieldInfo::of(__a::Role::Children { row: #via::ROW, collection: #via::COLLECTION, prefixes: #prefixes }))
         }
         _ => (mapped.template.clone()).unwrap_or_else(|| quote!(#via::INFO)),
     };
@@ -100,6 +101,7 @@ fn template(mapped: &MappedField, column: usize) -> TokenStream {
     };
     let mut fields = TokenStream::new();
     fields.extend(key.map(|key| quote!(key: __a::KeyRole::#key,)));
+    fields.extend(field.child_key.then(|| quote!(is_child_key: true,)));
     if let Some(overrides) = field.overrides.as_ref().filter(|_| !is_shard) {
         let [postgres, sqlserver] = overrides.each_ref().map(type_override::emit);
         fields.extend(quote!(refinements: __a::Some(&[#postgres, #sqlserver]),));
@@ -125,5 +127,6 @@ fn notes(options: &ColumnOptions, column: usize) -> Option<TokenStream> {
         None => quote!(__a::None),
     };
     let (was, default) = (was.map(option), default.map(option));
-    Some(quote!(__a::Notes { default: [#(#default),*], was: [#(#was),*] }))
+    let key_len = options.key_len;
+    Some(quote!(__a::Notes { default: [#(#default),*], was: [#(#was),*], key_len: #key_len }))
 }

@@ -141,6 +141,7 @@ const VOCABULARY: &[(&str, Form, Reach, &[Target])] = {
         ("prefix", Form::Text, PerDialect, &[Field, ModelVariant]),
         ("skip", Form::Flag, PerDialect, &[Field]),
         ("len", Form::Number, PerDialect, &[Field, ModelEnum]),
+        ("key_len", Form::Number, Always, &[Field]),
         ("precision", Form::Number, PerDialect, &[Field]),
         ("scale", Form::Number, PerDialect, &[Field]),
         ("sql_type", Form::Text, PerDialect, &[Field, ModelEnum]),

@@ -4,7 +4,7 @@
 use argentsea_catalog::Dialect;
 use syn::{Attribute, Expr, ExprLit, Lit, Result};
 
-use super::attr::Attrs;
+use super::attr::{Attr, Attrs};
 use super::by_dialect::ByDialect;
 use super::casing::Casing;
 use super::role::Role;
@@ -14,6 +14,8 @@ pub struct ColumnOptions {
     pub default: ByDialect<Option<String>>,
     /// A former name for each of the field's names, or none.
     pub was: ByDialect<Vec<String>>,
+    /// The length of a map's keys, or 0.
+    pub key_len: u32,
 }
 
 impl ColumnOptions {
@@ -48,7 +50,9 @@ impl ColumnOptions {
             };
             texts.map(|text| convert(text.value())).collect()
         });
+        let key_len = attrs.any("key_len").and_then(Attr::number);
         Ok(Self {
+            key_len: key_len.map_or(Ok(0), |len| len.base10_parse())?,
             doc: match role {
                 Role::Flatten => String::new(),
                 _ => doc(&field.attrs),
@@ -58,10 +62,10 @@ impl ColumnOptions {
         })
     }
 
-    /// Whether the field has no `default` and no `was`. Doc comments do not count, since the
+    /// Whether the field has no `default`, `was` or `key_len`. Doc comments do not count, since the
     /// expansion lists them separately.
     pub fn is_empty(&self) -> bool {
-        self.default == [None, None] && self.was.iter().all(Vec::is_empty)
+        self.default == [None, None] && self.was.iter().all(Vec::is_empty) && self.key_len == 0
     }
 }
 

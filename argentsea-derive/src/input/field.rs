@@ -28,6 +28,8 @@ pub struct Field<'a> {
     pub options: ColumnOptions,
     /// Whether it is in a state's own key.
     pub own_key: bool,
+    /// Whether it is in the key that a model has as a child.
+    pub child_key: bool,
 }
 
 impl<'a> Field<'a> {
@@ -85,6 +87,7 @@ impl<'a> Field<'a> {
         if let Some(attr) = attrs.iter().find(|attr| !is_allowed(attr)) {
             let advice = match attr.name {
                 "shard" | "primary" => "it needs `key = \"...\"` on a `ShardKey`",
+                "key_len" => "it needs `children` on a map",
                 "prefix" => "it needs `flatten` or `children`",
                 "skip" => "only a plain field can be skipped in one dialect",
                 _ => "remove one",
@@ -104,6 +107,7 @@ impl<'a> Field<'a> {
             role,
             names,
             own_key: false,
+            child_key: false,
         })
     }
 

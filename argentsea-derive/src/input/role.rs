@@ -25,7 +25,7 @@ impl Role {
             Self::Flatten => ("`flatten`", "flatten prefix default was"),
             Self::Children { .. } => (
                 "`children`",
-                "children rename prefix len precision scale sql_type truncate default was",
+                "children rename prefix key_len len precision scale sql_type truncate default was",
             ),
             Self::Skipped => ("`skip`", "skip"),
         }

@@ -49,6 +49,12 @@ impl<'a> Struct<'a> {
         if target == Target::State {
             parsed.find_own_key()?;
         }
+        if target == Target::Model {
+            for field in &mut parsed.fields {
+                let is_bare = matches!(field.role, Role::Value) && field.has("key");
+                field.child_key = is_bare || field.has("primary");
+            }
+        }
         parsed.refuse_stray_key_attributes()?;
         if target != Target::Call {
             parsed.refuse_static_borrows()?;
@@ -162,19 +168,21 @@ impl<'a> Struct<'a> {
 
     fn refuse_stray_key_attributes(&self) -> Result<()> {
         for field in &self.fields {
-            let stray = |name| field.attrs.any(name).filter(|_| !field.own_key);
+            let is_key = field.own_key || field.child_key;
+            let stray = |name| field.attrs.any(name).filter(|_| !is_key);
             if let (Some(attr), Role::Value) = (stray("key"), &field.role) {
                 return Err(attr.error(
-                    "a bare `key` marks the key of a `GrainState`; \
+                    "a bare `key` marks the key of a `GrainState` or of a child's `Model`; \
                      remove it, or name the columns of a `ShardKey` with `key = \"...\"`",
                 ));
             }
-            if let Some(attr) = stray("ignore_case").or(stray("primary")) {
+            let ignore_case = field.attrs.any("ignore_case").filter(|_| !field.own_key);
+            if let Some(attr) = ignore_case.or(stray("primary")) {
                 let name = attr.name;
                 return Err(attr.error(format!("`{name}` belongs on the key of a `GrainState`")));
             }
             let lossy = field.attrs.any("skip").or(field.attrs.any("truncate"));
-            if let Some(attr) = lossy.filter(|_| field.own_key) {
+            if let Some(attr) = lossy.filter(|_| is_key) {
                 return Err(attr.error(format!("a key is stored whole; remove `{}`", attr.name)));
             }
         }

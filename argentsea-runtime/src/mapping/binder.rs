@@ -1,6 +1,10 @@
 //! Takes a struct's values in order and hands them to a driver, each with its parameter.
 
-use super::{Input, Plan, Purpose, Signature, Value, ValueContext, ValueError, limits};
+use super::plan::MAX_LIST_WIDTH;
+use super::{
+    Element, Input, Layout, Plan, Purpose, Shape, Signature, Value, ValueContext, ValueError,
+    limits,
+};
 
 /// A set of parameters.
 pub trait Bind: Sync {
@@ -75,6 +79,13 @@ pub struct Binder<'a, 's> {
     care: ValueContext,
     non_nulls: usize,
     fault: Option<(usize, ValueError)>,
+    /// While a list that holds lists is bound: its first position, and how many children of each
+    /// have been bound.
+    rows_bound: Option<(usize, &'s mut [u32])>,
+    /// The number of the child that is being bound, from 1, among all of its list's.
+    row_number: u32,
+    /// Whether children are only being counted, since a sink needs their number first.
+    is_counting: bool,
 }
 
 impl<'a, 's> Binder<'a, 's> {
@@ -137,6 +148,9 @@ impl<'a, 's> Binder<'a, 's> {
             care: ValueContext::default(),
             non_nulls: 0,
             fault: None,
+            rows_bound: None,
+            row_number: 1,
+            is_counting: false,
         }
     }
 
@@ -145,6 +159,9 @@ impl<'a, 's> Binder<'a, 's> {
         let (position, care) = (self.next, self.care);
         self.next += 1;
         self.bind_for(care.purpose);
+        if self.is_counting {
+            return;
+        }
         let Some(signature) = self.signature else {
             self.non_nulls += usize::from(!value.is_null());
             if let Err(error) = self.sink.unchecked(position, value, care) {
@@ -177,7 +194,7 @@ impl<'a, 's> Binder<'a, 's> {
     /// back as it is.
     pub fn read_back(&mut self, check: impl FnOnce() -> Result<(), ValueError>) {
         let is_sent = self.signature.is_none() || self.input(self.next).slot != Input::UNSENT.slot;
-        if self.care.purpose == Purpose::Store && is_sent {
+        if self.care.purpose == Purpose::Store && is_sent && !self.is_counting {
             self.care.is_read_back = true;
             if let Err(error) = check() {
                 self.fail(self.next, error);
@@ -244,6 +261,14 @@ impl<'a, 's> Binder<'a, 's> {
         (0..count).for_each(|_| self.value(Value::Null));
     }
 
+    /// Binds NULL for each of a model's values, and no children for its lists.
+    pub fn absent(&mut self, shape: &'static Shape) {
+        Element::of(Layout::Model(shape)).each(self.next, &mut |_, list| match list {
+            Some(element) => self.children(element, std::iter::empty(), |(), _| {}),
+            None => self.value(Value::Null),
+        });
+    }
+
     /// Binds the `Some` of a flattened `Option`, which must not look like `None`.
     pub(super) fn present(&mut self, bind_fields: impl FnOnce(&mut Self)) {
         let (first, non_nulls) = (self.next, self.non_nulls);
@@ -264,28 +289,92 @@ impl<'a, 's> Binder<'a, 's> {
         }
     }
 
-    /// Binds a list, each of whose children gives `width` values.
+    /// Binds a list. One within another list adds its children to those of the earlier parents.
     pub(super) fn children<T>(
         &mut self,
-        children: &'a [T],
-        width: usize,
-        bind_child: impl Fn(&'a T, &mut Self),
+        element: Element,
+        children: impl ExactSizeIterator<Item = T> + Clone,
+        bind_child: impl Fn(T, &mut Binder<'a, '_>),
     ) {
-        let first = self.next + 1;
-        let end = first + width;
-        for position in first..end {
-            let slot = self.input(position).slot;
-            if slot != Input::UNSENT.slot
-                && let Err(error) = self.sink.list(slot.into(), children.len())
-            {
-                self.fail(position, error);
-            }
+        let header = self.next;
+        if self.rows_bound.is_some() {
+            return self.each_child(element, children, &bind_child);
         }
+        if !element.has_lists() {
+            self.announce(element, header, &|_| children.len());
+            return self.each_child(element, children, &bind_child);
+        }
+        let (mut totals, mut rows_bound) = ([0; 1 + MAX_LIST_WIDTH], [0; 1 + MAX_LIST_WIDTH]);
+        let mut counter = self.within(&mut totals);
+        counter.is_counting = true;
+        counter.each_child(element, children.clone(), &bind_child);
+        let total = |list: usize| totals.get(list - header).map_or(0, |total| *total as usize);
+        self.announce(element, header, &total);
+
+        let mut inner = self.within(&mut rows_bound);
+        inner.each_child(element, children, &bind_child);
+        (self.next, self.fault) = (inner.next, inner.fault);
+    }
+
+    fn within<'w>(&'w mut self, rows_bound: &'w mut [u32]) -> Binder<'a, 'w> {
+        Binder {
+            sink: &mut *self.sink,
+            rows_bound: Some((self.next, rows_bound)),
+            signature: self.signature,
+            inputs: self.inputs,
+            next: self.next,
+            shard: self.shard,
+            trusts_own_key: self.trusts_own_key,
+            care: self.care,
+            non_nulls: self.non_nulls,
+            fault: self.fault,
+            row_number: self.row_number,
+            is_counting: self.is_counting,
+        }
+    }
+
+    /// Tells the sink how many children a list and those within it have. `total` takes the first
+    /// position of a list.
+    fn announce(&mut self, element: Element, header: usize, total: &dyn Fn(usize) -> usize) {
+        let mut announce =
+            |position: usize, list: Option<Element>| match (list, self.input(position)) {
+                (Some(inner), _) => self.announce(inner, position, total),
+                (None, Input { slot, .. }) if slot == Input::UNSENT.slot => {}
+                (None, Input { slot, .. }) => {
+                    if let Err(error) = self.sink.list(slot.into(), total(header)) {
+                        self.fail(position, error);
+                    }
+                }
+            };
+        announce(header, None);
+        element.each(header + 1, &mut announce);
+    }
+
+    fn each_child<T>(
+        &mut self,
+        element: Element,
+        children: impl Iterator<Item = T>,
+        bind_child: &impl Fn(T, &mut Binder<'a, '_>),
+    ) {
+        let (header, parent, non_nulls) = (self.next, self.row_number, self.non_nulls);
+        let sends_parent = self.input(header).slot != Input::UNSENT.slot;
         for child in children {
-            self.next = first;
+            self.next = header;
+            match sends_parent {
+                true => self.value(Value::Int(parent.into())),
+                false => self.next += 1,
+            }
+            if let Some((first, rows_bound)) = &mut self.rows_bound
+                && let Some(so_far) = rows_bound.get_mut(header - *first)
+            {
+                *so_far = so_far.saturating_add(1);
+                self.row_number = *so_far;
+            }
             bind_child(child, self);
         }
-        self.next = end;
+        // Children do not show that an `Option` around their list is `Some`.
+        (self.row_number, self.non_nulls) = (parent, non_nulls);
+        self.next = header + 1 + element.width();
     }
 
     fn input(&self, position: usize) -> Input {

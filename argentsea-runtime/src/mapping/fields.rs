@@ -6,8 +6,7 @@
 
 use super::check::{Blame, Verdict};
 use super::{
-    Binder, FieldInfo, FromValue, Hydrate, Kind, Layout, Model, Reader, Record, Role, SqlValue,
-    Value, ValueError,
+    Binder, FieldInfo, FromValue, Hydrate, Kind, Model, Reader, Role, SqlValue, Value, ValueError,
 };
 
 /// A plain field of a model or state.
@@ -167,7 +166,7 @@ impl<'r, M: Model + Hydrate<'r>> Nested<'r> for Option<M> {
     fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self) {
         match field {
             Some(model) => binder.present(|binder| model.bind_row(binder)),
-            None => binder.nulls(M::SHAPE.width),
+            None => binder.absent(M::SHAPE),
         }
     }
 
@@ -179,85 +178,10 @@ impl<'r, M: Model + Hydrate<'r>> Nested<'r> for Option<M> {
 
     fn refill(reader: &mut Reader<'r, '_>, field: &mut Self) -> Result<(), ValueError> {
         match field {
-            _ if reader.skips_nulls(0, M::SHAPE.width)? => *field = None,
+            _ if reader.skips_absent(M::SHAPE)? => *field = None,
             Some(model) => model.rehydrate(reader)?,
             None => *field = Some(reader.without_key(M::hydrate)?),
         }
         Ok(())
-    }
-}
-
-/// A `children` field of a call, which is never read.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be sent as children",
-    label = "expected a `Vec` or a slice of a `Model` or a `SqlValue`",
-    note = "add `#[derive(argentsea::Model)]` to the child"
-)]
-pub trait Children {
-    /// One child.
-    const ROW: Layout;
-
-    /// Points a build error at the child's field that is at fault.
-    type Blamer<V: Verdict>: Blame<V>;
-
-    /// Binds it.
-    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self);
-}
-
-macro_rules! sent_as_children {
-    ($($ty:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Record> Children for $ty {
-            const ROW: Layout = T::LAYOUT;
-            type Blamer<V: Verdict> = T::Blamer<V>;
-
-            fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self) {
-                binder.children(field, T::LAYOUT.width(), T::bind_row);
-            }
-        }
-    )*};
-}
-sent_as_children!(Vec<T>, &[T]);
-
-/// A `children` field of a model or state.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be stored as children",
-    label = "expected a `Vec` of a `Model` or a `SqlValue`",
-    note = "add `#[derive(argentsea::Model)]` to the child"
-)]
-pub trait ChildrenField<'r>: Sized {
-    /// One child.
-    const ROW: Layout;
-
-    /// Points a build error at the child's field that is at fault.
-    type Blamer<V: Verdict>: Blame<V>;
-
-    /// Binds it.
-    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self);
-
-    /// Reads it.
-    fn read(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError>;
-
-    /// Reads it in place.
-    fn refill(reader: &mut Reader<'r, '_>, field: &mut Self) -> Result<(), ValueError>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<'r, T: Hydrate<'r>> ChildrenField<'r> for Vec<T> {
-    const ROW: Layout = T::LAYOUT;
-    type Blamer<V: Verdict> = T::Blamer<V>;
-
-    fn bind<'a>(binder: &mut Binder<'a, '_>, field: &'a Self) {
-        binder.children(field, T::LAYOUT.width(), T::bind_row);
-    }
-
-    fn read(reader: &mut Reader<'r, '_>) -> Result<Self, ValueError> {
-        let mut field = Vec::new();
-        reader.children(&mut field)?;
-        Ok(field)
-    }
-
-    fn refill(reader: &mut Reader<'r, '_>, field: &mut Self) -> Result<(), ValueError> {
-        reader.children(field)
     }
 }

@@ -100,6 +100,12 @@ impl Kind {
         Self { other, ..self }
     }
 
+    /// Whether it can read a stored value without keeping all of it.
+    pub(crate) const fn is_lossy(&self) -> bool {
+        matches!(self.family, Family::Json)
+            || matches!(self.other, Other::Label(_) | Other::Number(_))
+    }
+
     pub(crate) const fn in_option(mut self) -> Self {
         if self.nullable {
             self.flaw = Some(

@@ -1,15 +1,6 @@
 //! Which types can read a stored value without keeping all of it.
 
-use argentsea_catalog::Family;
-
-use super::{Kind, Layout, Other, Role, Shape};
-
-impl Kind {
-    pub(crate) const fn is_lossy(&self) -> bool {
-        matches!(self.family, Family::Json)
-            || matches!(self.other, Other::Label(_) | Other::Number(_))
-    }
-}
+use super::{Layout, Role, Shape};
 
 impl Role {
     pub(crate) const fn is_lossy(&self) -> bool {

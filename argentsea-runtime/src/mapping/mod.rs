@@ -7,6 +7,8 @@
 pub(crate) mod check;
 
 mod binder;
+mod children;
+mod element;
 mod fields;
 #[cfg(feature = "storage")]
 mod generated_plan;
@@ -42,7 +44,9 @@ mod variants;
 
 pub use binder::{Bind, Binder};
 pub(crate) use binder::{ParamSink, Subject};
-pub use fields::{Children, ChildrenField, Field, Nested, Param, Wrapped};
+pub use children::{Children, ChildrenField};
+pub(crate) use element::Element;
+pub use fields::{Field, Nested, Param, Wrapped};
 #[cfg(feature = "storage")]
 pub(crate) use generated_plan::SetRoutine;
 #[cfg(feature = "storage")]
@@ -62,7 +66,9 @@ pub use reader::{Hydrate, Reader};
 pub use record::{Model, Owned, Record, Single};
 pub use returns::{OwnedReply, Returns, RowList};
 pub(crate) use row::{Row, RowSets};
-pub use shape::{FieldInfo, KeyRole, Layout, Name, Notes, Part, Refinement, Role, Shape};
+pub use shape::{
+    Collection, FieldInfo, KeyRole, Layout, Name, Notes, Part, Refinement, Role, Shape,
+};
 pub use signature::{Command, Direction, Form, Reply, ResultSet, Signature, Slot, Source};
 pub use sql_value::{FromValue, SqlValue};
 pub use table::{Table, require_fresh};

@@ -3,7 +3,7 @@
 
 use argentsea_catalog::variant_hash;
 
-use super::{Kind, Layout, Numbering, Part, Role, Shape};
+use super::{Collection, Kind, Layout, Numbering, Part, Role, Shape};
 use crate::base::key::refuse_unpinned;
 
 impl Kind {
@@ -41,6 +41,10 @@ const fn in_shape(shape: &Shape, recorded: &[u64]) -> Option<&'static str> {
             }) => None,
             Role::Value(kind) => in_kind(kind, recorded),
             Role::Flatten { shape, .. } => in_shape(shape, recorded),
+            Role::Children {
+                collection: Collection::Map(key),
+                ..
+            } if in_kind(key, recorded).is_some() => in_kind(key, recorded),
             Role::Children { row, .. } => in_row(row, recorded),
         };
         if let Some(message) = found {

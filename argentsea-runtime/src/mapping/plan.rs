@@ -7,8 +7,9 @@ use argentsea_catalog::{Dialect, Size};
 
 use super::{PackedSignature, Signature};
 
-/// The most columns that a child read from arrays can have. Each needs a cursor on the stack.
-pub(super) const MAX_ARRAY_COLUMNS: usize = 256;
+/// The most positions that a child can take if it is read from arrays or holds lists. Each needs a
+/// counter on the stack.
+pub(super) const MAX_LIST_WIDTH: usize = 256;
 
 /// Where one value of a struct is sent.
 #[derive(Clone, Copy, Debug)]

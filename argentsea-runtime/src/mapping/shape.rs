@@ -90,13 +90,32 @@ pub enum Role {
         /// Whether it is an `Option`.
         optional: bool,
     },
-    /// As a list. It takes one position for itself, then those of a row.
+    /// As a list. It takes one position for itself, one for a map's key, then those of a row.
     Children {
-        /// One child.
+        /// One child, or a map's value.
         row: Layout,
+        /// What tells its children apart.
+        collection: Collection,
         /// What precedes a child's field in the name of an array, by dialect.
         prefixes: [Name; 2],
     },
+}
+
+/// What tells the children of a list apart.
+#[derive(Clone, Copy, Debug)]
+pub enum Collection {
+    /// Their `key` fields or else their places. They keep their order.
+    List,
+    /// All of their values.
+    Set,
+    /// A key of this kind.
+    Map(&'static Kind),
+}
+
+impl Collection {
+    pub(crate) const fn key_width(self) -> usize {
+        matches!(self, Self::Map(_)) as usize
+    }
 }
 
 /// Which part of a key a column is.
@@ -119,6 +138,8 @@ pub struct Notes {
     pub default: [Option<&'static str>; 2],
     /// Its former name.
     pub was: [Option<&'static str>; 2],
+    /// The length of a map's keys, or 0.
+    pub key_len: u32,
 }
 
 /// A field, or one column of a `ShardKey` field, without its names. Fields that differ only in
@@ -129,6 +150,8 @@ pub struct FieldInfo {
     pub role: Role,
     /// Which part of a key it is.
     pub key: KeyRole,
+    /// Whether it is a part of its model's key, where that is a child in a `Vec`.
+    pub is_child_key: bool,
     /// Its attributes by dialect, if it has any.
     pub refinements: Option<&'static [Refinement; 2]>,
     /// Its attributes for generated tables, if it has any.
@@ -141,6 +164,7 @@ impl FieldInfo {
         Self {
             role,
             key: KeyRole::None,
+            is_child_key: false,
             refinements: None,
             notes: None,
         }
@@ -166,6 +190,8 @@ pub struct Shape {
     pub name: &'static str,
     /// How many positions it takes in a plan.
     pub width: usize,
+    /// Whether it or a model that it flattens has `children`.
+    pub(crate) has_lists: bool,
     /// Whether its derive failed. Nothing is checked against it, so that one mistake is one error.
     pub(crate) broken: bool,
     pub(super) labels: &'static str,
@@ -194,13 +220,21 @@ impl Shape {
         docs: Members,
         templates: &'static [FieldInfo],
     ) -> Self {
-        let mut width = fields[0].1.len();
+        let (mut width, mut has_lists) = (fields[0].1.len(), false);
         let mut rest = templates;
         while let [field, tail @ ..] = rest {
             match &field.role {
                 Role::Value(_) => {}
-                Role::Flatten { shape, .. } => width = width + shape.width - 1,
-                Role::Children { row, .. } => width += row.width(),
+                Role::Flatten { shape, .. } => {
+                    width = width + shape.width - 1;
+                    has_lists |= shape.has_lists;
+                }
+                Role::Children {
+                    row, collection, ..
+                } => {
+                    width += collection.key_width() + row.width();
+                    has_lists = true;
+                }
             }
             rest = tail;
         }
@@ -208,6 +242,7 @@ impl Shape {
             path,
             name,
             width,
+            has_lists,
             broken: false,
             labels,
             fields,

@@ -54,12 +54,12 @@ impl Shape {
 impl<'a> Binder<'a, '_> {
     /// Binds NULL for the fields of the first `count` variants.
     pub fn variants_before(&mut self, shape: &Shape, count: usize) {
-        (shape.variants().take(count)).for_each(|variant| self.nulls(variant.width));
+        (shape.variants().take(count)).for_each(|variant| self.absent(variant));
     }
 
     /// Binds NULL for the fields of the variants from `first` on.
     pub fn variants_from(&mut self, shape: &Shape, first: usize) {
-        (shape.variants().skip(first)).for_each(|variant| self.nulls(variant.width));
+        (shape.variants().skip(first)).for_each(|variant| self.absent(variant));
     }
 
     /// Binds the `other` variant that keeps its tag.
@@ -82,15 +82,11 @@ impl<'a> Binder<'a, '_> {
 impl Reader<'_, '_> {
     /// Passes over the fields of the first `count` variants, whatever they hold.
     pub fn variants_before(&mut self, shape: &Shape, count: usize) -> Result<(), ValueError> {
-        (shape.variants().take(count)).try_for_each(|variant| self.pass_variant(variant))
+        (shape.variants().take(count)).try_for_each(|variant| self.pass_fields(variant))
     }
 
     /// Passes over the fields of the variants from `first` on, whatever they hold.
     pub fn variants_from(&mut self, shape: &Shape, first: usize) -> Result<(), ValueError> {
-        (shape.variants().skip(first)).try_for_each(|variant| self.pass_variant(variant))
-    }
-
-    fn pass_variant(&mut self, variant: &Shape) -> Result<(), ValueError> {
-        self.skips_nulls(variant.width, variant.width).map(drop)
+        (shape.variants().skip(first)).try_for_each(|variant| self.pass_fields(variant))
     }
 }

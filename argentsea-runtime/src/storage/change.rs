@@ -38,7 +38,8 @@ impl<'k, S: GrainState> Change<'k, S> {
         if store.address.is_some() && !expected.exists && expected.etag.is_none() {
             seen.vouch_for_absence().map_err(locate)?;
         }
-        let state = state.map(|(state, known)| Outgoing::new(&store.routines, state, known));
+        let state = state
+            .map(|(state, known)| Outgoing::new(&store.routines, state, known, store.checked()));
         Ok(Self {
             state: state.transpose().map_err(locate)?,
             store,

@@ -8,12 +8,13 @@ use super::etag::Version;
 use super::joined_params::{Joined, More, NO_CALL};
 use super::key_equality::Address;
 use super::protocol::Checked;
+use super::snapshot::Outgoing;
 use super::store::{Found, Store, column};
 use crate::base::error::{Error, ErrorKind, Reach};
 use crate::driver::{Request, Step};
 use crate::exec::{Batchable, Method, Repeat};
 use crate::mapping::StoredEtag;
-use crate::mapping::{Bind, Plan, RowSets, SetPlan, ValueError};
+use crate::mapping::{Bind, Binder, Plan, RowSets, SetPlan, Subject, ValueError};
 
 /// How often a load starts again because its record changed between two of its steps.
 const LOAD_ATTEMPTS: u64 = 50;
@@ -103,6 +104,7 @@ impl<S: GrainState> Change<'_, S> {
                 More::Bool(self.expected.exists),
             ],
         };
+        let params = WithChanges(params, self.state.as_ref());
         Ok(match self.state {
             Some(_) => (checked.write.plan(), params),
             None => (checked.clear.plan(), params),
@@ -119,11 +121,31 @@ impl<S: GrainState> Change<'_, S> {
             atomic: true,
             ..store.request(Step { plan, params })
         };
-        let method = (self.state.as_ref()).and_then(|_| store.method(&checked.write_many));
+        let changes = self.state.as_ref().filter(|it| !it.sends_whole_lists());
+        let method = changes.and_then(|_| store.method(&checked.write_many));
         let key = Some(address.key.as_str());
         let batchable = method.map(|method| Batchable { method, key });
         let reply = store.link.fetch(request, Repeat::SAFE_WRITE, batchable);
         reply.await.map(drop)
+    }
+}
+
+/// The parameters of a checked clear, or those of a checked write and its changes to lists.
+struct WithChanges<'c, C, S>(Joined<'c, C, 1, CLAIM>, Option<&'c Outgoing<'c, S>>);
+
+/// How many parameters check and set the etag.
+const CLAIM: usize = 4;
+
+impl<C: Bind, S: GrainState> Bind for WithChanges<'_, C, S> {
+    fn bind<'a>(&'a self, binder: &mut Binder<'a, '_>) {
+        self.0.bind(binder);
+        if let (Some(state), [plain]) = (self.1, self.0.steps) {
+            state.bind_changes(plain.plan.signature.params.len() + CLAIM, binder);
+        }
+    }
+
+    fn subject(&self) -> Subject {
+        self.0.subject()
     }
 }
 

@@ -87,7 +87,8 @@ impl MemoryTables {
     ) -> Result<MemoryChange, Error> {
         let location = self.location::<S>(key)?;
         let routines = location.routines::<S>(key)?;
-        let outgoing = state.map(|(state, remembered)| Outgoing::new(&routines, state, remembered));
+        let outgoing =
+            state.map(|(state, remembered)| Outgoing::new(&routines, state, remembered, None));
         let (plan, outgoing) = (routines.write, outgoing.transpose()?);
         let record =
             (outgoing.as_ref()).map(|params| Recording::of(Step { plan, params }, location.shard));

@@ -8,6 +8,7 @@ mod generated;
 mod hand_written;
 mod joined_params;
 mod key_equality;
+mod lists;
 mod many;
 #[cfg(feature = "testing")]
 mod memory;
@@ -24,6 +25,7 @@ mod unit;
 
 #[cfg(feature = "grain")]
 pub(crate) use contents::Loader;
+pub use lists::Lists;
 pub use persistent::Persistent;
 pub use protocol::{Checked, Protocol};
 pub use provider::Storage;

@@ -1,5 +1,8 @@
 //! What a derive says of how a state is stored in one dialect, besides its read, write and clear.
 
+use std::sync::atomic::AtomicBool;
+
+use super::lists::Lists;
 use crate::mapping::{SetPlan, WholePlan};
 
 /// How a state's etag is kept, and whether its calls go together.
@@ -16,13 +19,17 @@ pub struct Protocol {
     pub batch: Option<bool>,
     /// Its generated routines that check the etag in its row.
     pub checked: Option<Checked>,
+    /// Its lists.
+    pub lists: Lists,
 }
 
 /// Each takes the parameters of the plain routine, then the key's text. A write and a clear then
-/// take the expected etag, the new one, and whether the record existed.
+/// take the expected etag, the new one, and whether the record existed. A write with lists
+/// ends with whether they are whole and, if not, what has become of each child that it is sent.
 #[derive(Debug)]
 pub struct Checked {
     /// Its first result has the plain read's columns, then whether the record exists, and its etag.
+    /// The ordinals of each `Vec` follow there, or in that list's own result.
     /// If it reads in several steps, a last result has those two again.
     pub read: WholePlan,
     /// The write.
@@ -33,4 +40,6 @@ pub struct Checked {
     pub read_many: Option<SetPlan>,
     /// The set-based form of the write.
     pub write_many: Option<SetPlan>,
+    /// Whether a database has answered that this version must send its lists whole.
+    pub needs_whole_lists: AtomicBool,
 }

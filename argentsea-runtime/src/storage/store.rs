@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::etag::Version;
 use super::key_equality::{Address, Equality, KeyParams, KeyValues};
 use super::snapshot::{Remembered, Routines};
-use super::{GrainState, Protocol};
+use super::{Checked, GrainState, Protocol};
 use crate::base::error::{Error, ErrorKind};
 use crate::driver::{Request, Step, read_error};
 use crate::exec::{Link, Repeat, Statement};
@@ -51,6 +51,11 @@ impl<'k, S: GrainState> Store<'k, S> {
             equality,
             address,
         })
+    }
+
+    /// The routines that check its etag, if those are the ones that it calls.
+    pub fn checked(&self) -> Option<&'static Checked> {
+        self.address.as_ref().and(self.protocol.checked.as_ref())
     }
 
     pub fn step<'a>(
@@ -134,7 +139,10 @@ impl<'k, S: GrainState> Store<'k, S> {
         let decode = |rows| {
             self.decode(self.routines.read, rows, Some(requested), |reader| {
                 Ok(match hydrate(reader, was_written)? {
-                    Some(state) => (Some(state), Remembered::of_rows(&self.routines, rows)?),
+                    Some(state) => (
+                        Some(state),
+                        Remembered::of_rows(&self.routines, rows, self.checked().is_some())?,
+                    ),
                     None => Default::default(),
                 })
             })

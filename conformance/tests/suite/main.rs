@@ -1,5 +1,6 @@
 //! The modules at this level run on every back end.
 
+mod aggregates;
 mod batches;
 mod calls;
 mod cluster;

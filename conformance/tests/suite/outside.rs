@@ -281,6 +281,8 @@ async fn what_a_writes_own_triggers_do_is_part_of_it(backend: Backend) {
     let mut handle = stored::<Member>(&storage, 1).await;
     handle.state_mut().scores = vec![1];
     for _ in 0..2 {
+        let phones = &mut handle.state_mut().phones;
+        phones.push(phones[0].clone());
         handle.write().await.unwrap();
     }
     assert_eq!(

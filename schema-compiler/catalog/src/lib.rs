@@ -18,6 +18,7 @@ mod naming;
 mod packed_list;
 #[cfg(feature = "format")]
 mod routine;
+mod row_change;
 mod sql_type;
 mod type_rules;
 
@@ -34,6 +35,7 @@ pub use routine::{
     Column, Command, Location, Mode, Param, QualifiedName, ResultSet, Results, Routine,
     RoutineKind, SqlType,
 };
+pub use row_change::{CHILDREN_DIFFER, NEEDS_WHOLE_LISTS, ORDINAL_STEP, RowChange};
 pub use sql_type::{Base, Nullability, Size};
 pub use type_rules::Family;
 

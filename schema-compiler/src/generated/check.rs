@@ -107,7 +107,7 @@ fn disagreement(dialect: Dialect, model: &Model, table: &Table, schema: &Schema)
             return Some(format!("they write NULL to `{name}`, which is NOT NULL"));
         }
     }
-    if let Some(etag) = model.etag.as_ref().filter(|_| table.ordinal().is_none()) {
+    if let Some(etag) = model.etag.as_ref().filter(|_| !table.is_list()) {
         let mut names = others.iter().filter_map(|other| other.name.as_ref());
         if !names.any(|name| dialect.is_same_name(name, etag)) {
             return Some(format!("the scripts leave it no column `{etag}`"));

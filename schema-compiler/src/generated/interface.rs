@@ -21,6 +21,9 @@ const BATCH_VERBS: [[&str; 2]; 2] = [["Batch_Read", "BatchRead"], ["Batch_Write"
 /// How many parameters a checked write has beyond the state's own.
 pub const CLAIM_PARAMETERS: usize = 4;
 
+/// The name under which a list has the number of each child's parent, by dialect.
+const PARENT_ROW: [&str; 2] = ["parent_row", "ParentRow"];
+
 /// The most parameters that a generated routine has.
 pub fn max_parameters(dialect: Dialect) -> usize {
     match dialect {
@@ -52,7 +55,18 @@ pub struct Rows<'a> {
     pub name: String,
     /// On SQL Server, a list's parameter.
     pub param: String,
+    /// For a list within a list, the index of that one among the version's.
+    pub parent: Option<usize>,
+    /// Such a list has this before its values, and so does one whose children hold only lists.
+    pub parent_row: Option<ParentRow>,
     pub values: Vec<Value<'a>>,
+}
+
+/// The number of each child's parent among the rows of the outer list, named as a [`Value`] is.
+#[derive(Clone)]
+pub struct ParentRow {
+    pub result: String,
+    pub param: String,
 }
 
 #[derive(Clone)]
@@ -69,14 +83,16 @@ impl<'a> Interface<'a> {
     /// Gives `None` if the version refers to a table or column that the model lacks.
     pub fn new(dialect: Dialect, model: &'a Model, version: &'a Version) -> Option<Self> {
         let spelling = Spelling { dialect };
-        let field_name = |part: &Part, slot: &Slot| match (dialect.has_arrays(), slot.name.as_str())
-        {
+        let field_name = |part: &Part, name: &str| match (dialect.has_arrays(), name) {
             (true, name) => format!("{}{name}", part.name),
             (false, "") => "Value".to_owned(),
             (false, name) => name.to_owned(),
         };
         let fields = version.parts.iter().flat_map(|part| {
-            let names = part.slots.iter().map(move |slot| field_name(part, slot));
+            let names = part
+                .slots
+                .iter()
+                .map(move |slot| field_name(part, &slot.name));
             names.chain([part.name.clone()])
         });
         let mut taken = Vec::from_iter(fields);
@@ -94,16 +110,26 @@ impl<'a> Interface<'a> {
         let mut all = Vec::new();
         for part in &version.parts {
             let table = model.table(part.table)?;
-            let is_table_valued = !dialect.has_arrays() && table.ordinal().is_some();
-            let mut values = Vec::new();
-            for slot in &part.slots {
-                let field = field_name(part, slot);
+            let is_table_valued = !dialect.has_arrays() && table.is_list();
+            let mut names = |name: &str| {
+                let field = field_name(part, name);
                 let result = spelling.ident(&spell(field.clone(), &field));
                 let param = match dialect {
                     Dialect::Postgres => spelling.ident(&spell(format!("p_{field}"), &field)),
                     Dialect::SqlServer if is_table_valued => String::new(),
                     Dialect::SqlServer => format!("@{}", spell(variable(&field), &field)),
                 };
+                (result, param)
+            };
+            let has_parent_row = table.parent.is_some() || part.slots.is_empty();
+            let parent_row = has_parent_row.then(|| names(PARENT_ROW[dialect as usize]));
+            let parent = match table.parent {
+                Some(id) => Some((version.parts.iter().skip(1)).position(|it| it.table == id)?),
+                None => None,
+            };
+            let mut values = Vec::new();
+            for slot in &part.slots {
+                let (result, param) = names(&slot.name);
                 values.push(Value {
                     slot,
                     column: table.column(slot.column)?,
@@ -119,6 +145,8 @@ impl<'a> Interface<'a> {
                     true => format!("@{}", spell(variable(&part.name), &part.name)),
                     false => String::new(),
                 },
+                parent,
+                parent_row: parent_row.map(|(result, param)| ParentRow { result, param }),
                 values,
             });
         }
@@ -150,13 +178,7 @@ impl<'a> Interface<'a> {
         let lists = self.lists.iter();
         self.own.values.len()
             + lists
-                .map(|list| {
-                    if self.has_arrays() {
-                        list.values.len()
-                    } else {
-                        1
-                    }
-                })
+                .map(|list| if self.has_arrays() { list.width() } else { 1 })
                 .sum::<usize>()
     }
 
@@ -172,7 +194,11 @@ impl<'a> Interface<'a> {
     /// The quoted names of the checked read, write and clear, if this version has them.
     pub fn checked(&self) -> Option<[String; 3]> {
         let names = [0, 1, 2].map(|which| self.routine_name(self.checked_verb(which)).1);
-        self.has_room_for(CLAIM_PARAMETERS).then_some(names)
+        // A write with lists also takes whether they are whole, and each one's changes.
+        let of_each = if self.has_arrays() { 2 } else { 1 };
+        let of_lists = usize::from(!self.lists.is_empty()) + of_each * self.lists.len();
+        self.has_room_for(CLAIM_PARAMETERS + of_lists)
+            .then_some(names)
     }
 
     /// Whether the table has etags, and the write could take this many more parameters.
@@ -205,12 +231,64 @@ impl<'a> Interface<'a> {
     /// may be an array or a map, since it passes an array of each.
     pub fn has_batch_write(&self) -> bool {
         let mut values = self.own.values.iter().map(|value| &value.slot.domain);
-        self.has_room_for(5 + 2 * self.lists.len())
+        self.has_room_for(1 + CLAIM_PARAMETERS + 4 * self.lists.len())
             && values.all(|domain| !domain.array && domain.family != Family::Map)
     }
 
+    /// Whether every list can be written by its changes alone.
     pub fn knows_its_lists(&self) -> bool {
-        !self.lists.iter().any(Rows::holds_more)
+        !self.lists.iter().any(|list| self.needs_whole(list))
+            && self.unknown_optional_lists().next().is_none()
+    }
+
+    /// What this version reads and writes of a list's table.
+    pub fn list(&self, table: &Table) -> Option<&Rows<'a>> {
+        (self.lists.iter()).find(|list| list.table.item.id == table.item.id)
+    }
+
+    pub fn parent(&self, list: &Rows) -> Option<&Rows<'a>> {
+        self.lists.get(list.parent?)
+    }
+
+    pub fn ancestors(&self, list: &Rows) -> impl Iterator<Item = &Rows<'a>> {
+        std::iter::successors(self.parent(list), |outer| self.parent(outer))
+    }
+
+    pub fn children(&self, list: &Rows) -> impl Iterator<Item = &Rows<'a>> {
+        let id = Some(list.table.item.id);
+        self.lists.iter().filter(move |it| it.table.parent == id)
+    }
+
+    /// Whether a child can hold, at any depth, something that this version does not know.
+    fn holds_more(&self, list: &Rows<'a>) -> bool {
+        let is_partly_known = |table| self.list(table).is_none_or(|it| self.holds_more(it));
+        list.unknown().next().is_some() || self.model.children(list.table).any(is_partly_known)
+    }
+
+    /// Whether only its known values can tell which stored child a sent one is.
+    pub fn needs_pairing(&self, list: &Rows<'a>) -> bool {
+        !list.table.is_keyed() && self.holds_more(list)
+    }
+
+    /// Whether a node of this version could take one child for another.
+    pub fn needs_whole(&self, list: &Rows<'a>) -> bool {
+        let key = list.table.child_key().map(|column| &column.item.id);
+        self.needs_pairing(list) || !key.eq(&list.part.key)
+    }
+
+    /// The lists that this version does not know within an `Option` that it does, each with the
+    /// rows that hold the `Option`.
+    pub fn unknown_optional_lists(&self) -> impl Iterator<Item = (&Rows<'a>, &'a Table)> {
+        [&self.own]
+            .into_iter()
+            .chain(&self.lists)
+            .flat_map(move |outer| {
+                let is_optional =
+                    |it: &&Table| it.within.iter().any(|id| outer.part.slot(*id).is_some());
+                let unknown =
+                    (self.model.children(outer.table)).filter(|it| self.list(it).is_none());
+                unknown.filter(is_optional).map(move |table| (outer, table))
+            })
     }
 
     /// The set-based read takes the key's parts, then the key as text.
@@ -219,33 +297,40 @@ impl<'a> Interface<'a> {
     }
 
     /// The set-based write takes the state's own values, the etag's parameters, then each list's
-    /// items, positions and values.
+    /// items, positions, values and changes.
     fn write_fills(&self) -> Vec<Fill> {
         let mut slots = 0..;
         let own = Vec::from_iter(slots.by_ref().take(self.own.values.len()).map(Fill::Value));
+        // The single write's table types start with their ordinals.
+        let numbered = usize::from(!self.has_arrays());
         let mut lists = Vec::new();
         for list in &self.lists {
-            // The single write's table type starts with its ordinal.
-            let values = slots.by_ref().skip(usize::from(!self.has_arrays()));
-            let values = Vec::from_iter(values.take(list.values.len()));
+            let values = Vec::from_iter(slots.by_ref().skip(numbered).take(list.width()));
             let first = values.first().copied().unwrap_or_default();
-            lists.extend([Fill::Owner(first), Fill::Position(first)]);
-            lists.extend(values.into_iter().map(Fill::Value));
+            let fills = [Fill::Owner(first), Fill::Position(first)].into_iter();
+            lists.push(Vec::from_iter(
+                fills.chain(values.into_iter().map(Fill::Value)),
+            ));
         }
-        let claim = slots.take(CLAIM_PARAMETERS).map(Fill::Value);
-        [own, claim.collect(), lists].concat()
+        let claim = Vec::from_iter(slots.by_ref().take(CLAIM_PARAMETERS).map(Fill::Value));
+        // Lists that are sent whole go in no batch.
+        slots.next();
+        for fills in &mut lists {
+            fills.extend(slots.by_ref().skip(numbered).take(2).map(Fill::Value));
+        }
+        [own, claim, lists.concat()].concat()
     }
 }
 
 impl<'a> Rows<'a> {
     pub fn unknown(&self) -> impl Iterator<Item = &'a Column> {
-        let columns = self.table.with_role(Role::Value);
+        let columns = self.table.values();
         columns.filter(|column| self.part.slot(column.item.id).is_none())
     }
 
-    /// Whether the table has columns that this version does not know.
-    pub fn holds_more(&self) -> bool {
-        self.unknown().next().is_some()
+    /// How many arrays or columns a list is sent in.
+    fn width(&self) -> usize {
+        usize::from(self.parent_row.is_some()) + self.values.len()
     }
 }
 

@@ -59,6 +59,12 @@ pub struct FormerName {
 pub struct Table {
     #[serde(flatten)]
     pub item: Item,
+    /// For a list within a list, the table of the outer one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parent: Option<Id>,
+    /// For a list within a flattened `Option`, that one's columns in the outer table.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub within: Vec<Id>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub indexes: Vec<Vec<Id>>,
     /// The columns of each flattened `Option`, which are all NULL for `None`.
@@ -106,8 +112,12 @@ pub enum Role {
     Value,
     /// A part of the state's key, in its own table or a list's.
     Key,
-    /// A child's place in its list, from 1.
+    /// A child's place in its `Vec`: from 1 or, if it has a key, with gaps.
     Ordinal,
+    /// A part of a child's own key.
+    ChildKey,
+    /// A copy of the key or ordinal column with this id, which an outer list has.
+    Link(Id),
 }
 
 /// The values that a column, or a routine's parameter, can take.
@@ -155,7 +165,7 @@ pub enum Variant {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Version {
     pub number: u32,
-    /// The state's own values, then each list's.
+    /// The state's own values, then each list's, each before those within it.
     pub parts: Vec<Part>,
 }
 
@@ -165,6 +175,9 @@ pub struct Part {
     /// For a list, the prefix of its arrays, or the name of its table-valued parameter.
     #[serde(default, skip_serializing_if = "is_default")]
     pub name: String,
+    /// The columns by which this version tells a list's children apart.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub key: Vec<Id>,
     pub slots: Vec<Slot>,
 }
 
@@ -181,6 +194,19 @@ pub struct Slot {
 impl Model {
     pub fn table(&self, id: Id) -> Option<&Table> {
         self.tables.iter().find(|table| table.item.id == id)
+    }
+
+    /// The table that a list's rows belong to.
+    pub fn parent(&self, table: &Table) -> Option<&Table> {
+        match table.parent {
+            Some(id) => self.table(id),
+            None => self.tables.first().filter(|_| table.is_list()),
+        }
+    }
+
+    pub fn children<'a>(&'a self, table: &'a Table) -> impl Iterator<Item = &'a Table> {
+        let is_its = move |parent: &Table| parent.item.id == table.item.id;
+        (self.tables.iter()).filter(move |child| self.parent(child).is_some_and(is_its))
     }
 
     pub fn version(&self, number: u32) -> Option<&Version> {
@@ -224,12 +250,13 @@ impl Model {
             ids.all(|id| has(table, id))
                 && table.has_whole_variants()
                 && table.keys().next().is_some()
-                && table.ordinal().is_some() == (position > 0)
+                && table.is_list() == (position > 0)
+                && (table.parent).is_none_or(|id| id < table.item.id && self.table(id).is_some())
         };
         let is_whole_part = |(position, part): (usize, &Part)| {
             self.table(part.table).is_some_and(|table| {
                 part.slots.iter().all(|slot| has(table, &slot.column))
-                    && table.ordinal().is_some() == (position > 0)
+                    && table.is_list() == (position > 0)
             })
         };
         let is_whole_version = |version: &Version| {
@@ -259,6 +286,38 @@ impl Table {
         self.with_role(Role::Ordinal).next()
     }
 
+    pub fn links(&self) -> impl Iterator<Item = &Column> + Clone {
+        self.columns.iter().filter(|column| column.is_link())
+    }
+
+    pub fn child_key(&self) -> impl Iterator<Item = &Column> + Clone {
+        self.with_role(Role::ChildKey)
+    }
+
+    pub fn is_keyed(&self) -> bool {
+        self.child_key().next().is_some()
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.is_keyed() || self.ordinal().is_some()
+    }
+
+    /// What tells a row from the others of its record.
+    pub fn identity(&self) -> impl Iterator<Item = &Column> + Clone {
+        let ordinal = self.ordinal().filter(|_| !self.is_keyed());
+        self.links().chain(self.child_key()).chain(ordinal)
+    }
+
+    /// It starts with the parent's.
+    pub fn primary_key(&self) -> impl Iterator<Item = &Column> + Clone {
+        self.keys().chain(self.identity())
+    }
+
+    /// The columns that fields are stored in, but for the state's key.
+    pub fn values(&self) -> impl Iterator<Item = &Column> + Clone {
+        (self.columns.iter()).filter(|column| matches!(column.role, Role::Value | Role::ChildKey))
+    }
+
     /// The flattened `Option`s around a column, innermost first.
     pub fn groups_of(&self, id: Id) -> Vec<&[Id]> {
         let groups = self.groups.iter().filter(|group| group.contains(&id));
@@ -285,6 +344,23 @@ impl Table {
     pub fn default_of<'a>(&self, column: &'a Column) -> Option<&'a str> {
         let default = column.default.as_deref();
         default.filter(|_| self.enclosures(column.item.id).is_empty())
+    }
+}
+
+impl Column {
+    /// One that no field describes.
+    pub fn plain(item: Item, role: Role, domain: Domain) -> Self {
+        Self {
+            item,
+            role,
+            domain,
+            default: None,
+            numbers: Vec::new(),
+        }
+    }
+
+    pub fn is_link(&self) -> bool {
+        matches!(self.role, Role::Link(_))
     }
 }
 

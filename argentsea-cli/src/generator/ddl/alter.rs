@@ -32,8 +32,11 @@ impl Ddl<'_> {
             .filter(|table| model.table(table.item.id).is_none())
         {
             paragraphs.push(sql.batch(format!("DROP TABLE {};", self.table_name(gone))));
-            changes_lists |= gone.ordinal().is_some();
+            changes_lists |= gone.is_list();
         }
+        let dropped_keys = self.drop_keys(old);
+        changes_lists |= dropped_keys.is_some();
+        paragraphs.extend(dropped_keys);
         for (old, new) in old
             .tables
             .iter()
@@ -47,10 +50,11 @@ impl Ddl<'_> {
                 is_of_format_1,
             }
             .batches();
-            changes_lists |= !batches.is_empty() && old.ordinal().is_some();
+            changes_lists |= !batches.is_empty() && old.is_list();
             paragraphs.extend((!batches.is_empty()).then(|| batches.join("\n")));
             comments.extend(self.comments(Some(old), new));
         }
+        paragraphs.extend(self.add_keys(old));
         let lock = self
             .statements
             .needs_lock(!paragraphs.is_empty(), changes_lists);
@@ -80,7 +84,7 @@ impl Alteration<'_> {
             self.new
                 .columns
                 .iter()
-                .filter(|column| self.old.column(column.item.id).is_none())
+                .filter(|column| self.old.column(column.item.id).is_none() && !column.is_link())
         };
         let steps = [
             self.rename_table(),
@@ -121,6 +125,7 @@ impl Alteration<'_> {
             (sql.foreign_key(old), sql.foreign_key(new)),
         ];
         let keys = keys.map(|(old, new)| ddl.statements.rename_constraint(self.on, &old, &new));
+        let keys = keys.into_iter().filter(|_| !ddl.is_rekeyed(old, new));
         [table].into_iter().chain(keys).collect()
     }
 
@@ -130,7 +135,7 @@ impl Alteration<'_> {
         let Some((old, new)) = self.old.column(id).zip(self.new.column(id)) else {
             return true;
         };
-        sql.ty(&old.domain) != sql.ty(&new.domain)
+        sql.column_type(old) != sql.column_type(new)
             || (sql.server.restates_type_for_nulls && is_required(old) != is_required(new))
     }
 
@@ -199,7 +204,7 @@ impl Alteration<'_> {
             .old
             .columns
             .iter()
-            .filter(|old| self.new.column(old.item.id).is_none());
+            .filter(|old| self.new.column(old.item.id).is_none() && !old.is_link());
         let mut statements =
             Vec::from_iter(gone.map(|old| format!("{alter} DROP COLUMN {};", sql.name(&old.item))));
 
@@ -251,7 +256,7 @@ impl Alteration<'_> {
 
     fn retype(&self, old: &Column, new: &Column) -> Option<String> {
         let (ddl, sql) = (self.ddl, self.ddl.sql);
-        (sql.ty(&old.domain) != sql.ty(&new.domain))
+        (sql.column_type(old) != sql.column_type(new))
             .then(|| ddl.statements.retype(self.on, old, new))
     }
 

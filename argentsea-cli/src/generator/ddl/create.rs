@@ -58,27 +58,9 @@ impl<'a> Ddl<'a> {
         let columns = table.columns.iter();
         let columns =
             columns.map(|column| (sql.name(&column.item), self.definition(table, column)));
-        let etag = self.etag_column().filter(|_| table.ordinal().is_none());
+        let etag = self.etag_column().filter(|_| !table.is_list());
         let mut lines = aligned(columns.chain(etag));
-        let keys = sql.names(table.keys()).join(", ");
-        let primary = sql.names(table.keys().chain(table.ordinal())).join(", ");
-        lines.push(format!(
-            "CONSTRAINT {} PRIMARY KEY ({primary})",
-            sql.ident(&sql.primary_key(table))
-        ));
-        if let Some(parent) = self
-            .model
-            .tables
-            .first()
-            .filter(|_| table.ordinal().is_some())
-        {
-            lines.push(format!(
-                "CONSTRAINT {} FOREIGN KEY ({keys})\n        REFERENCES {} ({}) ON DELETE CASCADE",
-                sql.ident(&sql.foreign_key(table)),
-                self.table_name(parent),
-                sql.names(parent.keys()).join(", ")
-            ));
-        }
+        lines.extend(self.keys(table));
         lines.extend(
             table
                 .columns
@@ -99,6 +81,28 @@ impl<'a> Ddl<'a> {
         );
         statements.extend(self.comments(None, table));
         sql.batch(statements.join("\n"))
+    }
+
+    /// The table's primary key, and a list's foreign key.
+    pub(super) fn keys(&self, table: &Table) -> Vec<String> {
+        let sql = self.sql;
+        let primary = format!(
+            "CONSTRAINT {} PRIMARY KEY ({})",
+            sql.ident(&sql.primary_key(table)),
+            sql.names(table.primary_key()).join(", ")
+        );
+        // An older version's write moves children, and theirs must follow.
+        let follows = table.parent.map_or("", |_| " ON UPDATE CASCADE");
+        let foreign = self.model.parent(table).map(|parent| {
+            format!(
+                "CONSTRAINT {} FOREIGN KEY ({})\n        REFERENCES {} ({}) ON DELETE CASCADE{follows}",
+                sql.ident(&sql.foreign_key(table)),
+                sql.names(table.keys().chain(table.links())).join(", "),
+                self.table_name(parent),
+                sql.names(parent.primary_key()).join(", ")
+            )
+        });
+        [primary].into_iter().chain(foreign).collect()
     }
 
     /// The name and definition of the etag's column. Triggers fill it, and it is NULL in rows that
@@ -153,7 +157,7 @@ impl<'a> Ddl<'a> {
                 domain.array,
                 range.map(|range| range.into_inner()),
             ) {
-                _ if column.role == Role::Key => return None,
+                _ if column.role == Role::Key || column.is_link() => return None,
                 (false, false, _) => self.is_variant(&name, column),
                 (false, true, _) => format!(
                     "array_remove({name}, NULL) <@ ARRAY[{}]::{}[]",

@@ -3,6 +3,7 @@
 mod alter;
 mod create;
 mod guard;
+mod keys;
 mod postgres;
 mod rename;
 mod sqlserver;

@@ -110,6 +110,13 @@ impl Statements for Postgres {
         format!("{} TYPE {ty}{using};", on.alter_column(new))
     }
 
+    fn update_from(&self, on: Target, set: &str, from: &str, condition: &str) -> String {
+        format!(
+            "UPDATE {} AS c SET {set}\nFROM {from}\nWHERE {condition};",
+            on.name()
+        )
+    }
+
     fn set_nullability(&self, on: Target, column: &Column) -> String {
         let verb = match column.domain.nulls {
             Nulls::Never => "SET",

@@ -120,6 +120,13 @@ ALTER SCHEMA {} TRANSFER {name};",
         format!("{} {ty}{nulls};", on.alter_column(new))
     }
 
+    fn update_from(&self, on: Target, set: &str, from: &str, condition: &str) -> String {
+        format!(
+            "UPDATE c SET {set}\nFROM {from}\nJOIN {} AS c ON {condition};",
+            on.name()
+        )
+    }
+
     fn set_nullability(&self, on: Target, column: &Column) -> String {
         self.retype(on, column, column)
     }

@@ -74,5 +74,8 @@ pub trait Statements {
     /// Changes a column's type, and not whether it takes NULL.
     fn retype(&self, on: Target, old: &Column, new: &Column) -> String;
 
+    /// Updates the table, as `c`, from the rows that meet a condition.
+    fn update_from(&self, on: Target, set: &str, from: &str, condition: &str) -> String;
+
     fn set_nullability(&self, on: Target, column: &Column) -> String;
 }

@@ -5,4 +5,4 @@
 //! again, alone. Unless their first parameter allows it, they refuse tables that run users' code.
 
 pub const UNBATCHED: &str =
-    "    -- A list holds values that this version does not know, so each write must come alone.";
+    "    -- A list has changed since this version, so each write must come alone.";

@@ -6,9 +6,12 @@
 mod batch;
 mod etag;
 mod format1;
+mod lists;
+mod pairing;
 mod postgres;
 mod preserve;
 mod routine;
+mod sent;
 mod sqlserver;
 mod version;
 

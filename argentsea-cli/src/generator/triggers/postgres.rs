@@ -60,9 +60,9 @@ pub fn renames(sql: Sql, old: &Model, new: &Model) -> TriggerChanges {
 
 /// All the lists share one function, so that a renamed list keeps its triggers.
 pub fn function_name(sql: Sql, model: &Model, table: &Table) -> String {
-    match table.ordinal() {
-        None => sql.fitted(&model.name, "_renew_etag"),
-        Some(_) => sql.fitted(&model.name, "_renew_parent_etag"),
+    match table.is_list() {
+        false => sql.fitted(&model.name, "_renew_etag"),
+        true => sql.fitted(&model.name, "_renew_parent_etag"),
     }
 }
 
@@ -153,8 +153,8 @@ fn attach(sql: Sql, model: &Model, table: &Table) -> String {
         "FOR EACH STATEMENT\n    WHEN (pg_trigger_depth() > 0 OR coalesce(current_setting('{WRITING}', true), '') = '')"
     );
     let (old, new) = ("OLD TABLE AS old_rows", "NEW TABLE AS new_rows");
-    let events = match table.ordinal() {
-        None => vec![
+    let events = match table.is_list() {
+        false => vec![
             ("BEFORE", "INSERT", "FOR EACH ROW".to_owned()),
             (
                 "BEFORE",
@@ -162,7 +162,7 @@ fn attach(sql: Sql, model: &Model, table: &Table) -> String {
                 format!("FOR EACH ROW\n    WHEN (OLD.{etag} IS NOT DISTINCT FROM NEW.{etag})"),
             ),
         ],
-        Some(_) => vec![
+        true => vec![
             ("AFTER", "INSERT", format!("REFERENCING {new} {is_outside}")),
             (
                 "AFTER",

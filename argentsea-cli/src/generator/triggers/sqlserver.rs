@@ -34,9 +34,9 @@ fn trigger(sql: Sql, model: &Model, table: &Table) -> (String, String) {
     );
     let keys = sql.names(table.keys());
     let select = |rows: &str| format!("SELECT {} FROM {rows}", keys.join(", "));
-    let (events, changed) = match table.ordinal() {
-        None => ("INSERT, UPDATE", select("inserted")),
-        Some(_) => (
+    let (events, changed) = match table.is_list() {
+        false => ("INSERT, UPDATE", select("inserted")),
+        true => (
             "INSERT, UPDATE, DELETE",
             select("inserted") + " UNION " + &select("deleted"),
         ),

@@ -33,8 +33,9 @@ const UNAVAILABLE: &[u32] = &[
     42109, 49918, 49919, 49920,
 ];
 
-/// A NULL, a foreign key or check, a unique index, and a unique constraint.
-const VIOLATIONS: &[u32] = &[515, 547, 2601, 2627];
+/// A NULL, a foreign key or check, a unique index, a unique constraint, and a child's key that a
+/// generated write is sent twice.
+const VIOLATIONS: &[u32] = &[515, 547, 2601, 2627, 51023];
 
 /// From this severity, the server ends the session.
 const FATAL: u8 = 20;

@@ -1,19 +1,20 @@
 //! Walks a struct's fields and finds each one's parameter or column.
 
-use argentsea_catalog::{Dialect, Packed, Scope, Size};
+use argentsea_catalog::{Dialect, Family, Packed, Scope, Size};
 
 use super::advice::advise;
 use super::blame::{Culprit, Mismatch};
+use super::list_columns::{KEY, ListColumn, PARENT_ROW, VALUE};
 use super::message::Message;
 use super::path::{MAX_DEPTH, Path};
 use super::site::{Action, Site};
 use super::slots::Slots;
 use super::types::{self, FitContext};
 use super::wording::{self, MessageSubject};
-use crate::mapping::plan::MAX_ARRAY_COLUMNS;
+use crate::mapping::plan::MAX_LIST_WIDTH;
 use crate::mapping::{
-    Direction, FieldInfo, Form, Input, KeyRole, Kind, Layout, Name, PackedSignature, Part, Place,
-    Refinement, Reply, Role, Shape, Slot, Source,
+    Collection, Direction, Element, FieldInfo, Form, Input, KeyRole, Kind, Layout, Name,
+    PackedSignature, Part, Place, Refinement, Reply, Role, Shape, Slot, Source,
 };
 
 /// How many pairs of templates `take_consecutive` remembers as fitting.
@@ -189,7 +190,7 @@ impl<'m> Matcher<'m> {
                 index += 1;
                 continue;
             }
-            if let (Role::Value(_), KeyRole::None) = (&field.role, &field.key) {
+            if let (Role::Value(_), KeyRole::None, false) = (&field.role, &field.key, path.in_set) {
                 let taken = self.take_consecutive(slots, shape, index, path);
                 if taken > 0 {
                     index += taken;
@@ -213,9 +214,14 @@ impl<'m> Matcher<'m> {
                     inner.optional |= *optional;
                     self.model(slots, nested, &inner);
                 }
-                Role::Children { row, prefixes } => {
-                    let prefix = &prefixes[dialect as usize];
-                    self.children(slots, (shape, index), row, prefix, path);
+                &Role::Children {
+                    row,
+                    collection,
+                    ref prefixes,
+                } => {
+                    let (element, prefix) =
+                        (Element { row, collection }, &prefixes[dialect as usize]);
+                    self.children(slots, (shape, index), element, prefix, path);
                 }
             }
             index += 1;
@@ -287,9 +293,11 @@ impl<'m> Matcher<'m> {
         context: FitContext,
     ) -> Option<Input> {
         let refinement = field.refinement(context.dialect);
-        let (Role::Value(kind @ Kind { flaw: None, .. }), KeyRole::None, false) =
-            (&field.role, field.key, refinement.skip)
-        else {
+        let (Role::Value(kind @ Kind { flaw: None, .. }), KeyRole::None, false) = (
+            &field.role,
+            field.key,
+            refinement.skip || field.is_child_key,
+        ) else {
             return None;
         };
         match types::fit(kind, refinement, slot, context) {
@@ -340,9 +348,11 @@ impl<'m> Matcher<'m> {
         if refinement.skip {
             return self.pass(slots);
         }
-        if let Some(flaw) = kind.flaw {
-            wording::refuse(self.fault(subject.culprit), subject, flaw);
-        }
+        self.refuse_flaw(
+            subject,
+            kind,
+            path.in_set || (path.child && field.is_child_key),
+        );
         if !own_key
             && matches!(self.site.scope, Scope::Common)
             && matches!(field.key, KeyRole::Local)
@@ -381,64 +391,139 @@ impl<'m> Matcher<'m> {
         }
     }
 
+    const fn refuse_flaw(&mut self, subject: &MessageSubject, kind: &Kind, is_child_key: bool) {
+        let flaw = match kind.flaw {
+            None if is_child_key && kind.is_lossy() => Some(wording::LOSSY_KEY),
+            flaw => flaw,
+        };
+        if let Some(flaw) = flaw {
+            wording::refuse(self.fault(subject.culprit), subject, flaw);
+        }
+    }
+
     const fn children(
         &mut self,
         slots: &mut Slots,
         (owner, index): (&'static Shape, usize),
-        row: &Layout,
+        element: Element,
         prefix: &Name,
-        path: &Path,
+        outer: &Path,
     ) {
         let (signature, dialect) = (self.signature, self.signature.dialect);
         let subject = &MessageSubject {
             culprit: Culprit::Field(owner, index),
-            path,
+            path: outer,
         };
-        if subject.path.child || subject.path.optional {
-            return wording::refuse(
-                self.fault(subject.culprit),
-                subject,
-                wording::MISPLACED_LIST,
-            );
-        }
+        let has_parent_row = outer.child || !element.has_values();
+        // A list with only one column has that under the field's own name.
+        let is_bare =
+            matches!(element.row, Layout::Scalar(_)) && !outer.child && element.width() == 1;
         let mut path = Path {
             listed: true,
             child: true,
-            ..*subject.path
+            in_set: matches!(element.collection, Collection::Set),
+            ..*outer
         };
-        if let Layout::Model(_) = row {
+        if !is_bare {
             path = path.under(prefix);
         }
 
         // Children that are read come from arrays where the row has them, else from the next set.
-        let has_arrays = match row {
-            Layout::Scalar(_) => slots.find(path.field_hash(owner, index, dialect)).is_some(),
+        let has_arrays = match element.row {
+            _ if outer.child => outer.listed,
+            _ if has_parent_row => slots.find(path.hash(PARENT_ROW.name(dialect))).is_some(),
+            _ if is_bare => slots.find(path.field_hash(owner, index, dialect)).is_some(),
+            Layout::Scalar(_) => slots.find(path.hash(VALUE.name(dialect))).is_some(),
             Layout::Model(shape) => has_any_field(slots, shape, &path, dialect),
         };
+        let is_counted = element.has_lists() || (slots.set.is_some() && has_arrays);
+        if is_counted && element.width() > MAX_LIST_WIDTH {
+            return wording::refuse(self.fault(subject.culprit), subject, wording::TOO_WIDE);
+        }
         if slots.set.is_some() && !has_arrays {
             if !path.many
                 && let Some(mut own_set) = self.open_set(false)
             {
-                self.record_position(&own_set, Place::ROWS);
                 let path = Path {
                     child: true,
+                    in_set: path.in_set,
                     ..Path::ROOT
                 };
-                return self.row(&mut own_set, row, &path, subject.culprit);
+                if !has_parent_row {
+                    self.record_position(&own_set, Place::ROWS);
+                }
+                if is_bare {
+                    return self.row(&mut own_set, &element.row, &path, subject.culprit);
+                }
+                self.element(&mut own_set, (owner, index), element, &path, has_parent_row);
+                let name = match element.row {
+                    Layout::Model(shape) => shape.name,
+                    Layout::Scalar(_) => owner.name,
+                };
+                return self.finish(&own_set, name);
             }
-            if path.many || matches!(signature.dialect, Dialect::SqlServer) {
+            if path.many || outer.child || matches!(signature.dialect, Dialect::SqlServer) {
                 let message = self.fault(subject.culprit);
                 return wording::no_set_for_children(message, signature, subject, path.many);
             }
         }
-        if slots.set.is_some() && row.width() > MAX_ARRAY_COLUMNS {
-            return wording::refuse(self.fault(subject.culprit), subject, wording::TOO_WIDE);
+        if !has_parent_row {
+            self.record_position(slots, Place::ARRAYS);
         }
-        self.record_position(slots, Place::ARRAYS);
-        match row {
-            Layout::Model(shape) => self.model(slots, shape, &path),
-            Layout::Scalar(kind) => self.value(slots, (owner, index), kind, &path, false),
+        match &element.row {
+            Layout::Scalar(kind) if is_bare => {
+                self.value(slots, (owner, index), kind, &path, false)
+            }
+            _ => self.element(slots, (owner, index), element, &path, has_parent_row),
         }
+    }
+
+    /// Matches the columns of a list whose columns have names of their own.
+    const fn element(
+        &mut self,
+        slots: &mut Slots,
+        (owner, index): (&'static Shape, usize),
+        element: Element,
+        path: &Path,
+        has_parent_row: bool,
+    ) {
+        let subject = &MessageSubject {
+            culprit: Culprit::Field(owner, index),
+            path,
+        };
+        if has_parent_row {
+            let number = &Kind::of(Family::I32);
+            self.list_column(slots, &PARENT_ROW, subject, number, &Refinement::NONE);
+        }
+        if let Collection::Map(key) = element.collection {
+            self.refuse_flaw(subject, key, true);
+            self.list_column(slots, &KEY, subject, key, &Refinement::NONE);
+        }
+        match &element.row {
+            Layout::Model(shape) => self.model(slots, shape, path),
+            Layout::Scalar(kind) => {
+                let refinement = owner.field(index).refinement(self.signature.dialect);
+                self.refuse_flaw(subject, kind, path.in_set);
+                self.list_column(slots, &VALUE, subject, kind, refinement);
+            }
+        }
+    }
+
+    const fn list_column(
+        &mut self,
+        slots: &mut Slots,
+        column: &ListColumn,
+        subject: &MessageSubject,
+        kind: &Kind,
+        refinement: &Refinement,
+    ) {
+        let (signature, name) = (self.signature, column.name(self.signature.dialect));
+        if let Some(index) = slots.find(subject.path.hash(name)) {
+            return self.take(slots, index, subject, kind, refinement);
+        }
+        let message = self.fault(subject.culprit);
+        wording::no_list_slot(message, signature, slots, subject, [name.0, column.purpose]);
+        self.pass(slots);
     }
 
     /// Gives a slot to a value, if the two fit.

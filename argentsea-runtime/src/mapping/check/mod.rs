@@ -6,6 +6,7 @@
 mod advice;
 mod blame;
 mod fit;
+mod list_columns;
 mod matcher;
 mod message;
 mod path;

@@ -18,6 +18,8 @@ pub(super) struct Path {
     pub optional: bool,
     /// Within any child.
     pub child: bool,
+    /// Within an element of a set, all of which is its key.
+    pub in_set: bool,
     /// Within one of many rows, so that other result sets cannot tell whose children they hold.
     pub many: bool,
 }
@@ -30,6 +32,7 @@ impl Path {
         listed: false,
         optional: false,
         child: false,
+        in_set: false,
         many: false,
     };
 

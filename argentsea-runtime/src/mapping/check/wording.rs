@@ -10,9 +10,10 @@ use super::slots::Slots;
 use crate::mapping::{Direction, PackedSignature, Reply, Slot, Source};
 
 pub(super) const TOO_DEEP: &str = "models can be nested at most 16 deep";
-pub(super) const TOO_WIDE: &str = "a child that is read from arrays can have at most 256 columns";
-pub(super) const MISPLACED_LIST: &str =
-    "children cannot be within children or within a flattened `Option`; store them as `Json`";
+pub(super) const TOO_WIDE: &str =
+    "a child that is read from arrays, or that holds lists, can have at most 256 columns in all";
+pub(super) const LOSSY_KEY: &str = "a child's key must be read as it is stored\nhelp: give an \
+    enum's `other` variant a field, as in `Unknown(String)`, and keep JSON out of the key";
 pub(super) const NO_SHARD: &str = "the common database is no shard, so the key's shard needs a \
     column\nhelp: name it with `shard = \"...\"`, or mark the call `tenant`";
 
@@ -143,6 +144,22 @@ pub(super) const fn no_slot(
     message.say(&[about.name(signature.dialect), "` for "]);
     subject(message, about);
     true
+}
+
+/// For a value of a list that is no field of its child. `purpose` says what it holds.
+pub(super) const fn no_list_slot(
+    message: &mut Message,
+    signature: &PackedSignature,
+    slots: &Slots,
+    about: &MessageSubject,
+    [name, purpose]: [&str; 2],
+) {
+    routine(message, signature, signature.line);
+    message.say(&[" has no ", noun(slots), " `"]);
+    message.say(about.path.prefixes.split_at(about.path.depth).0);
+    message.say(&[name, "` for "]);
+    subject(message, about);
+    message.say(&["\nhelp: add it, with ", purpose]);
 }
 
 /// Ends a [`no_slot`] message with the slots that found no field.

@@ -2,9 +2,9 @@
 
 use argentsea_catalog::{DESCRIPTION_MARK, Dialect, Scope, Size};
 
-use super::{Table, family_name, is_stored, notes};
+use super::{Table, family_name, is_stored, key_refinement, notes};
 use crate::mapping::variants::Tag;
-use crate::mapping::{FieldInfo, KeyRole, Kind, Layout, Other, Role, Shape};
+use crate::mapping::{Collection, KeyRole, Kind, Layout, Other, Refinement, Role, Shape};
 
 impl Table {
     /// The length of the description.
@@ -85,16 +85,28 @@ impl JsonWriter<'_> {
             Some(Tag::Label(label)) => _ = self.key("variant").text(label),
             Some(Tag::Number(number)) => _ = self.key("variant").number(number),
         }
+        self.flag("child_key", field.is_child_key);
+        let refinement = field.refinement(self.dialect);
         match &field.role {
-            Role::Value(kind) => self.value(kind, field),
+            Role::Value(kind) => self.value(kind, refinement),
             Role::Flatten { shape, optional } => {
                 self.flag("optional", *optional);
                 self.model(shape);
             }
-            Role::Children { row, prefixes } => {
+            Role::Children {
+                row,
+                collection,
+                prefixes,
+            } => {
                 self.key("list_prefix").text(prefixes[dialect].0);
+                self.flag("is_set", matches!(collection, Collection::Set));
+                if let Collection::Map(key) = collection {
+                    self.key("map_key").raw("{\"label\":\"key\"");
+                    self.value(key, &key_refinement(field));
+                    self.raw("}");
+                }
                 match row {
-                    Layout::Scalar(kind) => self.value(kind, field),
+                    Layout::Scalar(kind) => self.value(kind, refinement),
                     Layout::Model(shape) => self.model(shape),
                 }
             }
@@ -108,8 +120,7 @@ impl JsonWriter<'_> {
         self.key("fields").fields(shape, false);
     }
 
-    const fn value(&mut self, kind: &Kind, field: &FieldInfo) {
-        let refinement = field.refinement(self.dialect);
+    const fn value(&mut self, kind: &Kind, refinement: &Refinement) {
         self.flag("optional", kind.nullable);
         self.key("value").raw("{\"family\":");
         self.text(family_name(kind.family));

@@ -5,9 +5,9 @@
 
 use argentsea_catalog::{Dialect, Size, text_hash};
 
-use super::{Table, family_name, is_stored, notes};
+use super::{Table, family_name, is_stored, key_refinement, notes};
 use crate::mapping::variants::Tag;
-use crate::mapping::{KeyRole, Kind, Layout, Other, Refinement, Role, Shape};
+use crate::mapping::{Collection, KeyRole, Kind, Layout, Other, Refinement, Role, Shape};
 
 impl Table {
     /// Whether the struct is the one that a script with this fingerprint was made from.
@@ -71,6 +71,13 @@ const fn numbering(shape: &Shape, dialect: Dialect) -> u64 {
                 ..
             } => numbering(shape, dialect),
         };
+        let hash = match &field.role {
+            Role::Children {
+                collection: Collection::Map(key),
+                ..
+            } => hash.wrapping_add(key.numbering_hash().rotate_left(1)),
+            _ => hash,
+        };
         if hash != 0 {
             sum = sum.wrapping_add(mix(&[text_hash(shape.sql_name(index, dialect).0), hash]));
         }
@@ -101,15 +108,25 @@ impl Walk {
                     self.keys += 1;
                     mix(&[1, self.keys, value(kind, refinement)])
                 }
+                Role::Value(kind) if field.is_child_key => mix(&[20, value(kind, refinement)]),
                 Role::Value(kind) => value(kind, refinement),
                 Role::Flatten { shape, optional } => {
                     mix(&[2, *optional as u64, self.shape(shape, false)])
                 }
-                Role::Children { row, prefixes } => {
+                Role::Children {
+                    row,
+                    collection,
+                    prefixes,
+                } => {
                     self.lists += 1;
                     let row = match row {
                         Layout::Scalar(kind) => value(kind, refinement),
                         Layout::Model(shape) => self.shape(shape, false),
+                    };
+                    let row = match collection {
+                        Collection::List => row,
+                        Collection::Set => mix(&[21, row]),
+                        Collection::Map(key) => mix(&[22, value(key, &key_refinement(field)), row]),
                     };
                     mix(&[3, self.lists, text_hash(prefixes[dialect].0), row])
                 }

@@ -4,9 +4,9 @@
 mod description;
 mod fingerprint;
 
-use argentsea_catalog::{Dialect, Family, Scope};
+use argentsea_catalog::{Dialect, Family, Scope, Size};
 
-use super::{FieldInfo, KeyRole, Kind, Layout, Notes, Role, Shape};
+use super::{FieldInfo, KeyRole, Kind, Layout, Notes, Refinement, Role, Shape};
 
 /// A state's table in one dialect.
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +75,18 @@ const fn notes(field: &FieldInfo) -> &'static Notes {
         None => &Notes {
             default: [None; 2],
             was: [None; 2],
+            key_len: 0,
+        },
+    }
+}
+
+/// What a map's attributes say of the type of its keys.
+const fn key_refinement(map: &FieldInfo) -> Refinement {
+    match notes(map).key_len {
+        0 => Refinement::NONE,
+        len => Refinement {
+            size: Size::Len(len),
+            ..Refinement::NONE
         },
     }
 }

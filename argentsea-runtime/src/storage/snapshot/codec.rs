@@ -72,6 +72,27 @@ pub(super) fn take<'a>(rest: &mut &'a [u8]) -> Option<Value<'a>> {
     })
 }
 
+/// Where each of `count` values starts, and then where the last ends.
+pub(super) fn starts(bytes: &[u8], count: usize) -> Vec<usize> {
+    let (mut starts, mut rest) = (Vec::with_capacity(count + 1), bytes);
+    starts.push(0);
+    while skip(&mut rest).is_some() {
+        starts.push(bytes.len() - rest.len());
+    }
+    starts
+}
+
+/// As `take`, but quicker for the commonest values.
+fn skip(rest: &mut &[u8]) -> Option<()> {
+    match **rest {
+        [b'T' | b'B', length @ 0..=0x7f, ..] => {
+            rest.split_off(..2 + usize::from(length / 2)).map(drop)
+        }
+        [b'i', 0..=0x7f, ..] => rest.split_off(..2).map(drop),
+        _ => take(rest).map(drop),
+    }
+}
+
 /// Seven bits a byte, with the sign in the lowest bit.
 pub(super) fn put_number(number: i128, out: &mut Vec<u8>) {
     let mut bits = ((number << 1) ^ (number >> 127)).cast_unsigned();

@@ -32,13 +32,3 @@ impl Columns {
         builder.finish()
     }
 }
-
-impl Builder {
-    fn copy(&mut self, slot: usize, cell: super::Cell<'_>) {
-        if let Form::List(_) = cell.form {
-            self.list(slot);
-        }
-        // `push` cannot fail for values that came from a snapshot.
-        cell.values().for_each(|value| _ = self.push(slot, value));
-    }
-}

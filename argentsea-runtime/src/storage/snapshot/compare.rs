@@ -11,8 +11,11 @@ use crate::storage::GrainState;
 impl<S: GrainState> Routines<'_, S> {
     /// Whether two snapshots of the record have equal values, its own key aside.
     pub fn are_equal(&self, left: &Snapshot, right: &Snapshot) -> bool {
-        let outline = Outline::new(S::SHAPE, self.write.inputs);
-        let [left, right] = [left, right].map(|it| Vec::from_iter(it.cells()));
+        let outline = Outline::new(S::SHAPE, self.write.inputs, self.lists());
+        let (Ok(left), Ok(right)) = (self.sorted(left), self.sorted(right)) else {
+            return false;
+        };
+        let [left, right] = [&left, &right].map(|it| Vec::from_iter(it.cells()));
         let differs = |column: &Column| {
             let (left, right) = (left[column.slot], right[column.slot]);
             let written = self.write.signature.params[column.slot].base;

@@ -1,20 +1,23 @@
 //! The raw values of one record, by parameter of its state's write.
 //!
-//! A handle keeps a snapshot of what it loaded or last wrote, so that a write can send back what
-//! the struct did not understand. Storage in memory keeps its records in them too.
+//! A handle keeps a snapshot of what it loaded or last wrote, so that a write can send only the
+//! children that changed, and send back what the struct did not understand. Storage in memory keeps its records in them too.
 
 mod codec;
 #[cfg(feature = "testing")]
 mod columns;
 mod compare;
+mod diff;
 mod merge;
+mod ordinals;
 mod outgoing;
 mod outline;
+mod patch;
 mod routines;
+mod rows;
 mod tree;
 
 use std::iter;
-use std::ops::Range;
 
 use argentsea_catalog::Base;
 
@@ -29,7 +32,7 @@ use crate::mapping::{Binder, Items, Value, ValueError};
 
 /// For each parameter: its [`Form`], the length of its encoded values, and those.
 #[derive(Clone, PartialEq, Eq)]
-pub(super) struct Snapshot(Box<[u8]>);
+pub(super) struct Snapshot(Vec<u8>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {
@@ -117,6 +120,7 @@ impl<'a> Cell<'a> {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Values<'a>(&'a [u8]);
 
 impl<'a> Iterator for Values<'a> {
@@ -129,48 +133,87 @@ impl<'a> Iterator for Values<'a> {
 
 /// Takes values with their slots in any order, as the columns of children interleave.
 struct Builder {
-    is_list: Vec<bool>,
-    values: Vec<(usize, Range<usize>)>,
+    cells: Vec<CellSize>,
+    /// The slot and the length of each run of `bytes`.
+    runs: Vec<(usize, usize)>,
     bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct CellSize {
+    is_list: bool,
+    count: usize,
+    length: usize,
 }
 
 impl Builder {
     fn new(slots: usize) -> Self {
         Self {
-            is_list: vec![false; slots],
-            values: Vec::with_capacity(slots),
-            bytes: Vec::with_capacity(16 * slots),
+            cells: vec![CellSize::default(); slots],
+            runs: Vec::with_capacity(2 * slots),
+            bytes: Vec::with_capacity(32 * slots),
         }
     }
 
     fn list(&mut self, slot: usize) {
-        if let Some(is_list) = self.is_list.get_mut(slot) {
-            *is_list = true;
+        if let Some(cell) = self.cells.get_mut(slot) {
+            cell.is_list = true;
         }
     }
 
     fn push(&mut self, slot: usize, value: Value<'_>) -> Result<(), ValueError> {
         let start = self.bytes.len();
         codec::put(value, &mut self.bytes)?;
-        self.values.push((slot, start..self.bytes.len()));
+        self.note(slot, 1, self.bytes.len() - start);
         Ok(())
     }
 
+    fn push_encoded(&mut self, slot: usize, value: &[u8]) {
+        self.bytes.extend_from_slice(value);
+        self.note(slot, 1, value.len());
+    }
+
+    fn copy(&mut self, slot: usize, cell: Cell<'_>) {
+        self.bytes.extend_from_slice(cell.bytes);
+        let count = cell.count() + usize::from(cell.form == Form::One);
+        self.note(slot, count, cell.bytes.len());
+        if let Form::List(_) = cell.form {
+            self.list(slot);
+        }
+    }
+
+    fn note(&mut self, slot: usize, count: usize, length: usize) {
+        if let Some(cell) = self.cells.get_mut(slot) {
+            cell.count += count;
+            cell.length += length;
+        }
+        match self.runs.last_mut() {
+            Some((last, run)) if *last == slot => *run += length,
+            _ => self.runs.push((slot, length)),
+        }
+    }
+
     fn finish(mut self) -> Snapshot {
-        self.values.sort_by_key(|(slot, _)| *slot);
-        let mut out = Vec::with_capacity(self.bytes.len() + 3 * self.is_list.len());
-        let mut rest = &self.values[..];
-        for (slot, is_list) in self.is_list.into_iter().enumerate() {
-            let own;
-            (own, rest) = rest.split_at(rest.partition_point(|(of, _)| *of == slot));
-            let form = own.len() + 2 * usize::from(is_list);
-            let length: usize = own.iter().map(|(_, range)| range.len()).sum();
-            codec::put_number(form as i128, &mut out);
-            codec::put_number(length as i128, &mut out);
-            for (_, range) in own {
-                out.extend_from_slice(&self.bytes[range.clone()]);
+        let mut out = Vec::with_capacity(self.bytes.len() + 6 * self.cells.len());
+        for cell in &mut self.cells {
+            codec::put_number(
+                (cell.count + 2 * usize::from(cell.is_list)) as i128,
+                &mut out,
+            );
+            codec::put_number(cell.length as i128, &mut out);
+            // From here on, `length` is where the cell's next value goes.
+            let length = std::mem::replace(&mut cell.length, out.len());
+            out.resize(out.len() + length, 0);
+        }
+        let mut rest = &self.bytes[..];
+        for (slot, length) in self.runs {
+            let run;
+            (run, rest) = rest.split_at(length);
+            if let Some(CellSize { length: next, .. }) = self.cells.get_mut(slot) {
+                out[*next..*next + length].copy_from_slice(run);
+                *next += length;
             }
         }
-        Snapshot(out.into())
+        Snapshot(out)
     }
 }

@@ -4,13 +4,18 @@ use argentsea_catalog::Family;
 
 use super::tree::{TreeMember, TreeNode};
 use super::{Cell, Form, Snapshot, Values};
-use crate::mapping::{Input, KeyRole, Kind, Layout, Role, Shape, Value};
+use crate::mapping::{Collection, Input, KeyRole, Kind, Layout, Role, Shape, Value};
+use crate::storage::lists::List;
 
 pub(super) enum Outline {
     Column(Column),
     /// A struct's fields by name.
     Fields(Vec<(&'static str, Outline)>),
-    Children(Box<Outline>),
+    Children {
+        list: &'static List,
+        parent_row: Option<Column>,
+        child: Box<Outline>,
+    },
 }
 
 pub(super) struct Column {
@@ -32,46 +37,75 @@ impl Column {
     }
 }
 
-impl Outline {
-    /// Fields that the dialect skips are left out.
-    pub fn new(state: &'static Shape, mut inputs: &[Input]) -> Self {
-        Self::of_fields(state, &mut inputs, (true, false))
-    }
+/// The positions and the lists that are still to come.
+struct Walk<'i> {
+    inputs: &'i [Input],
+    lists: &'static [List],
+}
 
-    fn of_fields(shape: &Shape, inputs: &mut &[Input], (is_root, is_child): (bool, bool)) -> Self {
+impl Walk<'_> {
+    fn fields(&mut self, shape: &Shape, (is_root, is_child): (bool, bool)) -> Outline {
         let field = |index| {
             let info = shape.field(index);
             let is_own_key = is_root && matches!(info.key, KeyRole::Own | KeyRole::OwnShard);
             let outline = match info.role {
-                Role::Value(kind) => Self::of_column(kind, inputs, is_own_key, is_child)?,
-                Role::Flatten { shape, .. } => Self::of_fields(shape, inputs, (false, is_child)),
-                Role::Children { row, .. } => {
-                    inputs.split_off_first();
-                    Self::Children(Box::new(match row {
-                        Layout::Scalar(kind) => Self::of_column(kind, inputs, false, true)?,
-                        Layout::Model(shape) => Self::of_fields(shape, inputs, (false, true)),
-                    }))
-                }
+                Role::Value(kind) => Outline::Column(self.column(kind, is_own_key, is_child)?),
+                Role::Flatten { shape, .. } => self.fields(shape, (false, is_child)),
+                Role::Children {
+                    row, collection, ..
+                } => self.children(row, collection)?,
             };
             Some((shape.label(index).split(':').next()?, outline))
         };
-        Self::Fields((0..shape.field_count()).filter_map(field).collect())
+        Outline::Fields((0..shape.field_count()).filter_map(field).collect())
     }
 
-    fn of_column(
-        kind: Kind,
-        inputs: &mut &[Input],
-        is_own_key: bool,
-        is_child: bool,
-    ) -> Option<Self> {
-        let input = *inputs.split_off_first()?;
-        (input.slot != Input::UNSENT.slot).then_some(Self::Column(Column {
+    fn children(&mut self, row: Layout, collection: Collection) -> Option<Outline> {
+        let list = self.lists.split_off_first()?;
+        let parent_row = self.column(Kind::of(Family::I32), false, true);
+        let key = match collection {
+            Collection::Map(kind) => self.column(*kind, false, true),
+            _ => None,
+        };
+        let row = match row {
+            Layout::Scalar(kind) => Outline::Column(self.column(kind, false, true)?),
+            Layout::Model(shape) => self.fields(shape, (false, true)),
+        };
+        let child = Box::new(match key {
+            Some(key) => Outline::Fields(vec![("key", Outline::Column(key)), ("value", row)]),
+            None => row,
+        });
+        Some(Outline::Children {
+            list,
+            parent_row,
+            child,
+        })
+    }
+
+    fn column(&mut self, kind: Kind, is_own_key: bool, is_child: bool) -> Option<Column> {
+        let input = *self.inputs.split_off_first()?;
+        (input.slot != Input::UNSENT.slot).then_some(Column {
             slot: input.slot.into(),
             input,
             kind,
             is_own_key,
             is_child,
-        }))
+        })
+    }
+}
+
+/// How far a snapshot's cell has been read.
+struct Cursor<'a> {
+    cell: Cell<'a>,
+    values: Values<'a>,
+    /// In the first cell of a list, how many of its children have been read.
+    children: usize,
+}
+
+impl Outline {
+    /// Fields that the dialect skips are left out.
+    pub fn new(state: &'static Shape, inputs: &[Input], lists: &'static [List]) -> Self {
+        Walk { inputs, lists }.fields(state, (true, false))
     }
 
     /// Leaves out the state's own fields that hold nothing lossy.
@@ -86,7 +120,9 @@ impl Outline {
         match self {
             Self::Column(column) => is_wanted(column).then_some(column),
             Self::Fields(fields) => fields.iter().find_map(|(_, field)| field.find(is_wanted)),
-            Self::Children(child) => child.find(is_wanted),
+            Self::Children {
+                parent_row, child, ..
+            } => (child.find(is_wanted)).or(parent_row.as_ref().filter(|it| is_wanted(it))),
         }
     }
 
@@ -100,22 +136,32 @@ impl Outline {
             Self::Column(column) => (column.slot == slot).then(String::new),
             Self::Fields(fields) => (fields.iter())
                 .find_map(|(name, field)| Some(format!(".{name}{}", field.path(slot)?))),
-            Self::Children(child) => child.path(slot),
+            Self::Children { child, .. } => child.path(slot),
         }
     }
 
     /// The order of an object's members counts in the slots that are `ordered`.
     pub fn tree<'a>(&self, snapshot: &'a Snapshot, ordered: &[usize]) -> TreeNode<'a> {
-        let cursors = snapshot.cells().map(|cell| (cell, cell.values()));
-        self.node(&mut Vec::from_iter(cursors), ordered)
+        let cursors = snapshot.cells().map(|cell| Cursor {
+            cell,
+            values: cell.values(),
+            children: 0,
+        });
+        self.node(&mut Vec::from_iter(cursors), ordered, 1)
     }
 
-    fn node<'a>(&self, cursors: &mut [(Cell<'a>, Values<'a>)], ordered: &[usize]) -> TreeNode<'a> {
+    /// `number` is that of the child which it is in.
+    fn node<'a>(
+        &self,
+        cursors: &mut [Cursor<'a>],
+        ordered: &[usize],
+        number: usize,
+    ) -> TreeNode<'a> {
         match self {
             Self::Column(column) => {
                 let is_ordered = ordered.contains(&column.slot);
                 let leaf = |value| column.leaf(value, is_ordered);
-                let (cell, values) = &mut cursors[column.slot];
+                let Cursor { cell, values, .. } = &mut cursors[column.slot];
                 match cell.form {
                     Form::List(_) if !column.is_child => {
                         TreeNode::array(values.map(leaf).collect())
@@ -125,14 +171,33 @@ impl Outline {
             }
             Self::Fields(fields) => {
                 let member = |(name, field): &(&'static str, Self)| {
-                    TreeMember::field(name, field.node(cursors, ordered))
+                    TreeMember::field(name, field.node(cursors, ordered, number))
                 };
                 TreeNode::object(fields.iter().map(member).collect(), false)
             }
-            Self::Children(child) => {
-                let first = child.find(&|_| true);
-                let count = first.map_or(0, |column| cursors[column.slot].0.count());
-                TreeNode::array((0..count).map(|_| child.node(cursors, ordered)).collect())
+            Self::Children { list, child, .. } => {
+                let (first, mut children) = (list.slots().next(), Vec::new());
+                while let Some(cursor) = first.map(|slot| &mut cursors[slot])
+                    && cursor.children < cursor.cell.count()
+                {
+                    if list.parent_row.is_some() {
+                        let mut rest = cursor.values;
+                        if !matches!(rest.next(), Some(Value::Int(it)) if it == number as i64) {
+                            break;
+                        }
+                        cursor.values = rest;
+                    }
+                    cursor.children += 1;
+                    let own_number = cursor.children;
+                    let next = |slot: &usize| { cursors[*slot].values }.next().map(TreeNode::sql);
+                    let key = Vec::from_iter(list.key.iter().filter_map(next));
+                    let node = child.node(cursors, ordered, own_number);
+                    children.push(match key.is_empty() {
+                        true => node,
+                        false => TreeNode::keyed(key, node),
+                    });
+                }
+                TreeNode::array(children)
             }
         }
     }

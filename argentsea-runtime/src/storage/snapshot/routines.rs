@@ -1,18 +1,21 @@
 //! Converts between a state, the rows of its read, and a snapshot. A read's places and a write's
 //! inputs pair off, since both are in the order of the struct.
 
+use std::borrow::Cow;
+
 use argentsea_catalog::{Base, Dialect};
 
 use super::{Builder, Cell, Snapshot};
-use crate::base::error::Error;
+use crate::base::error::{Error, ErrorKind};
 use crate::base::value_hash::Rules;
 use crate::driver::{Step, read_error};
 use crate::mapping::{
-    Bind, Binder, Fallback, ParamSink, Place, Plan, Purpose, Reader, RequestedKey, Row, RowSets,
-    Subject, Value, ValueError,
+    Bind, Binder, Fallback, FromValue, ParamSink, Place, Plan, Purpose, Reader, RequestedKey, Row,
+    RowSets, Subject, Value, ValueError,
 };
 use crate::storage::GrainState;
 use crate::storage::key_equality::{KeyParams, KeyValues};
+use crate::storage::lists::List;
 
 /// How one record is read and written.
 pub(in crate::storage) struct Routines<'k, S: GrainState> {
@@ -51,6 +54,72 @@ impl<S: GrainState> Routines<'_, S> {
         Ok(builder.finish())
     }
 
+    /// The stored ordinal of every child in the rows of a checked read, one list after another.
+    /// Those of a map or a set are 0.
+    pub(super) fn ordinals(&self, rows: &dyn RowSets) -> Result<Vec<i32>, ValueError> {
+        let (sets, mut ordinals) = (self.read.signature.sets, Vec::new());
+        let value =
+            |set, index, column| rows.row(set, index).ok_or(ValueError::NoRow)?.value(column);
+        // Two columns come between the plain read's and these.
+        let mut next_array = sets.first().map_or(0, |set| set.columns.len()) + 2;
+        for list in self.lists() {
+            let first = list.slots().next();
+            let Some((place, _)) = self.columns().find(|(_, slot)| Some(*slot) == first) else {
+                continue;
+            };
+            let set = usize::from(place.set);
+            if set != self.own_set() {
+                for index in 0..rows.count(set) {
+                    ordinals.push(match list.is_ordered {
+                        true => i32::from_value(value(set, index, sets[set].columns.len())?)?,
+                        false => 0,
+                    });
+                }
+                continue;
+            }
+            let column = if list.is_ordered {
+                next_array
+            } else {
+                place.column.into()
+            };
+            next_array += usize::from(list.is_ordered);
+            let Value::Items(items) = value(set, 0, column)? else {
+                continue;
+            };
+            ordinals.reserve(items.count as usize);
+            match list.is_ordered {
+                true => (items.values())
+                    .try_for_each(|it| i32::from_value(it?).map(|it| ordinals.push(it)))?,
+                false => ordinals.extend((0..items.count).map(|_| 0)),
+            }
+        }
+        Ok(ordinals)
+    }
+
+    pub(super) fn lists(&self) -> &'static [List] {
+        let protocol = &S::info().protocols[self.write.signature.dialect as usize];
+        protocol.lists.get(S::SHAPE, self.write.inputs)
+    }
+
+    fn has_unordered(&self) -> bool {
+        self.lists().iter().any(|list| !list.is_ordered)
+    }
+
+    /// The snapshot with its maps and sets in a fixed order.
+    pub(super) fn sorted<'s>(&self, snapshot: &'s Snapshot) -> Result<Cow<'s, Snapshot>, Error> {
+        match self.has_unordered() {
+            true => {
+                (snapshot.sorted(self.lists()).map(Cow::Owned)).map_err(|it| self.unsendable(it))
+            }
+            false => Ok(Cow::Borrowed(snapshot)),
+        }
+    }
+
+    pub(super) fn unsendable(&self, cause: ValueError) -> Error {
+        let message = format_args!("a list of `{}` {cause}", S::SHAPE.name);
+        Error::new(ErrorKind::InvalidValue, message)
+    }
+
     /// The state that a read would give if the snapshot were stored.
     pub fn hydrate(&self, snapshot: &Snapshot) -> Result<S, ReadFailure> {
         let (reply, key) = (self.reply(snapshot), KeyParams::<S>(self.key));
@@ -71,7 +140,13 @@ impl<S: GrainState> Routines<'_, S> {
 
     pub(super) fn record(&self, state: &S, purpose: Purpose) -> Result<Recording, Error> {
         let (plan, params) = (self.write, &StateParams(state, purpose));
-        Recording::of(Step { plan, params }, self.shard)
+        // Recordings for these purposes are compared with each other.
+        let is_sorted = purpose != Purpose::Store && self.has_unordered();
+        let mut recording = Recording::new(Step { plan, params }, self.shard, is_sorted)?;
+        if is_sorted {
+            recording.snapshot = self.sorted(&recording.snapshot)?.into_owned();
+        }
+        Ok(recording)
     }
 
     /// Each column that the read has, with the slot that the write sends it in.
@@ -145,7 +220,12 @@ pub(in crate::storage) struct Recording {
 
 impl Recording {
     /// Binds a step as it would be for a server, and so with the same limits.
+    #[cfg(feature = "testing")]
     pub fn of(step: Step<'_>, shard: Option<i16>) -> Result<Self, Error> {
+        Self::new(step, shard, false)
+    }
+
+    fn new(step: Step<'_>, shard: Option<i16>, ignores_order: bool) -> Result<Self, Error> {
         let signature = step.plan.signature;
         let slots = signature.params.len();
         let mut recorder = Recorder {
@@ -153,6 +233,7 @@ impl Recording {
             fingerprints: vec![0; slots],
             fallbacks: vec![None; slots],
             dialect: signature.dialect,
+            radix: if ignores_order { 1 } else { 31 },
         };
         step.bind(shard, &mut recorder)?;
         Ok(Self {
@@ -168,6 +249,8 @@ struct Recorder {
     fingerprints: Vec<u64>,
     fallbacks: Vec<Option<&'static Fallback>>,
     dialect: Dialect,
+    /// What a slot's fingerprint is multiplied by before the next value's is added.
+    radix: u64,
 }
 
 impl<'a> ParamSink<'a> for Recorder {
@@ -190,7 +273,7 @@ impl<'a> ParamSink<'a> for Recorder {
         match value {
             Value::Json(json) => {
                 let (all, own) = (&mut self.fingerprints[slot], json.fingerprint(Rules::ANY)?);
-                *all = all.wrapping_mul(31).wrapping_add(own);
+                *all = all.wrapping_mul(self.radix).wrapping_add(own);
             }
             Value::Fallback(fallback) => self.fallbacks[slot] = Some(fallback),
             _ => {}

@@ -9,6 +9,8 @@ use super::codec;
 use crate::mapping::Value;
 use crate::mapping::json::{MAX_DEPTH, Token, Tokens};
 
+const KEY: &str = "#key";
+
 #[derive(Clone)]
 pub(super) struct TreeNode<'a> {
     pub content: Content<'a>,
@@ -93,6 +95,26 @@ impl<'a> TreeNode<'a> {
             hash(('{', strict)),
             hash(('{', loose)),
         )
+    }
+
+    /// A child that has a key. No field has the name of its first member.
+    pub fn keyed(key: Vec<Self>, child: Self) -> Self {
+        let members = [(KEY, Self::array(key)), ("child", child)];
+        Self::object(
+            members.map(|(name, it)| TreeMember::field(name, it)).into(),
+            false,
+        )
+    }
+
+    /// The hash of the key of a [`keyed`](Self::keyed) child.
+    pub fn key(&self) -> Option<u64> {
+        match &self.content {
+            Content::Object(members) if !self.is_json() => {
+                let first = members.first().filter(|it| it.name == KEY);
+                first.map(|it| it.value.hash)
+            }
+            _ => None,
+        }
     }
 
     pub fn parse(json: &'a str, is_ordered: bool) -> Self {

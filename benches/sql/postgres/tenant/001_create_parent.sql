@@ -118,12 +118,14 @@ AS $$
 BEGIN
     RETURN QUERY
     SELECT t.name, t.email, t.city, t.plan, t.visits, t.score, t.active, t.token, t.seen,
-           coalesce(list1.phones_number, '{}'), coalesce(list1.phones_kind, '{}')
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}')
     FROM ws.parent AS t
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.number ORDER BY c.ordinal) AS phones_number,
-               array_agg(c.kind ORDER BY c.ordinal) AS phones_kind
-        FROM ws.parent_phones AS c WHERE c.id = p_id) AS list1
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2
+        FROM (
+            SELECT c.number, c.kind
+            FROM ws.parent_phones AS c WHERE c.id = p_id
+            ORDER BY c.ordinal) AS c (a1, a2)) AS list1
     WHERE t.id = p_id;
 END
 $$;
@@ -159,10 +161,23 @@ BEGIN
         token = p_token,
         seen = p_seen;
 
-    DELETE FROM ws.parent_phones AS c WHERE c.id = p_id;
-    INSERT INTO ws.parent_phones (id, ordinal, number, kind)
-    SELECT p_id, n.ordinal, n.number, n.kind
-    FROM unnest(p_phones_number, p_phones_kind) WITH ORDINALITY AS n (number, kind, ordinal);
+    DELETE FROM ws.parent_phones AS c WHERE c.ctid = ANY (ARRAY(
+        SELECT l.ctid FROM (
+            SELECT c.id, c.ordinal FROM ws.parent_phones AS c WHERE c.id = p_id
+            EXCEPT
+            SELECT n.id, n.ordinal FROM (
+                SELECT p_id AS id, s.nth AS ordinal
+                FROM unnest(p_phones_number) WITH ORDINALITY AS s (number, nth) OFFSET 0) AS n) AS n
+        CROSS JOIN LATERAL (
+            SELECT l.ctid FROM ws.parent_phones AS l WHERE l.id = n.id AND l.ordinal = n.ordinal OFFSET 0) AS l));
+    INSERT INTO ws.parent_phones AS c (id, ordinal, number, kind)
+    SELECT n.id, n.ordinal, n.number, n.kind
+    FROM (
+        SELECT p_id AS id, s.nth AS ordinal, s.number, s.kind
+        FROM unnest(p_phones_number, p_phones_kind) WITH ORDINALITY AS s (number, kind, nth) OFFSET 0) AS n
+    ON CONFLICT ON CONSTRAINT parent_phones_pkey DO UPDATE
+    SET number = excluded.number,
+        kind = excluded.kind;
 END
 $$;
 
@@ -180,59 +195,67 @@ CREATE FUNCTION ws.checked_read_parent_v1(
     p_id     integer,
     etag_key text)
 RETURNS TABLE (
-    name          text,
-    email         text,
-    city          text,
-    plan          smallint,
-    visits        bigint,
-    score         double precision,
-    active        boolean,
-    token         uuid,
-    seen          timestamptz,
-    phones_number text[],
-    phones_kind   smallint[],
-    record_exists boolean,
-    record_etag   uuid)
+    name               text,
+    email              text,
+    city               text,
+    plan               smallint,
+    visits             bigint,
+    score              double precision,
+    active             boolean,
+    token              uuid,
+    seen               timestamptz,
+    phones_number      text[],
+    phones_kind        smallint[],
+    record_exists      boolean,
+    record_etag        uuid,
+    ordinals_of_phones integer[])
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
     RETURN QUERY
     SELECT t.name, t.email, t.city, t.plan, t.visits, t.score, t.active, t.token, t.seen,
-           coalesce(list1.phones_number, '{}'), coalesce(list1.phones_kind, '{}'),
-           t.id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.parent', etag_key))
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}'),
+           t.id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.parent', etag_key)),
+           coalesce(list1.a3, '{}')
     FROM (SELECT) AS k
     LEFT JOIN ws.parent AS t ON t.id = p_id
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.number ORDER BY c.ordinal) AS phones_number,
-               array_agg(c.kind ORDER BY c.ordinal) AS phones_kind
-        FROM ws.parent_phones AS c WHERE c.id = p_id) AS list1;
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2, array_agg(c.a3) AS a3
+        FROM (
+            SELECT c.number, c.kind, c.ordinal
+            FROM ws.parent_phones AS c WHERE c.id = p_id
+            ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1;
 END
 $$;
 
 CREATE FUNCTION ws.checked_write_parent_v1(
-    p_id            integer,
-    p_name          text,
-    p_email         text,
-    p_city          text,
-    p_plan          smallint,
-    p_visits        bigint,
-    p_score         double precision,
-    p_active        boolean,
-    p_token         uuid,
-    p_seen          timestamptz,
-    p_phones_number text[],
-    p_phones_kind   smallint[],
-    etag_key        text,
-    expected_etag   uuid,
-    new_etag        uuid,
-    existed         boolean)
+    p_id               integer,
+    p_name             text,
+    p_email            text,
+    p_city             text,
+    p_plan             smallint,
+    p_visits           bigint,
+    p_score            double precision,
+    p_active           boolean,
+    p_token            uuid,
+    p_seen             timestamptz,
+    p_phones_number    text[],
+    p_phones_kind      smallint[],
+    etag_key           text,
+    expected_etag      uuid,
+    new_etag           uuid,
+    existed            boolean,
+    whole_lists        boolean,
+    changes_to_phones  smallint[],
+    ordinals_of_phones integer[])
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 DECLARE
     writing text;
+    changed_rows bigint;
 BEGIN
     writing := set_config('argentsea.writing', new_etag::text, true);
 
@@ -265,10 +288,66 @@ BEGIN
             SELECT FROM ws.parent AS t WHERE t.id = p_id AND t.etag = new_etag));
     END IF;
 
-    DELETE FROM ws.parent_phones AS c WHERE c.id = p_id;
-    INSERT INTO ws.parent_phones (id, ordinal, number, kind)
-    SELECT p_id, n.ordinal, n.number, n.kind
-    FROM unnest(p_phones_number, p_phones_kind) WITH ORDINALITY AS n (number, kind, ordinal);
+    IF whole_lists THEN
+        DELETE FROM ws.parent_phones AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT c.id, c.ordinal FROM ws.parent_phones AS c WHERE c.id = p_id
+                EXCEPT
+                SELECT n.id, n.ordinal FROM (
+                    SELECT p_id AS id, s.nth AS ordinal
+                    FROM unnest(p_phones_number) WITH ORDINALITY AS s (number, nth) OFFSET 0) AS n) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.parent_phones AS l WHERE l.id = n.id AND l.ordinal = n.ordinal OFFSET 0) AS l));
+        INSERT INTO ws.parent_phones AS c (id, ordinal, number, kind)
+        SELECT n.id, n.ordinal, n.number, n.kind
+        FROM (
+            SELECT p_id AS id, s.nth AS ordinal, s.number, s.kind
+            FROM unnest(p_phones_number, p_phones_kind) WITH ORDINALITY AS s (number, kind, nth) OFFSET 0) AS n
+        ON CONFLICT ON CONSTRAINT parent_phones_pkey DO UPDATE
+        SET number = excluded.number,
+            kind = excluded.kind;
+    ELSE
+        IF 3 = ANY (changes_to_phones) THEN
+            DELETE FROM ws.parent_phones AS c WHERE c.ctid = ANY (ARRAY(
+                SELECT l.ctid FROM (
+                    SELECT p_id AS id, s.place AS ordinal, s.change
+                    FROM unnest(ordinals_of_phones, changes_to_phones)
+                        WITH ORDINALITY AS s (place, change, nth) OFFSET 0) AS n
+                CROSS JOIN LATERAL (
+                    SELECT l.ctid FROM ws.parent_phones AS l WHERE l.id = n.id AND l.ordinal = n.ordinal OFFSET 0) AS l
+                WHERE n.change = 3));
+        END IF;
+        IF 2 = ANY (changes_to_phones) THEN
+            UPDATE ws.parent_phones AS c
+            SET number = n.number,
+                kind = n.kind
+            FROM (
+                SELECT p_id AS id, s.place AS ordinal, s.number, s.kind, s.change
+                FROM unnest(p_phones_number, p_phones_kind, ordinals_of_phones, changes_to_phones)
+                    WITH ORDINALITY AS s (number, kind, place, change, nth) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.parent_phones AS l WHERE l.id = n.id AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 2 AND c.ctid = l.ctid;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_phones, 2::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.parent_phones is not as it was read';
+            END IF;
+        END IF;
+        IF 1 = ANY (changes_to_phones) THEN
+            INSERT INTO ws.parent_phones AS c (id, ordinal, number, kind)
+            SELECT n.id, n.ordinal, n.number, n.kind
+            FROM (
+                SELECT p_id AS id, s.place AS ordinal, s.number, s.kind, s.change
+                FROM unnest(p_phones_number, p_phones_kind, ordinals_of_phones, changes_to_phones)
+                    WITH ORDINALITY AS s (number, kind, place, change, nth) OFFSET 0) AS n
+            WHERE n.change = 1
+            ON CONFLICT ON CONSTRAINT parent_phones_pkey DO NOTHING;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_phones, 1::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.parent_phones is not as it was read';
+            END IF;
+        END IF;
+    END IF;
 
     writing := set_config('argentsea.writing', '', true);
 END
@@ -308,20 +387,21 @@ CREATE FUNCTION ws.batch_read_parent_v1(
     p_id         integer[],
     etag_key     text[])
 RETURNS TABLE (
-    name          text,
-    email         text,
-    city          text,
-    plan          smallint,
-    visits        bigint,
-    score         double precision,
-    active        boolean,
-    token         uuid,
-    seen          timestamptz,
-    phones_number text[],
-    phones_kind   smallint[],
-    record_exists boolean,
-    record_etag   uuid,
-    batch_item    integer)
+    name               text,
+    email              text,
+    city               text,
+    plan               smallint,
+    visits             bigint,
+    score              double precision,
+    active             boolean,
+    token              uuid,
+    seen               timestamptz,
+    phones_number      text[],
+    phones_kind        smallint[],
+    record_exists      boolean,
+    record_etag        uuid,
+    ordinals_of_phones integer[],
+    batch_item         integer)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
@@ -333,40 +413,45 @@ BEGIN
     END IF;
     RETURN QUERY
     SELECT t.name, t.email, t.city, t.plan, t.visits, t.score, t.active, t.token, t.seen,
-           coalesce(list1.phones_number, '{}'), coalesce(list1.phones_kind, '{}'),
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}'),
            t.id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.parent', k.etag_key)),
+           coalesce(list1.a3, '{}'),
            k.batch_item::integer
     FROM unnest(p_id, etag_key)
         WITH ORDINALITY AS k (p_id, etag_key, batch_item)
     LEFT JOIN LATERAL (
         SELECT * FROM ws.parent AS t WHERE t.id = k.p_id LIMIT 1) AS t ON true
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.number ORDER BY c.ordinal) AS phones_number,
-               array_agg(c.kind ORDER BY c.ordinal) AS phones_kind
-        FROM ws.parent_phones AS c WHERE c.id = k.p_id) AS list1;
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2, array_agg(c.a3) AS a3
+        FROM (
+            SELECT c.number, c.kind, c.ordinal
+            FROM ws.parent_phones AS c WHERE c.id = k.p_id
+            ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1;
 END
 $$;
 
 CREATE FUNCTION ws.batch_write_parent_v1(
-    batch_shares          boolean,
-    p_id                  integer[],
-    p_name                text[],
-    p_email               text[],
-    p_city                text[],
-    p_plan                smallint[],
-    p_visits              bigint[],
-    p_score               double precision[],
-    p_active              boolean[],
-    p_token               uuid[],
-    p_seen                timestamptz[],
-    etag_key              text[],
-    expected_etag         uuid[],
-    new_etag              uuid[],
-    existed               boolean[],
-    batch_phones_items    integer[],
-    batch_phones_ordinals integer[],
-    p_phones_number       text[],
-    p_phones_kind         smallint[])
+    batch_shares       boolean,
+    p_id               integer[],
+    p_name             text[],
+    p_email            text[],
+    p_city             text[],
+    p_plan             smallint[],
+    p_visits           bigint[],
+    p_score            double precision[],
+    p_active           boolean[],
+    p_token            uuid[],
+    p_seen             timestamptz[],
+    etag_key           text[],
+    expected_etag      uuid[],
+    new_etag           uuid[],
+    existed            boolean[],
+    items_of_phones    integer[],
+    numbers_of_phones  integer[],
+    p_phones_number    text[],
+    p_phones_kind      smallint[],
+    changes_to_phones  smallint[],
+    ordinals_of_phones integer[])
 RETURNS SETOF integer
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET lock_timeout = '100ms'
@@ -376,6 +461,7 @@ DECLARE
     claimed integer[];
     created integer[];
     writing text;
+    changed_rows bigint;
 BEGIN
     IF NOT batch_shares THEN
         PERFORM orleans.require_no_user_code_v2('ws.parent');
@@ -426,14 +512,57 @@ BEGIN
         claimed := claimed || created;
     END IF;
 
-    DELETE FROM ws.parent_phones AS c WHERE c.ctid = ANY (ARRAY(
-        SELECT l.ctid FROM unnest(claimed) AS k (batch_item)
-        CROSS JOIN LATERAL (SELECT l.ctid FROM ws.parent_phones AS l WHERE l.id = p_id[k.batch_item] OFFSET 0) AS l));
-    INSERT INTO ws.parent_phones (id, ordinal, number, kind)
-    SELECT p_id[n.batch_phones_items], n.batch_phones_ordinals, n.p_phones_number, n.p_phones_kind
-    FROM unnest(batch_phones_items, batch_phones_ordinals, p_phones_number, p_phones_kind)
-        AS n (batch_phones_items, batch_phones_ordinals, p_phones_number, p_phones_kind)
-    WHERE n.batch_phones_items = ANY (claimed);
+    IF 3 = ANY (changes_to_phones) THEN
+        DELETE FROM ws.parent_phones AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT p_id[s.item] AS id, s.place AS ordinal, s.change
+                FROM unnest(ordinals_of_phones, changes_to_phones, items_of_phones, numbers_of_phones)
+                    AS s (place, change, item, nth)
+                WHERE s.item = ANY (claimed) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.parent_phones AS l WHERE l.id = n.id AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 3));
+    END IF;
+    IF 2 = ANY (changes_to_phones) THEN
+        UPDATE ws.parent_phones AS c
+        SET number = n.number,
+            kind = n.kind
+        FROM (
+            SELECT p_id[s.item] AS id, s.place AS ordinal, s.number, s.kind, s.change
+            FROM unnest(
+                p_phones_number, p_phones_kind, ordinals_of_phones, changes_to_phones, items_of_phones,
+                numbers_of_phones)
+                AS s (number, kind, place, change, item, nth)
+            WHERE s.item = ANY (claimed) OFFSET 0) AS n
+        CROSS JOIN LATERAL (
+            SELECT l.ctid FROM ws.parent_phones AS l WHERE l.id = n.id AND l.ordinal = n.ordinal OFFSET 0) AS l
+        WHERE n.change = 2 AND c.ctid = l.ctid;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_phones, 2::smallint)) AS s (at)
+            WHERE items_of_phones[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.parent_phones is not as it was read';
+        END IF;
+    END IF;
+    IF 1 = ANY (changes_to_phones) THEN
+        INSERT INTO ws.parent_phones AS c (id, ordinal, number, kind)
+        SELECT n.id, n.ordinal, n.number, n.kind
+        FROM (
+            SELECT p_id[s.item] AS id, s.place AS ordinal, s.number, s.kind, s.change
+            FROM unnest(
+                p_phones_number, p_phones_kind, ordinals_of_phones, changes_to_phones, items_of_phones,
+                numbers_of_phones)
+                AS s (number, kind, place, change, item, nth)
+            WHERE s.item = ANY (claimed) OFFSET 0) AS n
+        WHERE n.change = 1
+        ON CONFLICT ON CONSTRAINT parent_phones_pkey DO NOTHING;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_phones, 1::smallint)) AS s (at)
+            WHERE items_of_phones[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.parent_phones is not as it was read';
+        END IF;
+    END IF;
 
     writing := set_config('argentsea.writing', '', true);
     RETURN QUERY SELECT unnest(claimed);
@@ -459,10 +588,10 @@ REVOKE ALL ON FUNCTION ws.checked_read_parent_v1(integer, text) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_read_parent_v1(integer, text) TO orleans_reader, orleans_writer;
 REVOKE ALL ON FUNCTION ws.checked_write_parent_v1(
     integer, text, text, text, smallint, bigint, double precision, boolean, uuid, timestamptz,
-    text[], smallint[], text, uuid, uuid, boolean) FROM PUBLIC;
+    text[], smallint[], text, uuid, uuid, boolean, boolean, smallint[], integer[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_write_parent_v1(
     integer, text, text, text, smallint, bigint, double precision, boolean, uuid, timestamptz,
-    text[], smallint[], text, uuid, uuid, boolean) TO orleans_writer;
+    text[], smallint[], text, uuid, uuid, boolean, boolean, smallint[], integer[]) TO orleans_writer;
 REVOKE ALL ON FUNCTION ws.checked_clear_parent_v1(integer, text, uuid, uuid, boolean) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_clear_parent_v1(integer, text, uuid, uuid, boolean) TO orleans_writer;
 REVOKE ALL ON FUNCTION ws.batch_read_parent_v1(boolean, integer[], text[]) FROM PUBLIC;
@@ -470,11 +599,11 @@ GRANT EXECUTE ON FUNCTION ws.batch_read_parent_v1(boolean, integer[], text[]) TO
 REVOKE ALL ON FUNCTION ws.batch_write_parent_v1(
     boolean, integer[], text[], text[], text[], smallint[], bigint[], double precision[],
     boolean[], uuid[], timestamptz[], text[], uuid[], uuid[], boolean[], integer[], integer[],
-    text[], smallint[]) FROM PUBLIC;
+    text[], smallint[], smallint[], integer[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.batch_write_parent_v1(
     boolean, integer[], text[], text[], text[], smallint[], bigint[], double precision[],
     boolean[], uuid[], timestamptz[], text[], uuid[], uuid[], boolean[], integer[], integer[],
-    text[], smallint[]) TO orleans_writer;
+    text[], smallint[], smallint[], integer[]) TO orleans_writer;
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.
 -- argentsea-model 2

@@ -108,33 +108,42 @@ CREATE FUNCTION ws.checked_read_member_v1(
     p_member_id integer,
     etag_key    text)
 RETURNS TABLE (
-    name             varchar(40),
-    tier             text,
-    billing_city     text,
-    billing_zip      text,
-    phones_number    text[],
-    phones_extension smallint[],
-    scores           bigint[],
-    record_exists    boolean,
-    record_etag      uuid)
+    name               varchar(40),
+    tier               text,
+    billing_city       text,
+    billing_zip        text,
+    phones_number      text[],
+    phones_extension   smallint[],
+    scores             bigint[],
+    record_exists      boolean,
+    record_etag        uuid,
+    ordinals_of_phones integer[],
+    ordinals_of_scores integer[])
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
     RETURN QUERY
     SELECT t.name, t.tier, t.billing_city, t.billing_zip,
-           coalesce(list1.phones_number, '{}'), coalesce(list1.phones_extension, '{}'),
-           coalesce(list2.scores, '{}'),
-           t.member_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.member', etag_key))
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}'),
+           coalesce(list2.a1, '{}'),
+           t.member_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.member', etag_key)),
+           coalesce(list1.a3, '{}'),
+           coalesce(list2.a2, '{}')
     FROM (SELECT) AS k
     LEFT JOIN ws.member AS t ON t.member_id = p_member_id
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.number ORDER BY c.ordinal) AS phones_number,
-               array_agg(c.extension ORDER BY c.ordinal) AS phones_extension
-        FROM ws.member_phones AS c WHERE c.member_id = p_member_id) AS list1
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2, array_agg(c.a3) AS a3
+        FROM (
+            SELECT c.number, c.extension, c.ordinal
+            FROM ws.member_phones AS c WHERE c.member_id = p_member_id
+            ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.value ORDER BY c.ordinal) AS scores
-        FROM ws.member_scores AS c WHERE c.member_id = p_member_id) AS list2;
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2
+        FROM (
+            SELECT c.value, c.ordinal
+            FROM ws.member_scores AS c WHERE c.member_id = p_member_id
+            ORDER BY c.ordinal) AS c (a1, a2)) AS list2;
 END
 $$;
 
@@ -150,13 +159,19 @@ CREATE FUNCTION ws.checked_write_member_v1(
     etag_key           text,
     expected_etag      uuid,
     new_etag           uuid,
-    existed            boolean)
+    existed            boolean,
+    whole_lists        boolean,
+    changes_to_phones  smallint[],
+    ordinals_of_phones integer[],
+    changes_to_scores  smallint[],
+    ordinals_of_scores integer[])
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 DECLARE
     writing text;
+    changed_rows bigint;
 BEGIN
     writing := set_config('argentsea.writing', new_etag::text, true);
 
@@ -181,15 +196,124 @@ BEGIN
             SELECT FROM ws.member AS t WHERE t.member_id = p_member_id AND t.etag = new_etag));
     END IF;
 
-    DELETE FROM ws.member_phones AS c WHERE c.member_id = p_member_id;
-    INSERT INTO ws.member_phones (member_id, ordinal, number, extension)
-    SELECT p_member_id, n.ordinal, n.number, n.extension
-    FROM unnest(p_phones_number, p_phones_extension) WITH ORDINALITY AS n (number, extension, ordinal);
+    IF whole_lists THEN
+        DELETE FROM ws.member_phones AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT c.member_id, c.ordinal FROM ws.member_phones AS c WHERE c.member_id = p_member_id
+                EXCEPT
+                SELECT n.member_id, n.ordinal FROM (
+                    SELECT p_member_id AS member_id, s.nth AS ordinal
+                    FROM unnest(p_phones_number) WITH ORDINALITY AS s (number, nth) OFFSET 0) AS n) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.member_phones AS l WHERE l.member_id = n.member_id AND l.ordinal = n.ordinal OFFSET 0) AS l));
+        INSERT INTO ws.member_phones AS c (member_id, ordinal, number, extension)
+        SELECT n.member_id, n.ordinal, n.number, n.extension
+        FROM (
+            SELECT p_member_id AS member_id, s.nth AS ordinal, s.number, s.extension
+            FROM unnest(p_phones_number, p_phones_extension)
+                WITH ORDINALITY AS s (number, extension, nth) OFFSET 0) AS n
+        ON CONFLICT ON CONSTRAINT member_phones_pkey DO UPDATE
+        SET number = excluded.number,
+            extension = excluded.extension;
 
-    DELETE FROM ws.member_scores AS c WHERE c.member_id = p_member_id;
-    INSERT INTO ws.member_scores (member_id, ordinal, value)
-    SELECT p_member_id, n.ordinal, n.value
-    FROM unnest(p_scores) WITH ORDINALITY AS n (value, ordinal);
+        DELETE FROM ws.member_scores AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT c.member_id, c.ordinal FROM ws.member_scores AS c WHERE c.member_id = p_member_id
+                EXCEPT
+                SELECT n.member_id, n.ordinal FROM (
+                    SELECT p_member_id AS member_id, s.nth AS ordinal
+                    FROM unnest(p_scores) WITH ORDINALITY AS s (value, nth) OFFSET 0) AS n) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.member_scores AS l WHERE l.member_id = n.member_id AND l.ordinal = n.ordinal OFFSET 0) AS l));
+        INSERT INTO ws.member_scores AS c (member_id, ordinal, value)
+        SELECT n.member_id, n.ordinal, n.value
+        FROM (
+            SELECT p_member_id AS member_id, s.nth AS ordinal, s.value
+            FROM unnest(p_scores) WITH ORDINALITY AS s (value, nth) OFFSET 0) AS n
+        ON CONFLICT ON CONSTRAINT member_scores_pkey DO UPDATE
+        SET value = excluded.value;
+    ELSE
+        IF 3 = ANY (changes_to_phones) THEN
+            DELETE FROM ws.member_phones AS c WHERE c.ctid = ANY (ARRAY(
+                SELECT l.ctid FROM (
+                    SELECT p_member_id AS member_id, s.place AS ordinal, s.change
+                    FROM unnest(ordinals_of_phones, changes_to_phones)
+                        WITH ORDINALITY AS s (place, change, nth) OFFSET 0) AS n
+                CROSS JOIN LATERAL (
+                    SELECT l.ctid FROM ws.member_phones AS l WHERE l.member_id = n.member_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+                WHERE n.change = 3));
+        END IF;
+        IF 2 = ANY (changes_to_phones) THEN
+            UPDATE ws.member_phones AS c
+            SET number = n.number,
+                extension = n.extension
+            FROM (
+                SELECT p_member_id AS member_id, s.place AS ordinal, s.number, s.extension, s.change
+                FROM unnest(p_phones_number, p_phones_extension, ordinals_of_phones, changes_to_phones)
+                    WITH ORDINALITY AS s (number, extension, place, change, nth) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.member_phones AS l WHERE l.member_id = n.member_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 2 AND c.ctid = l.ctid;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_phones, 2::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.member_phones is not as it was read';
+            END IF;
+        END IF;
+        IF 1 = ANY (changes_to_phones) THEN
+            INSERT INTO ws.member_phones AS c (member_id, ordinal, number, extension)
+            SELECT n.member_id, n.ordinal, n.number, n.extension
+            FROM (
+                SELECT p_member_id AS member_id, s.place AS ordinal, s.number, s.extension, s.change
+                FROM unnest(p_phones_number, p_phones_extension, ordinals_of_phones, changes_to_phones)
+                    WITH ORDINALITY AS s (number, extension, place, change, nth) OFFSET 0) AS n
+            WHERE n.change = 1
+            ON CONFLICT ON CONSTRAINT member_phones_pkey DO NOTHING;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_phones, 1::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.member_phones is not as it was read';
+            END IF;
+        END IF;
+
+        IF 3 = ANY (changes_to_scores) THEN
+            DELETE FROM ws.member_scores AS c WHERE c.ctid = ANY (ARRAY(
+                SELECT l.ctid FROM (
+                    SELECT p_member_id AS member_id, s.place AS ordinal, s.change
+                    FROM unnest(ordinals_of_scores, changes_to_scores)
+                        WITH ORDINALITY AS s (place, change, nth) OFFSET 0) AS n
+                CROSS JOIN LATERAL (
+                    SELECT l.ctid FROM ws.member_scores AS l WHERE l.member_id = n.member_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+                WHERE n.change = 3));
+        END IF;
+        IF 2 = ANY (changes_to_scores) THEN
+            UPDATE ws.member_scores AS c
+            SET value = n.value
+            FROM (
+                SELECT p_member_id AS member_id, s.place AS ordinal, s.value, s.change
+                FROM unnest(p_scores, ordinals_of_scores, changes_to_scores)
+                    WITH ORDINALITY AS s (value, place, change, nth) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.member_scores AS l WHERE l.member_id = n.member_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 2 AND c.ctid = l.ctid;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_scores, 2::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.member_scores is not as it was read';
+            END IF;
+        END IF;
+        IF 1 = ANY (changes_to_scores) THEN
+            INSERT INTO ws.member_scores AS c (member_id, ordinal, value)
+            SELECT n.member_id, n.ordinal, n.value
+            FROM (
+                SELECT p_member_id AS member_id, s.place AS ordinal, s.value, s.change
+                FROM unnest(p_scores, ordinals_of_scores, changes_to_scores)
+                    WITH ORDINALITY AS s (value, place, change, nth) OFFSET 0) AS n
+            WHERE n.change = 1
+            ON CONFLICT ON CONSTRAINT member_scores_pkey DO NOTHING;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_scores, 1::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.member_scores is not as it was read';
+            END IF;
+        END IF;
+    END IF;
 
     writing := set_config('argentsea.writing', '', true);
 END
@@ -229,16 +353,18 @@ CREATE FUNCTION ws.batch_read_member_v1(
     p_member_id  integer[],
     etag_key     text[])
 RETURNS TABLE (
-    name             varchar(40),
-    tier             text,
-    billing_city     text,
-    billing_zip      text,
-    phones_number    text[],
-    phones_extension smallint[],
-    scores           bigint[],
-    record_exists    boolean,
-    record_etag      uuid,
-    batch_item       integer)
+    name               varchar(40),
+    tier               text,
+    billing_city       text,
+    billing_zip        text,
+    phones_number      text[],
+    phones_extension   smallint[],
+    scores             bigint[],
+    record_exists      boolean,
+    record_etag        uuid,
+    ordinals_of_phones integer[],
+    ordinals_of_scores integer[],
+    batch_item         integer)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
@@ -251,42 +377,53 @@ BEGIN
     END IF;
     RETURN QUERY
     SELECT t.name, t.tier, t.billing_city, t.billing_zip,
-           coalesce(list1.phones_number, '{}'), coalesce(list1.phones_extension, '{}'),
-           coalesce(list2.scores, '{}'),
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}'),
+           coalesce(list2.a1, '{}'),
            t.member_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.member', k.etag_key)),
+           coalesce(list1.a3, '{}'),
+           coalesce(list2.a2, '{}'),
            k.batch_item::integer
     FROM unnest(p_member_id, etag_key)
         WITH ORDINALITY AS k (p_member_id, etag_key, batch_item)
     LEFT JOIN LATERAL (
         SELECT * FROM ws.member AS t WHERE t.member_id = k.p_member_id LIMIT 1) AS t ON true
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.number ORDER BY c.ordinal) AS phones_number,
-               array_agg(c.extension ORDER BY c.ordinal) AS phones_extension
-        FROM ws.member_phones AS c WHERE c.member_id = k.p_member_id) AS list1
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2, array_agg(c.a3) AS a3
+        FROM (
+            SELECT c.number, c.extension, c.ordinal
+            FROM ws.member_phones AS c WHERE c.member_id = k.p_member_id
+            ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.value ORDER BY c.ordinal) AS scores
-        FROM ws.member_scores AS c WHERE c.member_id = k.p_member_id) AS list2;
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2
+        FROM (
+            SELECT c.value, c.ordinal
+            FROM ws.member_scores AS c WHERE c.member_id = k.p_member_id
+            ORDER BY c.ordinal) AS c (a1, a2)) AS list2;
 END
 $$;
 
 CREATE FUNCTION ws.batch_write_member_v1(
-    batch_shares          boolean,
-    p_member_id           integer[],
-    p_name                varchar(40)[],
-    p_tier                text[],
-    p_billing_city        text[],
-    p_billing_zip         text[],
-    etag_key              text[],
-    expected_etag         uuid[],
-    new_etag              uuid[],
-    existed               boolean[],
-    batch_phones_items    integer[],
-    batch_phones_ordinals integer[],
-    p_phones_number       text[],
-    p_phones_extension    smallint[],
-    batch_scores_items    integer[],
-    batch_scores_ordinals integer[],
-    p_scores              bigint[])
+    batch_shares       boolean,
+    p_member_id        integer[],
+    p_name             varchar(40)[],
+    p_tier             text[],
+    p_billing_city     text[],
+    p_billing_zip      text[],
+    etag_key           text[],
+    expected_etag      uuid[],
+    new_etag           uuid[],
+    existed            boolean[],
+    items_of_phones    integer[],
+    numbers_of_phones  integer[],
+    p_phones_number    text[],
+    p_phones_extension smallint[],
+    changes_to_phones  smallint[],
+    ordinals_of_phones integer[],
+    items_of_scores    integer[],
+    numbers_of_scores  integer[],
+    p_scores           bigint[],
+    changes_to_scores  smallint[],
+    ordinals_of_scores integer[])
 RETURNS SETOF integer
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET lock_timeout = '100ms'
@@ -296,6 +433,7 @@ DECLARE
     claimed integer[];
     created integer[];
     writing text;
+    changed_rows bigint;
 BEGIN
     IF NOT batch_shares THEN
         PERFORM orleans.require_no_user_code_v2('ws.member');
@@ -339,24 +477,104 @@ BEGIN
         claimed := claimed || created;
     END IF;
 
-    DELETE FROM ws.member_phones AS c WHERE c.ctid = ANY (ARRAY(
-        SELECT l.ctid FROM unnest(claimed) AS k (batch_item)
-        CROSS JOIN LATERAL (SELECT l.ctid FROM ws.member_phones AS l WHERE l.member_id = p_member_id[k.batch_item] OFFSET 0) AS l));
-    INSERT INTO ws.member_phones (member_id, ordinal, number, extension)
-    SELECT p_member_id[n.batch_phones_items], n.batch_phones_ordinals, n.p_phones_number,
-           n.p_phones_extension
-    FROM unnest(batch_phones_items, batch_phones_ordinals, p_phones_number, p_phones_extension)
-        AS n (batch_phones_items, batch_phones_ordinals, p_phones_number, p_phones_extension)
-    WHERE n.batch_phones_items = ANY (claimed);
+    IF 3 = ANY (changes_to_phones) THEN
+        DELETE FROM ws.member_phones AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT p_member_id[s.item] AS member_id, s.place AS ordinal, s.change
+                FROM unnest(ordinals_of_phones, changes_to_phones, items_of_phones, numbers_of_phones)
+                    AS s (place, change, item, nth)
+                WHERE s.item = ANY (claimed) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.member_phones AS l WHERE l.member_id = n.member_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 3));
+    END IF;
+    IF 2 = ANY (changes_to_phones) THEN
+        UPDATE ws.member_phones AS c
+        SET number = n.number,
+            extension = n.extension
+        FROM (
+            SELECT p_member_id[s.item] AS member_id, s.place AS ordinal, s.number, s.extension, s.change
+            FROM unnest(
+                p_phones_number, p_phones_extension, ordinals_of_phones, changes_to_phones, items_of_phones,
+                numbers_of_phones)
+                AS s (number, extension, place, change, item, nth)
+            WHERE s.item = ANY (claimed) OFFSET 0) AS n
+        CROSS JOIN LATERAL (
+            SELECT l.ctid FROM ws.member_phones AS l WHERE l.member_id = n.member_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+        WHERE n.change = 2 AND c.ctid = l.ctid;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_phones, 2::smallint)) AS s (at)
+            WHERE items_of_phones[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.member_phones is not as it was read';
+        END IF;
+    END IF;
+    IF 1 = ANY (changes_to_phones) THEN
+        INSERT INTO ws.member_phones AS c (member_id, ordinal, number, extension)
+        SELECT n.member_id, n.ordinal, n.number, n.extension
+        FROM (
+            SELECT p_member_id[s.item] AS member_id, s.place AS ordinal, s.number, s.extension, s.change
+            FROM unnest(
+                p_phones_number, p_phones_extension, ordinals_of_phones, changes_to_phones, items_of_phones,
+                numbers_of_phones)
+                AS s (number, extension, place, change, item, nth)
+            WHERE s.item = ANY (claimed) OFFSET 0) AS n
+        WHERE n.change = 1
+        ON CONFLICT ON CONSTRAINT member_phones_pkey DO NOTHING;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_phones, 1::smallint)) AS s (at)
+            WHERE items_of_phones[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.member_phones is not as it was read';
+        END IF;
+    END IF;
 
-    DELETE FROM ws.member_scores AS c WHERE c.ctid = ANY (ARRAY(
-        SELECT l.ctid FROM unnest(claimed) AS k (batch_item)
-        CROSS JOIN LATERAL (SELECT l.ctid FROM ws.member_scores AS l WHERE l.member_id = p_member_id[k.batch_item] OFFSET 0) AS l));
-    INSERT INTO ws.member_scores (member_id, ordinal, value)
-    SELECT p_member_id[n.batch_scores_items], n.batch_scores_ordinals, n.p_scores
-    FROM unnest(batch_scores_items, batch_scores_ordinals, p_scores)
-        AS n (batch_scores_items, batch_scores_ordinals, p_scores)
-    WHERE n.batch_scores_items = ANY (claimed);
+    IF 3 = ANY (changes_to_scores) THEN
+        DELETE FROM ws.member_scores AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT p_member_id[s.item] AS member_id, s.place AS ordinal, s.change
+                FROM unnest(ordinals_of_scores, changes_to_scores, items_of_scores, numbers_of_scores)
+                    AS s (place, change, item, nth)
+                WHERE s.item = ANY (claimed) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.member_scores AS l WHERE l.member_id = n.member_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 3));
+    END IF;
+    IF 2 = ANY (changes_to_scores) THEN
+        UPDATE ws.member_scores AS c
+        SET value = n.value
+        FROM (
+            SELECT p_member_id[s.item] AS member_id, s.place AS ordinal, s.value, s.change
+            FROM unnest(p_scores, ordinals_of_scores, changes_to_scores, items_of_scores, numbers_of_scores)
+                AS s (value, place, change, item, nth)
+            WHERE s.item = ANY (claimed) OFFSET 0) AS n
+        CROSS JOIN LATERAL (
+            SELECT l.ctid FROM ws.member_scores AS l WHERE l.member_id = n.member_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+        WHERE n.change = 2 AND c.ctid = l.ctid;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_scores, 2::smallint)) AS s (at)
+            WHERE items_of_scores[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.member_scores is not as it was read';
+        END IF;
+    END IF;
+    IF 1 = ANY (changes_to_scores) THEN
+        INSERT INTO ws.member_scores AS c (member_id, ordinal, value)
+        SELECT n.member_id, n.ordinal, n.value
+        FROM (
+            SELECT p_member_id[s.item] AS member_id, s.place AS ordinal, s.value, s.change
+            FROM unnest(p_scores, ordinals_of_scores, changes_to_scores, items_of_scores, numbers_of_scores)
+                AS s (value, place, change, item, nth)
+            WHERE s.item = ANY (claimed) OFFSET 0) AS n
+        WHERE n.change = 1
+        ON CONFLICT ON CONSTRAINT member_scores_pkey DO NOTHING;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_scores, 1::smallint)) AS s (at)
+            WHERE items_of_scores[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.member_scores is not as it was read';
+        END IF;
+    END IF;
 
     writing := set_config('argentsea.writing', '', true);
     RETURN QUERY SELECT unnest(claimed);
@@ -369,20 +587,22 @@ REVOKE ALL ON FUNCTION ws.checked_read_member_v1(integer, text) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_read_member_v1(integer, text) TO orleans_reader, orleans_writer;
 REVOKE ALL ON FUNCTION ws.checked_write_member_v1(
     integer, varchar(40), text, text, text, text[], smallint[], bigint[], text, uuid, uuid,
-    boolean) FROM PUBLIC;
+    boolean, boolean, smallint[], integer[], smallint[], integer[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_write_member_v1(
     integer, varchar(40), text, text, text, text[], smallint[], bigint[], text, uuid, uuid,
-    boolean) TO orleans_writer;
+    boolean, boolean, smallint[], integer[], smallint[], integer[]) TO orleans_writer;
 REVOKE ALL ON FUNCTION ws.checked_clear_member_v1(integer, text, uuid, uuid, boolean) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_clear_member_v1(integer, text, uuid, uuid, boolean) TO orleans_writer;
 REVOKE ALL ON FUNCTION ws.batch_read_member_v1(boolean, integer[], text[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.batch_read_member_v1(boolean, integer[], text[]) TO orleans_reader, orleans_writer;
 REVOKE ALL ON FUNCTION ws.batch_write_member_v1(
     boolean, integer[], varchar(40)[], text[], text[], text[], text[], uuid[], uuid[], boolean[],
-    integer[], integer[], text[], smallint[], integer[], integer[], bigint[]) FROM PUBLIC;
+    integer[], integer[], text[], smallint[], smallint[], integer[], integer[], integer[],
+    bigint[], smallint[], integer[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.batch_write_member_v1(
     boolean, integer[], varchar(40)[], text[], text[], text[], text[], uuid[], uuid[], boolean[],
-    integer[], integer[], text[], smallint[], integer[], integer[], bigint[]) TO orleans_writer;
+    integer[], integer[], text[], smallint[], smallint[], integer[], integer[], integer[],
+    bigint[], smallint[], integer[]) TO orleans_writer;
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.
 -- argentsea-model 2

@@ -13,6 +13,11 @@ DROP TYPE IF EXISTS [ws].[MemberPhonesWriteBatchV1];
 DROP TYPE IF EXISTS [ws].[MemberScoresWriteBatchV1];
 GO
 
+ALTER TABLE [ws].[Member] DROP CONSTRAINT [CK_Member_Tier];
+GO
+ALTER TABLE [ws].[Member] ADD CONSTRAINT [CK_Member_Tier] CHECK ([Tier] COLLATE Latin1_General_BIN2 IN (N'Free', N'Paid') AND DATALENGTH([Tier]) = DATALENGTH(RTRIM([Tier])));
+GO
+
 ALTER TABLE [ws].[Member] ADD [Etag] uniqueidentifier NULL;
 GO
 
@@ -80,6 +85,13 @@ GO
 
 -- Version 1, with its signatures unchanged --------------------------------------------------------
 
+CREATE TYPE [ws].[MemberCheckedRowsV1] AS TABLE (
+    [Ordinal] int NOT NULL PRIMARY KEY,
+    [Change]  smallint NOT NULL,
+    [Place]   int NOT NULL
+);
+GO
+
 CREATE PROCEDURE [ws].[CheckedReadMemberV1]
     @MemberId int,
     @EtagKey  nvarchar(1500)
@@ -93,12 +105,12 @@ BEGIN
     FROM (SELECT 1 AS One) AS k
     LEFT JOIN [ws].[Member] AS t ON t.[MemberId] = @MemberId;
 
-    SELECT c.[Number], c.[Extension]
+    SELECT c.[Number], c.[Extension], c.[Ordinal] AS [RecordOrdinal]
     FROM (SELECT 1 AS One) AS k
     JOIN [ws].[MemberPhones] AS c ON c.[MemberId] = @MemberId
     ORDER BY c.[Ordinal];
 
-    SELECT c.[Value]
+    SELECT c.[Value], c.[Ordinal] AS [RecordOrdinal]
     FROM (SELECT 1 AS One) AS k
     JOIN [ws].[MemberScores] AS c ON c.[MemberId] = @MemberId
     ORDER BY c.[Ordinal];
@@ -112,17 +124,20 @@ END;
 GO
 
 CREATE PROCEDURE [ws].[CheckedWriteMemberV1]
-    @MemberId     int,
-    @Name         nvarchar(40),
-    @Tier         nvarchar(100),
-    @BillingCity  nvarchar(max),
-    @BillingZip   nvarchar(max),
-    @Phones       [ws].[MemberPhonesV1] READONLY,
-    @Scores       [ws].[MemberScoresV1] READONLY,
-    @EtagKey      nvarchar(1500),
-    @ExpectedEtag uniqueidentifier,
-    @NewEtag      uniqueidentifier,
-    @Existed      bit
+    @MemberId        int,
+    @Name            nvarchar(40),
+    @Tier            nvarchar(100),
+    @BillingCity     nvarchar(max),
+    @BillingZip      nvarchar(max),
+    @Phones          [ws].[MemberPhonesV1] READONLY,
+    @Scores          [ws].[MemberScoresV1] READONLY,
+    @EtagKey         nvarchar(1500),
+    @ExpectedEtag    uniqueidentifier,
+    @NewEtag         uniqueidentifier,
+    @Existed         bit,
+    @WholeLists      bit,
+    @ChangesToPhones [ws].[MemberCheckedRowsV1] READONLY,
+    @ChangesToScores [ws].[MemberCheckedRowsV1] READONLY
 AS
 BEGIN
     SET NOCOUNT ON;
@@ -162,15 +177,132 @@ BEGIN
         THROW 51000, N'the record has changed since it was read', 1;
     END;
 
-    DELETE FROM [ws].[MemberPhones] WHERE [MemberId] = @MemberId;
-    INSERT INTO [ws].[MemberPhones] ([MemberId], [Ordinal], [Number], [Extension])
-    SELECT @MemberId, n.[Ordinal], n.[Number], n.[Extension]
-    FROM @Phones AS n;
+    IF @WholeLists = 1
+    BEGIN
+        DELETE c
+        FROM (
+            SELECT c.[MemberId], c.[Ordinal] FROM [ws].[MemberPhones] AS c WHERE c.[MemberId] = @MemberId
+            EXCEPT
+            SELECT n.[MemberId], n.[Ordinal] FROM (
+                SELECT @MemberId AS [MemberId], s.[Ordinal]
+                FROM @Phones AS s) AS n) AS n
+        JOIN [ws].[MemberPhones] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal];
+        UPDATE c
+        SET [Number] = n.[Number],
+            [Extension] = n.[Extension]
+        FROM (
+            SELECT @MemberId AS [MemberId], s.[Ordinal], s.[Number], s.[Extension]
+            FROM @Phones AS s) AS n
+        JOIN [ws].[MemberPhones] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal];
+        INSERT INTO [ws].[MemberPhones] ([MemberId], [Ordinal], [Number], [Extension])
+        SELECT n.[MemberId], n.[Ordinal], n.[Number], n.[Extension]
+        FROM (
+            SELECT @MemberId AS [MemberId], s.[Ordinal], s.[Number], s.[Extension]
+            FROM @Phones AS s) AS n
+        WHERE NOT EXISTS (SELECT 1 FROM [ws].[MemberPhones] AS c WHERE c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]);
 
-    DELETE FROM [ws].[MemberScores] WHERE [MemberId] = @MemberId;
-    INSERT INTO [ws].[MemberScores] ([MemberId], [Ordinal], [Value])
-    SELECT @MemberId, n.[Ordinal], n.[Value]
-    FROM @Scores AS n;
+        DELETE c
+        FROM (
+            SELECT c.[MemberId], c.[Ordinal] FROM [ws].[MemberScores] AS c WHERE c.[MemberId] = @MemberId
+            EXCEPT
+            SELECT n.[MemberId], n.[Ordinal] FROM (
+                SELECT @MemberId AS [MemberId], s.[Ordinal]
+                FROM @Scores AS s) AS n) AS n
+        JOIN [ws].[MemberScores] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal];
+        UPDATE c
+        SET [Value] = n.[Value]
+        FROM (
+            SELECT @MemberId AS [MemberId], s.[Ordinal], s.[Value]
+            FROM @Scores AS s) AS n
+        JOIN [ws].[MemberScores] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal];
+        INSERT INTO [ws].[MemberScores] ([MemberId], [Ordinal], [Value])
+        SELECT n.[MemberId], n.[Ordinal], n.[Value]
+        FROM (
+            SELECT @MemberId AS [MemberId], s.[Ordinal], s.[Value]
+            FROM @Scores AS s) AS n
+        WHERE NOT EXISTS (SELECT 1 FROM [ws].[MemberScores] AS c WHERE c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]);
+    END
+    ELSE
+    BEGIN
+        IF EXISTS (SELECT 1 FROM @ChangesToPhones AS x WHERE x.[Change] = 3)
+        BEGIN
+            DELETE c
+            FROM (
+                SELECT @MemberId AS [MemberId], sx.[Place] AS [Ordinal], sx.[Change] AS [change]
+                FROM @Phones AS s
+                JOIN @ChangesToPhones AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            JOIN [ws].[MemberPhones] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]
+            WHERE n.[change] = 3;
+        END;
+        IF EXISTS (SELECT 1 FROM @ChangesToPhones AS x WHERE x.[Change] = 2)
+        BEGIN
+            UPDATE c
+            SET [Number] = n.[Number],
+                [Extension] = n.[Extension]
+            FROM (
+                SELECT @MemberId AS [MemberId], sx.[Place] AS [Ordinal], s.[Number], s.[Extension],
+                       sx.[Change] AS [change]
+                FROM @Phones AS s
+                JOIN @ChangesToPhones AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            JOIN [ws].[MemberPhones] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]
+            WHERE n.[change] = 2;
+            SET @ChangedRows = @@ROWCOUNT;
+            IF @ChangedRows <> (SELECT COUNT(*) FROM @ChangesToPhones AS x WHERE x.[Change] = 2)
+                THROW 51022, N'ws.MemberPhones is not as it was read', 1;
+        END;
+        IF EXISTS (SELECT 1 FROM @ChangesToPhones AS x WHERE x.[Change] = 1)
+        BEGIN
+            INSERT INTO [ws].[MemberPhones] ([MemberId], [Ordinal], [Number], [Extension])
+            SELECT n.[MemberId], n.[Ordinal], n.[Number], n.[Extension]
+            FROM (
+                SELECT @MemberId AS [MemberId], sx.[Place] AS [Ordinal], s.[Number], s.[Extension],
+                       sx.[Change] AS [change]
+                FROM @Phones AS s
+                JOIN @ChangesToPhones AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            WHERE n.[change] = 1 AND NOT EXISTS (SELECT 1 FROM [ws].[MemberPhones] AS c WHERE c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]);
+            SET @ChangedRows = @@ROWCOUNT;
+            IF @ChangedRows <> (SELECT COUNT(*) FROM @ChangesToPhones AS x WHERE x.[Change] = 1)
+                THROW 51022, N'ws.MemberPhones is not as it was read', 1;
+        END;
+
+        IF EXISTS (SELECT 1 FROM @ChangesToScores AS x WHERE x.[Change] = 3)
+        BEGIN
+            DELETE c
+            FROM (
+                SELECT @MemberId AS [MemberId], sx.[Place] AS [Ordinal], sx.[Change] AS [change]
+                FROM @Scores AS s
+                JOIN @ChangesToScores AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            JOIN [ws].[MemberScores] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]
+            WHERE n.[change] = 3;
+        END;
+        IF EXISTS (SELECT 1 FROM @ChangesToScores AS x WHERE x.[Change] = 2)
+        BEGIN
+            UPDATE c
+            SET [Value] = n.[Value]
+            FROM (
+                SELECT @MemberId AS [MemberId], sx.[Place] AS [Ordinal], s.[Value], sx.[Change] AS [change]
+                FROM @Scores AS s
+                JOIN @ChangesToScores AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            JOIN [ws].[MemberScores] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]
+            WHERE n.[change] = 2;
+            SET @ChangedRows = @@ROWCOUNT;
+            IF @ChangedRows <> (SELECT COUNT(*) FROM @ChangesToScores AS x WHERE x.[Change] = 2)
+                THROW 51022, N'ws.MemberScores is not as it was read', 1;
+        END;
+        IF EXISTS (SELECT 1 FROM @ChangesToScores AS x WHERE x.[Change] = 1)
+        BEGIN
+            INSERT INTO [ws].[MemberScores] ([MemberId], [Ordinal], [Value])
+            SELECT n.[MemberId], n.[Ordinal], n.[Value]
+            FROM (
+                SELECT @MemberId AS [MemberId], sx.[Place] AS [Ordinal], s.[Value], sx.[Change] AS [change]
+                FROM @Scores AS s
+                JOIN @ChangesToScores AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            WHERE n.[change] = 1 AND NOT EXISTS (SELECT 1 FROM [ws].[MemberScores] AS c WHERE c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]);
+            SET @ChangedRows = @@ROWCOUNT;
+            IF @ChangedRows <> (SELECT COUNT(*) FROM @ChangesToScores AS x WHERE x.[Change] = 1)
+                THROW 51022, N'ws.MemberScores is not as it was read', 1;
+        END;
+    END;
 
     DELETE FROM orleans.EtagWriting WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) WHERE Spid = @@SPID;
     COMMIT TRANSACTION;
@@ -235,12 +367,12 @@ BEGIN
     FROM @Batch AS k
     LEFT JOIN [ws].[Member] AS t ON t.[MemberId] = k.[MemberId];
 
-    SELECT c.[Number], c.[Extension], k.[BatchItem]
+    SELECT c.[Number], c.[Extension], c.[Ordinal] AS [RecordOrdinal], k.[BatchItem]
     FROM @Batch AS k
     JOIN [ws].[MemberPhones] AS c ON c.[MemberId] = k.[MemberId]
     ORDER BY k.[BatchItem], c.[Ordinal];
 
-    SELECT c.[Value], k.[BatchItem]
+    SELECT c.[Value], c.[Ordinal] AS [RecordOrdinal], k.[BatchItem]
     FROM @Batch AS k
     JOIN [ws].[MemberScores] AS c ON c.[MemberId] = k.[MemberId]
     ORDER BY k.[BatchItem], c.[Ordinal];
@@ -272,14 +404,18 @@ CREATE TYPE [ws].[MemberPhonesWriteBatchV1] AS TABLE (
     [BatchItem]    int NOT NULL,
     [BatchOrdinal] int NOT NULL,
     [Number]       nvarchar(max) NOT NULL,
-    [Extension]    smallint NULL
+    [Extension]    smallint NULL,
+    [BatchChange]  smallint NOT NULL,
+    [BatchPlace]   int NOT NULL
 );
 GO
 
 CREATE TYPE [ws].[MemberScoresWriteBatchV1] AS TABLE (
     [BatchItem]    int NOT NULL,
     [BatchOrdinal] int NOT NULL,
-    [Value]        bigint NOT NULL
+    [Value]        bigint NOT NULL,
+    [BatchChange]  smallint NOT NULL,
+    [BatchPlace]   int NOT NULL
 );
 GO
 
@@ -327,25 +463,88 @@ BEGIN
     JOIN [ws].[Member] AS t WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) ON t.[MemberId] = k.[MemberId]
     WHERE k.[Existed] = 1 AND t.[Etag] = k.[NewEtag];
 
-    DELETE c
-    FROM @Batch AS k
-    JOIN @Claimed AS a ON a.Item = k.[BatchItem]
-    JOIN [ws].[MemberPhones] AS c ON c.[MemberId] = k.[MemberId];
-    INSERT INTO [ws].[MemberPhones] ([MemberId], [Ordinal], [Number], [Extension])
-    SELECT k.[MemberId], n.[BatchOrdinal], n.[Number], n.[Extension]
-    FROM @Batch AS k
-    JOIN @Claimed AS a ON a.Item = k.[BatchItem]
-    JOIN @BatchPhones AS n ON n.[BatchItem] = k.[BatchItem];
+    DECLARE @ChangedRows int;
 
-    DELETE c
-    FROM @Batch AS k
-    JOIN @Claimed AS a ON a.Item = k.[BatchItem]
-    JOIN [ws].[MemberScores] AS c ON c.[MemberId] = k.[MemberId];
-    INSERT INTO [ws].[MemberScores] ([MemberId], [Ordinal], [Value])
-    SELECT k.[MemberId], n.[BatchOrdinal], n.[Value]
-    FROM @Batch AS k
-    JOIN @Claimed AS a ON a.Item = k.[BatchItem]
-    JOIN @BatchScores AS n ON n.[BatchItem] = k.[BatchItem];
+    IF EXISTS (SELECT 1 FROM @BatchPhones AS x WHERE x.[BatchChange] = 3)
+    BEGIN
+        DELETE c
+        FROM (
+            SELECT k.[MemberId] AS [MemberId], s.[BatchPlace] AS [Ordinal], s.[BatchChange] AS [change]
+            FROM @BatchPhones AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        JOIN [ws].[MemberPhones] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]
+        WHERE n.[change] = 3;
+    END;
+    IF EXISTS (SELECT 1 FROM @BatchPhones AS x WHERE x.[BatchChange] = 2)
+    BEGIN
+        UPDATE c
+        SET [Number] = n.[Number],
+            [Extension] = n.[Extension]
+        FROM (
+            SELECT k.[MemberId] AS [MemberId], s.[BatchPlace] AS [Ordinal], s.[Number], s.[Extension],
+                   s.[BatchChange] AS [change]
+            FROM @BatchPhones AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        JOIN [ws].[MemberPhones] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]
+        WHERE n.[change] = 2;
+        SET @ChangedRows = @@ROWCOUNT;
+        IF @ChangedRows <> (SELECT COUNT(*) FROM @BatchPhones AS x JOIN @Claimed AS a ON a.Item = x.[BatchItem] WHERE x.[BatchChange] = 2)
+            THROW 51022, N'ws.MemberPhones is not as it was read', 1;
+    END;
+    IF EXISTS (SELECT 1 FROM @BatchPhones AS x WHERE x.[BatchChange] = 1)
+    BEGIN
+        INSERT INTO [ws].[MemberPhones] ([MemberId], [Ordinal], [Number], [Extension])
+        SELECT n.[MemberId], n.[Ordinal], n.[Number], n.[Extension]
+        FROM (
+            SELECT k.[MemberId] AS [MemberId], s.[BatchPlace] AS [Ordinal], s.[Number], s.[Extension],
+                   s.[BatchChange] AS [change]
+            FROM @BatchPhones AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        WHERE n.[change] = 1 AND NOT EXISTS (SELECT 1 FROM [ws].[MemberPhones] AS c WHERE c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]);
+        SET @ChangedRows = @@ROWCOUNT;
+        IF @ChangedRows <> (SELECT COUNT(*) FROM @BatchPhones AS x JOIN @Claimed AS a ON a.Item = x.[BatchItem] WHERE x.[BatchChange] = 1)
+            THROW 51022, N'ws.MemberPhones is not as it was read', 1;
+    END;
+
+    IF EXISTS (SELECT 1 FROM @BatchScores AS x WHERE x.[BatchChange] = 3)
+    BEGIN
+        DELETE c
+        FROM (
+            SELECT k.[MemberId] AS [MemberId], s.[BatchPlace] AS [Ordinal], s.[BatchChange] AS [change]
+            FROM @BatchScores AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        JOIN [ws].[MemberScores] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]
+        WHERE n.[change] = 3;
+    END;
+    IF EXISTS (SELECT 1 FROM @BatchScores AS x WHERE x.[BatchChange] = 2)
+    BEGIN
+        UPDATE c
+        SET [Value] = n.[Value]
+        FROM (
+            SELECT k.[MemberId] AS [MemberId], s.[BatchPlace] AS [Ordinal], s.[Value],
+                   s.[BatchChange] AS [change]
+            FROM @BatchScores AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        JOIN [ws].[MemberScores] AS c ON c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]
+        WHERE n.[change] = 2;
+        SET @ChangedRows = @@ROWCOUNT;
+        IF @ChangedRows <> (SELECT COUNT(*) FROM @BatchScores AS x JOIN @Claimed AS a ON a.Item = x.[BatchItem] WHERE x.[BatchChange] = 2)
+            THROW 51022, N'ws.MemberScores is not as it was read', 1;
+    END;
+    IF EXISTS (SELECT 1 FROM @BatchScores AS x WHERE x.[BatchChange] = 1)
+    BEGIN
+        INSERT INTO [ws].[MemberScores] ([MemberId], [Ordinal], [Value])
+        SELECT n.[MemberId], n.[Ordinal], n.[Value]
+        FROM (
+            SELECT k.[MemberId] AS [MemberId], s.[BatchPlace] AS [Ordinal], s.[Value],
+                   s.[BatchChange] AS [change]
+            FROM @BatchScores AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        WHERE n.[change] = 1 AND NOT EXISTS (SELECT 1 FROM [ws].[MemberScores] AS c WHERE c.[MemberId] = n.[MemberId] AND c.[Ordinal] = n.[Ordinal]);
+        SET @ChangedRows = @@ROWCOUNT;
+        IF @ChangedRows <> (SELECT COUNT(*) FROM @BatchScores AS x JOIN @Claimed AS a ON a.Item = x.[BatchItem] WHERE x.[BatchChange] = 1)
+            THROW 51022, N'ws.MemberScores is not as it was read', 1;
+    END;
 
     DELETE FROM orleans.EtagWriting WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) WHERE Spid = @@SPID;
     COMMIT TRANSACTION;
@@ -363,6 +562,7 @@ GRANT EXECUTE ON [ws].[BatchWriteMemberV1] TO orleans_writer;
 -- Babelfish has no permissions on types.
 IF SERVERPROPERTY('Babelfish') IS NULL
 BEGIN
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[MemberCheckedRowsV1] TO orleans_writer;');
     EXEC (N'GRANT EXECUTE ON TYPE::[ws].[MemberReadBatchV1] TO orleans_reader, orleans_writer;');
     EXEC (N'GRANT EXECUTE ON TYPE::[ws].[MemberWriteBatchV1] TO orleans_writer;');
     EXEC (N'GRANT EXECUTE ON TYPE::[ws].[MemberPhonesWriteBatchV1] TO orleans_writer;');

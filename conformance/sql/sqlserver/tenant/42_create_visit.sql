@@ -85,8 +85,7 @@ AS
 BEGIN
     SET NOCOUNT ON;
 
-    SELECT t.[VisitId],
-           CAST(CASE WHEN t.[VisitId] IS NULL THEN 0 ELSE 1 END AS bit) AS [RecordExists],
+    SELECT t.[VisitId], CAST(CASE WHEN t.[VisitId] IS NULL THEN 0 ELSE 1 END AS bit) AS [RecordExists],
            COALESCE(t.[Etag], (SELECT e.Etag FROM orleans.EtagOfV1(N'ws.visit', @EtagKey) AS e)) AS [RecordEtag]
     FROM (SELECT 1 AS One) AS k
     LEFT JOIN [ws].[Visit] AS t ON t.[VisitId] = @VisitId;
@@ -190,8 +189,7 @@ BEGIN
     SET NOCOUNT ON;
     SET LOCK_TIMEOUT 100;
 
-    SELECT t.[VisitId],
-           CAST(CASE WHEN t.[VisitId] IS NULL THEN 0 ELSE 1 END AS bit) AS [RecordExists],
+    SELECT t.[VisitId], CAST(CASE WHEN t.[VisitId] IS NULL THEN 0 ELSE 1 END AS bit) AS [RecordExists],
            COALESCE(t.[Etag], (SELECT e.Etag FROM orleans.EtagOfV1(N'ws.visit', k.[EtagKey]) AS e)) AS [RecordEtag],
            k.[BatchItem]
     FROM @Batch AS k

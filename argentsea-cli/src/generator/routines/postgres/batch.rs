@@ -2,13 +2,16 @@
 
 use argentsea_schema::__private::generated::Rows;
 
-use super::checked::{announce, claim, spare, version, versioned};
+use super::checked::{announce, claim, variables, version, versioned};
 use super::function::{Declared, Function, declared};
-use super::plain::insert_from;
+use super::lists::{Postgres, change_params, item_params, spare, value_params};
 use crate::generator::routines::batch::UNBATCHED;
+use crate::generator::routines::lists;
+use crate::generator::routines::preserve::RowChanges;
 use crate::generator::routines::routine::RoutineSql;
+use crate::generator::routines::sent::Mode;
 use crate::generator::routines::version::VersionSql;
-use crate::generator::sql::{parenthesized, stacked, wrapped};
+use crate::generator::sql::{indented, parenthesized, stacked, wrapped};
 
 /// One plan serves every batch, since planning each for its size would take longer than running it.
 const ONE_PLAN: &str = "SET plan_cache_mode = force_generic_plan";
@@ -84,12 +87,13 @@ fn read(of: &VersionSql) -> RoutineSql {
     function.named(of, of.batch_verb(0))
 }
 
-/// For each child, its item and its place in that item's list; then its values.
 fn list_params(of: &VersionSql, list: &Rows) -> Vec<Declared> {
-    let field = list.part.name.trim_end_matches('_');
-    let own = |name: &str| extra(of, &format!("batch_{field}_{name}"), "integer[]");
-    let values = (list.values.iter()).map(|value| declared(of, &value.param, value, true));
-    Vec::from_iter([own("items"), own("ordinals")].into_iter().chain(values))
+    [
+        &item_params(of, list)[..],
+        &value_params(of, list),
+        &change_params(of, list),
+    ]
+    .concat()
 }
 
 fn write(of: &VersionSql) -> RoutineSql {
@@ -100,7 +104,7 @@ fn write(of: &VersionSql) -> RoutineSql {
     let params = [shares.clone()].into_iter().chain(own.clone());
     let params = Vec::from_iter(params.chain(lists));
 
-    let [claimed, created, writing] = ["claimed", "created", "writing"].map(|it| spare(of, it));
+    let [claimed, created] = ["claimed", "created"].map(|it| spare(of, it));
     let [_, _, (new, _), _] = claim(of);
     let alone = format!(
         "    IF NOT {} THEN\n        PERFORM orleans.require_no_user_code_v2({});\n    END IF;",
@@ -112,13 +116,16 @@ fn write(of: &VersionSql) -> RoutineSql {
         update(of, &names(&own), &claimed),
         create(of, &names(&own), &claimed, &created),
     ];
-    steps.extend(of.lists.iter().map(|list| replace_list(of, list, &claimed)));
+    let lists = lists::changes(of, &Postgres, Mode::Batch);
+    steps.extend(lists.iter().map(|step| indented(step, 4)));
     steps.push(format!(
         "{}\n    RETURN QUERY SELECT unnest({claimed});",
         announce(of, "''")
     ));
-    let mut variables =
-        format!("    {claimed} integer[];\n    {created} integer[];\n    {writing} text;");
+    let mut variables = format!(
+        "    {claimed} integer[];\n    {created} integer[];\n{}",
+        variables(of)
+    );
     if !of.knows_its_lists() {
         (variables, steps) = (String::new(), vec![format!("{UNBATCHED}\n    RETURN;")]);
     }
@@ -150,7 +157,7 @@ fn update(of: &VersionSql, arrays: &[String], claimed: &str) -> String {
         WHERE t.ctid = locked.ctid
         RETURNING k.{item})
     SELECT array_agg(moved.{item}) INTO {claimed} FROM moved;",
-        stacked(&each.row_changes("t.", Some(&new)).2, 12),
+        stacked(&each.row_changes("t.", Some(&new)).updates, 12),
         unnested(arrays, "k", Some(&item), 8),
         each.of_key(&of.own, "l."),
         version(of, "l", &etag_key),
@@ -161,7 +168,9 @@ fn update(of: &VersionSql, arrays: &[String], claimed: &str) -> String {
 fn create(of: &VersionSql, arrays: &[String], claimed: &str, created: &str) -> String {
     let each = of.with_params(|value| format!("k.{}", value.param));
     let [etag_key, expected, new, existed] = claim(of).map(|(name, _)| name);
-    let (columns, values, _) = each.row_changes("t.", Some(&format!("k.{new}")));
+    let RowChanges {
+        columns, values, ..
+    } = each.row_changes("t.", Some(&format!("k.{new}")));
     let item = spare(of, "batch_item");
     format!(
         "    IF false = ANY ({existed}) THEN
@@ -177,25 +186,5 @@ fn create(of: &VersionSql, arrays: &[String], claimed: &str, created: &str) -> S
         parenthesized(&format!("INSERT INTO {} ", of.own.name), &columns, 8),
         wrapped(&values, 15),
         unnested(arrays, "k", Some(&item), 8),
-    )
-}
-
-fn replace_list(of: &VersionSql, list: &Rows, claimed: &str) -> String {
-    let item = spare(of, "batch_item");
-    let each = of.with_params(|value| format!("{}[k.{item}]", value.param));
-    let arrays = names(&list_params(of, list));
-    let sent = Vec::from_iter(arrays.iter().map(|array| format!("n.{array}")));
-    let owner = of.with_params(|value| format!("{}[{}]", value.param, sent[0]));
-    let columns = of.sql.names(list.values.iter().map(|value| value.column));
-    format!(
-        "    DELETE FROM {name} AS c WHERE c.ctid = ANY (ARRAY(
-        SELECT l.ctid FROM unnest({claimed}) AS k ({item})
-        CROSS JOIN LATERAL (SELECT l.ctid FROM {name} AS l WHERE {} OFFSET 0) AS l));
-    {}\n    {}\n    WHERE {} = ANY ({claimed});",
-        each.of_key(list, "l."),
-        insert_from(&owner, list, &columns, sent[1..].to_vec()),
-        unnested(&arrays, "n", None, 4),
-        sent[0],
-        name = list.name,
     )
 }

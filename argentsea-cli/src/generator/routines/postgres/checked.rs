@@ -1,19 +1,18 @@
 //! PostgreSQL's read, write and clear of one record with its etag.
 
 use super::function::{Declared, Function};
-use super::plain::{key_params, list_steps, selection, write_params};
+use super::lists::{Postgres, change_params, spare};
+use super::plain::{key_params, selection, write_params};
+use crate::generator::routines::lists;
+use crate::generator::routines::preserve::RowChanges;
 use crate::generator::routines::routine::RoutineSql;
 use crate::generator::routines::version::VersionSql;
-use crate::generator::sql::{parenthesized, stacked};
+use crate::generator::sql::{indented, parenthesized, stacked};
 use crate::generator::triggers::common::WRITING;
 
 pub fn routines(of: &VersionSql) -> impl Iterator<Item = RoutineSql> {
     let all = of.checked().map(|_| [read(of), write(of), clear(of)]);
     all.into_iter().flatten()
-}
-
-pub fn spare(of: &VersionSql, name: &str) -> String {
-    of.sql.ident(&of.spare(name))
 }
 
 pub fn claim(of: &VersionSql) -> [Declared; 4] {
@@ -26,16 +25,31 @@ pub fn version(of: &VersionSql, alias: &str, etag_key: &str) -> String {
     format!("coalesce({alias}.{column}, orleans.etag_of_v2({state}, {etag_key}))")
 }
 
-/// As `selection`, with whether the record exists and its version.
+/// As `selection`, with whether the record exists, its version and its lists' ordinals.
 pub fn versioned(of: &VersionSql, etag_key: &str) -> (Vec<Declared>, Vec<String>, String) {
-    let (mut results, mut selected, joins) = selection(of);
-    results.extend([
+    let columns = vec![
         (spare(of, "record_exists"), "boolean".to_owned()),
         (spare(of, "record_etag"), "uuid".to_owned()),
-    ]);
-    let version = version(of, "t", etag_key);
-    selected.push(format!("t.{} IS NOT NULL, {version}", of.witness()));
-    (results, selected, joins)
+    ];
+    let values = format!(
+        "t.{} IS NOT NULL, {}",
+        of.witness(),
+        version(of, "t", etag_key)
+    );
+    selection(of, Some((columns, values)))
+}
+
+/// The declarations of the variables that every write with an etag has.
+pub fn variables(of: &VersionSql) -> String {
+    let count = of
+        .lists
+        .first()
+        .map(|_| format!("\n    {} bigint;", spare(of, "changed_rows")));
+    format!(
+        "    {} text;{}",
+        spare(of, "writing"),
+        count.unwrap_or_default()
+    )
 }
 
 /// Tells the triggers which etags are being written, as an assignment, which is quicker than `PERFORM`.
@@ -58,11 +72,22 @@ fn read(of: &VersionSql) -> RoutineSql {
 }
 
 fn write(of: &VersionSql) -> RoutineSql {
-    let params = [write_params(of), claim(of).into()].concat();
+    let mut params = [write_params(of), claim(of).into()].concat();
+    let is_whole = spare(of, "whole_lists");
+    params.extend(
+        of.lists
+            .first()
+            .map(|_| (is_whole.clone(), "boolean".to_owned())),
+    );
+    params.extend(of.lists.iter().flat_map(|list| change_params(of, list)));
     let [etag_key, expected, new, existed] = claim(of).map(|(name, _)| name);
     let (table, column, state) = (&of.own.name, of.etag_column(), of.state_name());
     let (of_key, version) = (of.of_key(&of.own, "t."), version(of, "t", &etag_key));
-    let (columns, values, updates) = of.row_changes("t.", Some(&new));
+    let RowChanges {
+        columns,
+        values,
+        updates,
+    } = of.row_changes("t.", Some(&new));
     let own = format!(
         "    IF {existed} THEN
         UPDATE {table} AS t
@@ -86,10 +111,13 @@ fn write(of: &VersionSql) -> RoutineSql {
         of.sql.ident(&of.sql.primary_key(of.own.table)),
     );
     let first = [announce(of, &format!("{new}::text")), own];
-    let steps = first.into_iter().chain(list_steps(of));
+    let lists = lists::checked(of, &Postgres, &is_whole);
+    let steps = first
+        .into_iter()
+        .chain(lists.iter().map(|step| indented(step, 4)));
     let body = Vec::from_iter(steps.chain([announce(of, "''")])).join("\n\n");
     let function = Function {
-        variables: format!("    {} text;", spare(of, "writing")),
+        variables: variables(of),
         ..Function::writing(&params, body)
     };
     function.named(of, of.checked_verb(1))

@@ -3,6 +3,7 @@
 mod batch;
 mod checked;
 mod function;
+mod lists;
 mod plain;
 
 use super::routine::RoutineSql;

@@ -1,15 +1,14 @@
 //! PostgreSQL's read, write and clear without an etag, and their parts.
 
-use argentsea_catalog::Size;
 use argentsea_schema::__private::generated::{Rows, Value};
 
 use super::function::{Declared, Function, declared};
-use crate::generator::routines::preserve::EXPLANATION;
+use super::lists::{Postgres, spare, value_params};
+use crate::generator::routines::lists;
+use crate::generator::routines::preserve::RowChanges;
 use crate::generator::routines::routine::RoutineSql;
 use crate::generator::routines::version::VersionSql;
-use crate::generator::sql::{parenthesized, stacked, wrapped};
-
-const REFUSED: &str = "AS020";
+use crate::generator::sql::{indented, parenthesized, stacked, wrapped};
 
 pub fn key_params(of: &VersionSql) -> Vec<Declared> {
     Vec::from_iter(of.keys().map(|key| declared(of, &key.param, key, false)))
@@ -29,48 +28,85 @@ fn as_declared(of: &VersionSql, value: &Value, alias: &str) -> String {
     }
 }
 
+/// What follows `FROM` to give a list's stored rows as `c`, and their parents as `p`.
+fn stored(of: &VersionSql, list: &Rows) -> String {
+    let Some(parent) = of.parent(list) else {
+        return format!("{} AS c WHERE {}", list.name, of.of_key(list, "c."));
+    };
+    format!(
+        "(\n{}) AS p\nCROSS JOIN LATERAL (\n    SELECT * FROM {} AS c WHERE {} OFFSET 0) AS c",
+        indented(&of.numbered(parent, &stored(of, parent)), 4),
+        list.name,
+        of.is_child(list.table, "c", parent.table, "p"),
+    )
+}
+
 /// A read's result columns, what it selects for them from the row `t`, and its joins for the lists.
-pub fn selection(of: &VersionSql) -> (Vec<Declared>, Vec<String>, String) {
+/// `version` has more columns with what is selected for them, and the lists' ordinals follow those.
+pub fn selection(
+    of: &VersionSql,
+    version: Option<(Vec<Declared>, String)>,
+) -> (Vec<Declared>, Vec<String>, String) {
     let own = of.returned();
     let mut results = Vec::from_iter(
         own.iter()
             .map(|value| declared(of, &value.result, value, false)),
     );
-    let mut selected = vec![wrapped(
-        &Vec::from_iter(own.iter().map(|value| as_declared(of, value, "t"))),
-        11,
-    )];
-    let mut joins = String::new();
+    let own = Vec::from_iter(own.iter().map(|value| as_declared(of, value, "t")));
+    let (mut selected, mut joins, mut ordinals) =
+        (vec![wrapped(&own, 11)], String::new(), Vec::new());
+    let integers = |name: String| (name, "integer[]".to_owned());
     for (list, number) in of.lists.iter().zip(1..) {
-        results.extend(
-            list.values
-                .iter()
-                .map(|value| declared(of, &value.result, value, true)),
-        );
-        let arrays = Vec::from_iter(list.values.iter().map(|value| {
-            let (element, ordinal) = (as_declared(of, value, "c"), of.ordinal(list));
-            format!(
-                "array_agg({element} ORDER BY c.{ordinal}) AS {}",
-                value.result
-            )
-        }));
-        joins += &format!(
-            "\n    CROSS JOIN LATERAL (\n        SELECT {}\n        FROM {} AS c WHERE {}) AS list{number}",
-            stacked(&arrays, 15),
-            list.name,
-            of.of_key(list, "c.")
-        );
-        let or_empty = |value: &Value| format!("coalesce(list{number}.{}, '{{}}')", value.result);
+        let parents = list
+            .parent_row
+            .iter()
+            .map(|it| (integers(it.result.clone()), of.parent_number(list)));
+        let values = list
+            .values
+            .iter()
+            .map(|it| (declared(of, &it.result, it, true), as_declared(of, it, "c")));
+        let (declared, mut elements): (Vec<_>, Vec<_>) = parents.chain(values).unzip();
+        let array = |position: usize| format!("coalesce(list{number}.a{position}, '{{}}')");
         selected.push(wrapped(
-            &Vec::from_iter(list.values.iter().map(or_empty)),
+            &Vec::from_iter((1..=declared.len()).map(array)),
             11,
         ));
+        results.extend(declared);
+        if version.is_some() && list.table.ordinal().is_some() {
+            elements.push(format!("c.{}", of.ordinal(list)));
+            let name = format!("ordinals_of_{}", list.part.name.trim_end_matches('_'));
+            ordinals.push((integers(spare(of, &name)), array(elements.len())));
+        }
+        // The rows are sorted once, rather than for each array.
+        let names = Vec::from_iter((1..=elements.len()).map(|position| format!("a{position}")));
+        let arrays = Vec::from_iter(
+            names
+                .iter()
+                .map(|name| format!("array_agg(c.{name}) AS {name}")),
+        );
+        let sorted = format!(
+            "SELECT {}\nFROM {}\nORDER BY {}",
+            wrapped(&elements, 7),
+            stored(of, list),
+            of.order(list)
+        );
+        joins += &format!(
+            "\n    CROSS JOIN LATERAL (\n        SELECT {}\n        FROM (\n{}) AS c ({})) AS list{number}",
+            wrapped(&arrays, 15),
+            indented(&sorted, 12),
+            names.join(", "),
+        );
+    }
+    if let Some((columns, values)) = version {
+        let (of_ordinals, arrays): (Vec<_>, Vec<_>) = ordinals.into_iter().unzip();
+        results.extend(columns.into_iter().chain(of_ordinals));
+        selected.extend([values].into_iter().chain(arrays));
     }
     (results, selected, joins)
 }
 
 pub fn read(of: &VersionSql) -> RoutineSql {
-    let (results, selected, joins) = selection(of);
+    let (results, selected, joins) = selection(of, None);
     let body = format!(
         "    RETURN QUERY\n    SELECT {}\n    FROM {} AS t{joins}\n    WHERE {};",
         stacked(&selected, 11),
@@ -86,154 +122,31 @@ pub fn write_params(of: &VersionSql) -> Vec<Declared> {
         .values
         .iter()
         .map(|value| declared(of, &value.param, value, false));
-    let listed = of.lists.iter().flat_map(|list| &list.values);
-    Vec::from_iter(own.chain(listed.map(|value| declared(of, &value.param, value, true))))
-}
-
-pub fn list_steps(of: &VersionSql) -> Vec<String> {
-    Vec::from_iter(of.lists.iter().map(|list| match list.holds_more() {
-        true => merge_list(of, list),
-        false => replace_list(of, list),
-    }))
+    Vec::from_iter(own.chain(of.lists.iter().flat_map(|list| value_params(of, list))))
 }
 
 pub fn write(of: &VersionSql) -> RoutineSql {
-    let body = [vec![upsert(of)], list_steps(of)].concat().join("\n\n");
-    Function::writing(&write_params(of), body).named(of, "Write")
-}
-
-fn on_conflict(of: &VersionSql, rows: &Rows, updates: &[String]) -> String {
-    let key = of.sql.ident(&of.sql.primary_key(rows.table));
-    match updates {
-        [] => format!("ON CONFLICT ON CONSTRAINT {key} DO NOTHING"),
-        _ => format!(
-            "ON CONFLICT ON CONSTRAINT {key} DO UPDATE\n    SET {}",
-            stacked(updates, 8)
-        ),
-    }
+    let body = [vec![upsert(of)], lists::whole(of, &Postgres)]
+        .concat()
+        .join("\n\n");
+    Function::writing(&write_params(of), indented(&body, 4)).named(of, "Write")
 }
 
 fn upsert(of: &VersionSql) -> String {
-    let (columns, values, updates) = of.row_changes("t.", None);
-    format!(
-        "    {}\n    {}\n    {};",
-        parenthesized(&format!("INSERT INTO {} AS t ", of.own.name), &columns, 4),
-        parenthesized("VALUES ", &values, 4),
-        on_conflict(of, &of.own, &updates)
-    )
-}
-
-fn sent(of: &VersionSql, value: &Value) -> String {
-    format!("n.{}", of.sql.name(&value.column.item))
-}
-
-/// The sent children as `n`, with the table's column names.
-fn unnested(of: &VersionSql, list: &Rows) -> String {
-    let arrays = Vec::from_iter(list.values.iter().map(|value| value.param.clone()));
-    let mut columns = of.sql.names(list.values.iter().map(|value| value.column));
-    columns.push(of.ordinal(list));
-    format!(
-        "unnest({}) WITH ORDINALITY AS n ({})",
-        arrays.join(", "),
-        columns.join(", ")
-    )
-}
-
-/// The start of an insert of the children `n`, as far as its `FROM`.
-fn insert(of: &VersionSql, list: &Rows, columns: &[String], values: Vec<String>) -> String {
-    let ordinal = format!("n.{}", of.ordinal(list));
-    insert_from(of, list, columns, [vec![ordinal], values].concat())
-}
-
-/// As `insert`, but the caller gives the ordinal as the first of the values.
-pub fn insert_from(
-    of: &VersionSql,
-    list: &Rows,
-    columns: &[String],
-    values: Vec<String>,
-) -> String {
-    let ordinal = of.ordinal(list);
-    let values = [of.key_params(), values].concat();
-    let columns = [&of.sql.names(list.table.keys()), &[ordinal][..], columns].concat();
-    let lead = format!("INSERT INTO {} ", list.name);
-    format!(
-        "{}\n    SELECT {}",
-        parenthesized(&lead, &columns, 4),
-        wrapped(&values, 11)
-    )
-}
-
-fn replace_list(of: &VersionSql, list: &Rows) -> String {
-    let columns = of.sql.names(list.values.iter().map(|value| value.column));
-    let values = Vec::from_iter(list.values.iter().map(|value| sent(of, value)));
-    format!(
-        "    DELETE FROM {} AS c WHERE {};\n    {}\n    FROM {};",
-        list.name,
-        of.of_key(list, "c."),
-        insert(of, list, &columns, values),
-        unnested(of, list)
-    )
-}
-
-fn merge_list(of: &VersionSql, list: &Rows) -> String {
-    let (name, of_key, ordinal, source) = (
-        &list.name,
-        of.of_key(list, "c."),
-        of.ordinal(list),
-        unnested(of, list),
-    );
-    // As text, NULLs are equal and every type can be compared. A column pads numbers to its scale.
-    let as_stored = |value: &Value| match value.column.domain.size {
-        Size::Digits(..) => format!("{}::{}", sent(of, value), of.sql.ty(&value.column.domain)),
-        _ => sent(of, value),
+    let RowChanges {
+        columns,
+        values,
+        updates,
+    } = of.row_changes("t.", None);
+    let action = match &updates[..] {
+        [] => "NOTHING".to_owned(),
+        _ => format!("UPDATE\nSET {}", stacked(&updates, 4)),
     };
-    let as_text = |values: Vec<String>| [format!("ROW({})::text", values.join(", "))];
-    let stored = as_text(of.seen(list));
-    let incoming = as_text(list.values.iter().map(as_stored).collect());
-    let is_in_doubt = of.is_in_doubt(list, [&stored, &incoming], &source);
-    let ([stored], [incoming]) = (stored, incoming);
-
-    let taken = Vec::from_iter(
-        list.table
-            .columns
-            .iter()
-            .map(|column| column.item.name.clone()),
-    );
-    let [known, nth] = ["known", "nth"].map(|name| of.sql.unique(name, &taken));
-    let (columns, values) = of.inherited(
-        list,
-        &|value| sent(of, value),
-        &format!("c.{nth} IS NOT NULL"),
-    );
-    let updates = Vec::from_iter(
-        columns
-            .iter()
-            .map(|column| format!("{column} = excluded.{column}")),
-    );
-    let first_array = list.values.first().map_or("NULL", |value| &value.param);
     format!(
-        "{EXPLANATION}
-    IF {is_in_doubt}
-    THEN
-        RAISE EXCEPTION USING ERRCODE = '{REFUSED}',
-            MESSAGE = {};
-    END IF;
-    {}
-    FROM (
-        SELECT n.*, {incoming} AS {known},
-               row_number() OVER (PARTITION BY {incoming} ORDER BY n.{ordinal}) AS {nth}
-        FROM {source}) AS n
-    LEFT JOIN (
-        SELECT c.*, {stored} AS {known},
-               row_number() OVER (PARTITION BY {stored} ORDER BY c.{ordinal}) AS {nth}
-        FROM {name} AS c WHERE {of_key}) AS c
-        ON c.{known} = n.{known} AND c.{nth} = n.{nth}
-    {};
-    DELETE FROM {name} AS c
-    WHERE {of_key} AND c.{ordinal} > coalesce(cardinality({first_array}), 0);",
-        of.sql.text(&of.refusal(list)),
-        insert(of, list, &columns, values),
-        on_conflict(of, list, &updates),
+        "{}\n{}\nON CONFLICT ON CONSTRAINT {} DO {action};",
+        parenthesized(&format!("INSERT INTO {} AS t ", of.own.name), &columns, 0),
+        parenthesized("VALUES ", &values, 0),
+        of.sql.ident(&of.sql.primary_key(of.own.table)),
     )
 }
 

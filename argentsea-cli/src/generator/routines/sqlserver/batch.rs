@@ -1,13 +1,15 @@
 //! SQL Server's set-based procedures, which take their items in table-valued parameters.
 
-use argentsea_schema::__private::generated::Rows;
-
-use super::checked::{end_of_write, is_expected, selects, spare, state_argument};
-use super::plain::{procedure, table_type, type_column};
+use super::checked::{end_of_write, is_expected, selects, state_argument};
+use super::lists::{SqlServer, batch_param, spare};
+use super::plain::{list_columns, procedure, table_type, type_column};
 use crate::generator::routines::batch::UNBATCHED;
+use crate::generator::routines::lists;
+use crate::generator::routines::preserve::RowChanges;
 use crate::generator::routines::routine::{READER, RoutineSql, WRITER};
+use crate::generator::routines::sent::{ListStatements, Mode};
 use crate::generator::routines::version::VersionSql;
-use crate::generator::sql::{parenthesized, stacked, wrapped};
+use crate::generator::sql::{indented, parenthesized, stacked, wrapped};
 use crate::generator::triggers::common::WRITING_TABLE;
 
 const SHORT_WAITS: &str = "    SET LOCK_TIMEOUT 100;";
@@ -73,15 +75,24 @@ fn write(of: &VersionSql) -> Vec<RoutineSql> {
     let each = of.with_params(|value| format!("k.{}", value.result));
     let mut steps = vec![own_rows(&each)];
     for (list, type_name) in of.lists.iter().zip(&names[2..]) {
-        let ordinal = (spare(of, "BatchOrdinal"), "int NOT NULL".to_owned());
-        let values = list.values.iter().map(|value| type_column(of, value));
-        let columns = [ordinal].into_iter().chain(values);
-        let (children, declared) = items_type(of, type_name, &[WRITER], columns);
-        let param = of.sql.fitted(&format!("Batch{}", &list.param[1..]), "");
-        steps.push(replace_list(&each, list, &format!("@{param}")));
+        let column = |name, ty: &str| (spare(of, name), format!("{ty} NOT NULL"));
+        let mut columns = [vec![column("BatchOrdinal", "int")], list_columns(of, list)].concat();
+        columns.extend([
+            column("BatchChange", "smallint"),
+            column("BatchPlace", "int"),
+        ]);
+        let (children, declared) = items_type(of, type_name, &[WRITER], columns.into_iter());
         all.push(children);
-        params.push((format!("@{param}"), declared));
+        params.push((batch_param(of, list), declared));
     }
+    let count = SqlServer.changed_rows(of).1;
+    steps.extend(
+        of.lists
+            .first()
+            .map(|_| format!("    DECLARE {count} int;")),
+    );
+    let lists = lists::changes(of, &SqlServer, Mode::Batch);
+    steps.extend(lists.iter().map(|step| indented(step, 4)));
     steps.push(end_of_write());
 
     let steps = match of.knows_its_lists() {
@@ -101,7 +112,11 @@ fn write(of: &VersionSql) -> Vec<RoutineSql> {
 /// have never been written, and lists both in `@Claimed`.
 fn own_rows(of: &VersionSql) -> String {
     let [etag_key, expected, new, existed] = claim_columns(of).map(|(name, _)| format!("k.{name}"));
-    let (columns, values, updates) = of.row_changes("t.", Some(&new));
+    let RowChanges {
+        columns,
+        values,
+        updates,
+    } = of.row_changes("t.", Some(&new));
     let (table, of_key) = (&of.own.name, of.of_key(&of.own, "t."));
     let (item, (declaration, state)) = (spare(of, "BatchItem"), state_argument(of));
     let unlocked = format!("{table} AS t WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) ON {of_key}");
@@ -137,22 +152,5 @@ fn own_rows(of: &VersionSql) -> String {
         stacked(&updates, 8),
         is_expected(of, &etag_key, &expected),
         of.etag_column(),
-    )
-}
-
-fn replace_list(of: &VersionSql, list: &Rows, param: &str) -> String {
-    let (name, item) = (&list.name, spare(of, "BatchItem"));
-    let claimed = format!("@Batch AS k\n    JOIN @Claimed AS a ON a.Item = k.{item}");
-    let columns = list.table.keys().chain(list.table.ordinal());
-    let columns = (of.sql).names(columns.chain(list.values.iter().map(|value| value.column)));
-    let sent = list.values.iter().map(|value| value.result.clone());
-    let sent = [spare(of, "BatchOrdinal")].into_iter().chain(sent);
-    let values = (of.key_params().into_iter()).chain(sent.map(|column| format!("n.{column}")));
-    format!(
-        "    DELETE c\n    FROM {claimed}\n    JOIN {name} AS c ON {};
-    {}\n    SELECT {}\n    FROM {claimed}\n    JOIN {param} AS n ON n.{item} = k.{item};",
-        of.of_key(list, "c."),
-        parenthesized(&format!("INSERT INTO {name} "), &columns, 4),
-        wrapped(&Vec::from_iter(values), 11),
     )
 }

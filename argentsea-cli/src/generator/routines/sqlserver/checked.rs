@@ -1,9 +1,14 @@
 //! SQL Server's read, write and clear of one record with its etag.
 
-use super::plain::{as_declared, key_params, list_steps, procedure, write_params};
+use super::lists::{SqlServer, changes_param, spare};
+use super::plain::{
+    as_declared, key_params, list_results, procedure, stored, table_type, write_params,
+};
+use crate::generator::routines::lists;
+use crate::generator::routines::preserve::RowChanges;
 use crate::generator::routines::routine::{READER, RoutineSql, WRITER};
 use crate::generator::routines::version::VersionSql;
-use crate::generator::sql::{parenthesized, stacked, wrapped};
+use crate::generator::sql::{indented, parenthesized, stacked, wrapped};
 use crate::generator::triggers::common::WRITING_TABLE;
 
 /// The value that stands for NULL where two etags are compared. No write generates it.
@@ -14,11 +19,20 @@ const CHANGED: &str = "THROW 51000, N'the record has changed since it was read',
 
 pub fn routines(of: &VersionSql) -> impl Iterator<Item = RoutineSql> {
     let all = of.checked().map(|_| [read(of), write(of), clear(of)]);
-    all.into_iter().flatten()
+    let changes = of.checked().and(of.lists.first()).map(|_| changes_type(of));
+    changes.into_iter().chain(all.into_iter().flatten())
 }
 
-pub fn spare(of: &VersionSql, name: &str) -> String {
-    of.sql.ident(&of.spare(name))
+/// What has become of each row of a list's parameter, and its ordinal in the table.
+fn changes_type(of: &VersionSql) -> RoutineSql {
+    let columns = [
+        ("[Ordinal]", "int NOT NULL PRIMARY KEY"),
+        ("[Change]", "smallint NOT NULL"),
+        ("[Place]", "int NOT NULL"),
+    ];
+    let columns = columns.map(|(name, ty)| (name.to_owned(), ty.to_owned()));
+    let name = of.sql.table_type_name(of.model, "CheckedRows", of.number);
+    table_type(of, name, &[WRITER], columns.into())
 }
 
 fn claim(of: &VersionSql) -> [(String, String); 4] {
@@ -56,28 +70,30 @@ pub fn selects(of: &VersionSql, source: &str, etag_key: &str, item: Option<&str>
     ];
     let select = |values: Vec<String>, from: &str| {
         let values = Vec::from_iter(values.into_iter().chain(item.map(str::to_owned)));
-        format!(
-            "    SELECT {}\n    FROM {source}\n    {from};",
-            wrapped(&values, 11)
-        )
+        indented(&format!("SELECT {}\nFROM {from};", wrapped(&values, 7)), 4)
     };
     let root = format!(
-        "LEFT JOIN {} AS t ON {}",
+        "{source}\nLEFT JOIN {} AS t ON {}",
         of.own.name,
         of.of_key(&of.own, "t.")
     );
     let own = of.returned().into_iter().map(|it| as_declared(of, it, "t"));
     let mut selects = vec![select(own.chain(version.clone()).collect(), &root)];
     for list in &of.lists {
-        let values = list.values.iter().map(|value| as_declared(of, value, "c"));
-        let from = format!(
-            "JOIN {} AS c ON {}\n    ORDER BY {}c.{}",
-            list.name,
-            of.of_key(list, "c."),
-            item.map(|item| format!("{item}, ")).unwrap_or_default(),
-            of.ordinal(list)
+        let mut values = list_results(of, list);
+        let name = spare(of, "RecordOrdinal");
+        values.extend(
+            list.table
+                .ordinal()
+                .map(|_| format!("c.{} AS {name}", of.ordinal(list))),
         );
-        selects.push(select(values.collect(), &from));
+        let from = format!(
+            "{}\nORDER BY {}{}",
+            stored(of, list, Some(source)),
+            item.map(|item| format!("{item}, ")).unwrap_or_default(),
+            of.order(list)
+        );
+        selects.push(select(values, &from));
     }
     if !of.lists.is_empty() {
         let why = "    -- The node reads again if the version has changed since the first select.";
@@ -104,10 +120,26 @@ pub fn end_of_write() -> String {
 }
 
 fn write(of: &VersionSql) -> RoutineSql {
-    let params = [write_params(of), claim(of).into()].concat();
+    let mut params = [write_params(of), claim(of).into()].concat();
+    let is_whole = format!("@{}", of.spare("WholeLists"));
+    let changes = of.sql.qualified(&of.model.schema, &changes_type(of).name) + " READONLY";
+    params.extend(
+        of.lists
+            .first()
+            .map(|_| (is_whole.clone(), "bit".to_owned())),
+    );
+    params.extend(
+        of.lists
+            .iter()
+            .map(|list| (changes_param(of, list), changes.clone())),
+    );
     let [etag_key, expected, new, existed] = claim(of).map(|(name, _)| name);
     let (table, of_key) = (&of.own.name, of.of_key(&of.own, "t."));
-    let (columns, values, updates) = of.row_changes("t.", Some(&new));
+    let RowChanges {
+        columns,
+        values,
+        updates,
+    } = of.row_changes("t.", Some(&new));
     let count = format!("@{}", of.spare("ChangedRows"));
     let own = format!(
         "    SET XACT_ABORT ON;
@@ -145,9 +177,10 @@ fn write(of: &VersionSql) -> RoutineSql {
         wrapped(&values, 15),
         of.etag_column(),
     );
+    let lists = lists::checked(of, &SqlServer, &format!("{is_whole} = 1"));
     let steps = [state_argument(of).0 + &own]
         .into_iter()
-        .chain(list_steps(of));
+        .chain(lists.iter().map(|step| indented(step, 4)));
     let body = Vec::from_iter(steps.chain([end_of_write()])).join("\n\n");
     procedure(of, of.checked_verb(1), params, &[WRITER], body)
 }

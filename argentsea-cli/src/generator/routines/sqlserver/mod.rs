@@ -2,6 +2,7 @@
 
 mod batch;
 mod checked;
+mod lists;
 mod plain;
 
 use super::routine::RoutineSql;

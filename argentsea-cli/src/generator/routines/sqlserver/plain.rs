@@ -1,16 +1,13 @@
 //! SQL Server's read, write and clear without an etag, and their parts.
 
-use argentsea_schema::__private::generated::{Domain, Nulls, Role, Rows, Value};
+use argentsea_schema::__private::generated::{Nulls, Rows, Value};
 
-use crate::generator::routines::preserve::EXPLANATION;
+use super::lists::{SqlServer, sent_ordinal};
+use crate::generator::routines::lists;
+use crate::generator::routines::preserve::RowChanges;
 use crate::generator::routines::routine::{READER, RoutineSql, WRITER};
 use crate::generator::routines::version::VersionSql;
-use crate::generator::sql::{aligned, parenthesized, stacked, wrapped};
-
-const REFUSED: u32 = 51020;
-
-/// The runtime numbers the rows of a table-valued parameter in a column with one of these names.
-const ORDINALS: [&str; 2] = ["[Ordinal]", "[Position]"];
+use crate::generator::sql::{aligned, indented, parenthesized, stacked, wrapped};
 
 impl VersionSql<'_> {
     /// A list whose fields leave its table type no name for the ordinal.
@@ -23,16 +20,6 @@ impl VersionSql<'_> {
     }
 }
 
-fn sent_ordinal(list: &Rows) -> &'static str {
-    let is_free = |name: &&str| {
-        !list
-            .values
-            .iter()
-            .any(|value| value.result.eq_ignore_ascii_case(name))
-    };
-    ORDINALS.into_iter().find(is_free).unwrap_or_default()
-}
-
 fn type_name(of: &VersionSql, list: &Rows) -> (String, String) {
     let name = of
         .sql
@@ -42,10 +29,20 @@ fn type_name(of: &VersionSql, list: &Rows) -> (String, String) {
 }
 
 pub fn list_type(of: &VersionSql, list: &Rows) -> RoutineSql {
-    let ordinal = (sent_ordinal(list).to_owned(), "int NOT NULL".to_owned());
-    let values = list.values.iter().map(|value| type_column(of, value));
-    let columns = [ordinal].into_iter().chain(values).collect();
+    // Inner lists look their parents up by this.
+    let key = of.children(list).next().map_or("", |_| " PRIMARY KEY");
+    let ordinal = (sent_ordinal(list).to_owned(), format!("int NOT NULL{key}"));
+    let columns = [ordinal]
+        .into_iter()
+        .chain(list_columns(of, list))
+        .collect();
     table_type(of, type_name(of, list).0, &[WRITER], columns)
+}
+
+/// The columns in which a list is sent, after the one that numbers its rows.
+pub fn list_columns(of: &VersionSql, list: &Rows) -> Vec<(String, String)> {
+    let parents = (list.parent_row.iter()).map(|it| (it.result.clone(), "int NOT NULL".to_owned()));
+    Vec::from_iter(parents.chain(list.values.iter().map(|value| type_column(of, value))))
 }
 
 pub fn type_column(of: &VersionSql, value: &Value) -> (String, String) {
@@ -119,6 +116,33 @@ pub fn as_declared(of: &VersionSql, value: &Value, alias: &str) -> String {
     }
 }
 
+/// What follows `FROM` to give a list's stored rows as `c`, and their parents as `p`. With `source`,
+/// they are those of each of its records.
+pub fn stored(of: &VersionSql, list: &Rows, source: Option<&str>) -> String {
+    let (name, of_key) = (&list.name, of.of_key(list, "c."));
+    let Some(parent) = of.parent(list) else {
+        return match source {
+            Some(source) => format!("{source}\nJOIN {name} AS c ON {of_key}"),
+            None => format!("{name} AS c\nWHERE {of_key}"),
+        };
+    };
+    format!(
+        "{}(\n{}) AS p\nJOIN {name} AS c ON {}",
+        source
+            .map(|source| format!("{source}\nCROSS APPLY "))
+            .unwrap_or_default(),
+        indented(&of.numbered(parent, &stored(of, parent, None)), 4),
+        of.is_child(list.table, "c", parent.table, "p"),
+    )
+}
+
+/// What a read selects for a list.
+pub fn list_results(of: &VersionSql, list: &Rows) -> Vec<String> {
+    let parents =
+        (list.parent_row.iter()).map(|it| format!("{} AS {}", of.parent_number(list), it.result));
+    Vec::from_iter(parents.chain(list.values.iter().map(|value| as_declared(of, value, "c"))))
+}
+
 pub fn read(of: &VersionSql) -> RoutineSql {
     let own = Vec::from_iter(
         of.returned()
@@ -132,14 +156,9 @@ pub fn read(of: &VersionSql) -> RoutineSql {
         of.of_key(&of.own, "t.")
     );
     for list in &of.lists {
-        let values = Vec::from_iter(list.values.iter().map(|value| as_declared(of, value, "c")));
-        body += &format!(
-            "\n\n    SELECT {}\n    FROM {} AS c\n    WHERE {}\n    ORDER BY c.{};",
-            wrapped(&values, 11),
-            list.name,
-            of.of_key(list, "c."),
-            of.ordinal(list)
-        );
+        let (values, from) = (wrapped(&list_results(of, list), 7), stored(of, list, None));
+        let select = format!("SELECT {values}\nFROM {from}\nORDER BY {};", of.order(list));
+        body += &format!("\n\n{}", indented(&select, 4));
     }
     procedure(of, "Read", key_params(of), &[READER, WRITER], body)
 }
@@ -155,20 +174,11 @@ pub fn write_params(of: &VersionSql) -> Vec<(String, String)> {
     own.chain(lists).collect()
 }
 
-pub fn list_steps(of: &VersionSql) -> Vec<String> {
-    let variables = Vec::from_iter(write_params(of).into_iter().map(|(name, _)| name));
-    let step = |(list, number): (&Rows, usize)| match list.holds_more() {
-        true => {
-            let stored = of.sql.unique(&format!("@Stored{number}"), &variables);
-            merge_list(of, list, &stored)
-        }
-        false => replace_list(of, list),
-    };
-    of.lists.iter().zip(1..).map(step).collect()
-}
-
 pub fn write(of: &VersionSql) -> RoutineSql {
-    let steps = [vec![upsert(of)], list_steps(of)].concat().join("\n\n");
+    let lists = lists::whole(of, &SqlServer)
+        .into_iter()
+        .map(|step| indented(&step, 4));
+    let steps = Vec::from_iter([upsert(of)].into_iter().chain(lists)).join("\n\n");
     let body = format!(
         "    SET XACT_ABORT ON;\n    BEGIN TRANSACTION;\n\n{steps}\n\n    COMMIT TRANSACTION;"
     );
@@ -178,7 +188,11 @@ pub fn write(of: &VersionSql) -> RoutineSql {
 /// Updates or inserts the state's own row. If two sessions insert one key at once, the primary key
 /// refuses one.
 fn upsert(of: &VersionSql) -> String {
-    let (columns, values, updates) = of.row_changes("", None);
+    let RowChanges {
+        columns,
+        values,
+        updates,
+    } = of.row_changes("", None);
     let (name, of_key) = (&of.own.name, of.of_key(&of.own, ""));
     let is_missing = match updates.is_empty() {
         true => format!("IF NOT EXISTS (SELECT 1 FROM {name} WHERE {of_key})"),
@@ -191,123 +205,6 @@ fn upsert(of: &VersionSql) -> String {
         "    {is_missing}\n        {}\n        {};",
         parenthesized(&format!("INSERT INTO {name} "), &columns, 8),
         parenthesized("VALUES ", &values, 8)
-    )
-}
-
-fn sent(value: &Value) -> String {
-    format!("n.{}", value.result)
-}
-
-/// Deletes the stored children, and starts the insert of the sent ones `n`, as far as its `FROM`.
-fn rewrite(of: &VersionSql, list: &Rows, columns: Vec<String>, values: Vec<String>) -> String {
-    let values = [
-        of.key_params(),
-        vec![format!("n.{}", sent_ordinal(list))],
-        values,
-    ]
-    .concat();
-    let columns = [
-        of.sql.names(list.table.keys()),
-        vec![of.ordinal(list)],
-        columns,
-    ]
-    .concat();
-    format!(
-        "DELETE FROM {} WHERE {};\n    {}\n    SELECT {}",
-        list.name,
-        of.of_key(list, ""),
-        parenthesized(&format!("INSERT INTO {} ", list.name), &columns, 4),
-        wrapped(&values, 11)
-    )
-}
-
-fn replace_list(of: &VersionSql, list: &Rows) -> String {
-    let columns = of.sql.names(list.values.iter().map(|value| value.column));
-    let values = list.values.iter().map(sent).collect();
-    format!(
-        "    {}\n    FROM {} AS n;",
-        rewrite(of, list, columns, values),
-        list.param
-    )
-}
-
-fn merge_list(of: &VersionSql, list: &Rows, variable: &str) -> String {
-    let sql = of.sql;
-    // Children that differ only in letter case are different children.
-    let exact = |values: Vec<String>| {
-        let collate = |(text, value): (String, &Value)| match value
-            .column
-            .domain
-            .type_name
-            .contains("char")
-        {
-            true => format!("{text} COLLATE Latin1_General_BIN2"),
-            false => text,
-        };
-        Vec::from_iter(values.into_iter().zip(&list.values).map(collate))
-    };
-    let (stored, incoming) = (
-        exact(of.seen(list)),
-        exact(list.values.iter().map(sent).collect()),
-    );
-    let is_in_doubt = of.is_in_doubt(list, [&stored, &incoming], &format!("{} AS n", list.param));
-
-    let names = list.table.columns.iter().map(|column| &column.item.name);
-    let taken = Vec::from_iter(
-        names
-            .chain(list.part.slots.iter().map(|slot| &slot.name))
-            .cloned(),
-    );
-    let nth = sql.ident(&sql.unique("Nth", &taken));
-    let held = list.table.with_role(Role::Value);
-    let nullable = |domain: &Domain| sql.ty(domain) + " NULL";
-    let declared = held
-        .clone()
-        .map(|column| (sql.name(&column.item), nullable(&column.domain)));
-    let declared = aligned(
-        [(nth.clone(), "bigint NOT NULL".to_owned())]
-            .into_iter()
-            .chain(declared),
-    );
-    let held = Vec::from_iter(sql.names(held).iter().map(|name| format!("c.{name}")));
-
-    let pairs = stored.iter().zip(&incoming).zip(&list.values);
-    let same = Vec::from_iter(pairs.map(
-        |((stored, incoming), value)| match value.slot.domain.nulls {
-            Nulls::Never => format!("{stored} = {incoming}"),
-            _ => format!("({stored} = {incoming} OR ({stored} IS NULL AND {incoming} IS NULL))"),
-        },
-    ));
-    let (columns, values) = of.inherited(list, &sent, &format!("c.{nth} IS NOT NULL"));
-    format!(
-        "{EXPLANATION}
-    IF {is_in_doubt}
-        THROW {REFUSED}, {}, 1;
-    DECLARE {variable} TABLE (
-        {});
-    INSERT INTO {variable}
-    SELECT ROW_NUMBER() OVER (PARTITION BY {} ORDER BY c.{}),
-           {}
-    FROM {} AS c WHERE {};
-    {}
-    FROM (
-        SELECT n.*, ROW_NUMBER() OVER (PARTITION BY {} ORDER BY n.{}) AS {nth}
-        FROM {} AS n) AS n
-    LEFT JOIN {variable} AS c
-        ON c.{nth} = n.{nth}
-        AND {};",
-        sql.text(&of.refusal(list).replace('%', "%%")),
-        stacked(&declared, 8),
-        stored.join(", "),
-        of.ordinal(list),
-        wrapped(&held, 11),
-        list.name,
-        of.of_key(list, "c."),
-        rewrite(of, list, columns, values),
-        incoming.join(", "),
-        sent_ordinal(list),
-        list.param,
-        same.join("\n        AND "),
     )
 }
 

@@ -45,7 +45,7 @@ impl<'r, S: GrainState> Merge<'r, S> {
     pub fn new(routines: &'r Routines<'r, S>, state: &S, is_touched: bool) -> Result<Self, Error> {
         Ok(Self {
             routines,
-            outline: Outline::new(S::SHAPE, routines.write.inputs).lossy_part(),
+            outline: Outline::new(S::SHAPE, routines.write.inputs, routines.lists()).lossy_part(),
             new: routines.record(state, Purpose::Merge)?,
             is_touched,
         })
@@ -79,6 +79,7 @@ impl<'r, S: GrainState> Merge<'r, S> {
     fn with_unchecked(&self, stored: Option<&Snapshot>) -> Result<Snapshot, Error> {
         match stored {
             Some(stored) => {
+                let stored = &self.routines.sorted(stored)?;
                 let state = self.routines.hydrate(stored).map_err(|it| it.error)?;
                 self.over(stored, &self.routines.record(&state, Purpose::Compare)?)
             }

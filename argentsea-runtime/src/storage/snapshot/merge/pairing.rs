@@ -19,6 +19,14 @@ pub(super) fn origins<'a>(
     old: &[Alignment<'_, 'a>],
     new: &[TreeNode<'a>],
 ) -> Result<Vec<Option<usize>>, Refusal> {
+    if new.first().is_some_and(|child| child.key().is_some()) {
+        let keys = old.iter().map(|child| child.understood.key());
+        let by_key = HashMap::<_, _>::from_iter(keys.zip(0..));
+        return Ok(new
+            .iter()
+            .map(|it| by_key.get(&it.key()).copied())
+            .collect());
+    }
     let mut pairing = Pairing {
         old,
         new,

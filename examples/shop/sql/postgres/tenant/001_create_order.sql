@@ -107,14 +107,14 @@ AS $$
 BEGIN
     RETURN QUERY
     SELECT t.status,
-           coalesce(list1.lines_product_id, '{}'), coalesce(list1.lines_quantity, '{}'),
-           coalesce(list1.lines_price_cents, '{}')
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}'), coalesce(list1.a3, '{}')
     FROM shop."order" AS t
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.product_id ORDER BY c.ordinal) AS lines_product_id,
-               array_agg(c.quantity ORDER BY c.ordinal) AS lines_quantity,
-               array_agg(c.price_cents ORDER BY c.ordinal) AS lines_price_cents
-        FROM shop.order_lines AS c WHERE c.order_id = p_order_id) AS list1
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2, array_agg(c.a3) AS a3
+        FROM (
+            SELECT c.product_id, c.quantity, c.price_cents
+            FROM shop.order_lines AS c WHERE c.order_id = p_order_id
+            ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1
     WHERE t.order_id = p_order_id;
 END
 $$;
@@ -135,10 +135,25 @@ BEGIN
     ON CONFLICT ON CONSTRAINT order_pkey DO UPDATE
     SET status = p_status;
 
-    DELETE FROM shop.order_lines AS c WHERE c.order_id = p_order_id;
-    INSERT INTO shop.order_lines (order_id, ordinal, product_id, quantity, price_cents)
-    SELECT p_order_id, n.ordinal, n.product_id, n.quantity, n.price_cents
-    FROM unnest(p_lines_product_id, p_lines_quantity, p_lines_price_cents) WITH ORDINALITY AS n (product_id, quantity, price_cents, ordinal);
+    DELETE FROM shop.order_lines AS c WHERE c.ctid = ANY (ARRAY(
+        SELECT l.ctid FROM (
+            SELECT c.order_id, c.ordinal FROM shop.order_lines AS c WHERE c.order_id = p_order_id
+            EXCEPT
+            SELECT n.order_id, n.ordinal FROM (
+                SELECT p_order_id AS order_id, s.nth AS ordinal
+                FROM unnest(p_lines_product_id) WITH ORDINALITY AS s (product_id, nth) OFFSET 0) AS n) AS n
+        CROSS JOIN LATERAL (
+            SELECT l.ctid FROM shop.order_lines AS l WHERE l.order_id = n.order_id AND l.ordinal = n.ordinal OFFSET 0) AS l));
+    INSERT INTO shop.order_lines AS c (order_id, ordinal, product_id, quantity, price_cents)
+    SELECT n.order_id, n.ordinal, n.product_id, n.quantity, n.price_cents
+    FROM (
+        SELECT p_order_id AS order_id, s.nth AS ordinal, s.product_id, s.quantity, s.price_cents
+        FROM unnest(p_lines_product_id, p_lines_quantity, p_lines_price_cents)
+            WITH ORDINALITY AS s (product_id, quantity, price_cents, nth) OFFSET 0) AS n
+    ON CONFLICT ON CONSTRAINT order_lines_pkey DO UPDATE
+    SET product_id = excluded.product_id,
+        quantity = excluded.quantity,
+        price_cents = excluded.price_cents;
 END
 $$;
 
@@ -161,23 +176,26 @@ RETURNS TABLE (
     lines_quantity    integer[],
     lines_price_cents integer[],
     record_exists     boolean,
-    record_etag       uuid)
+    record_etag       uuid,
+    ordinals_of_lines integer[])
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
     RETURN QUERY
     SELECT t.status,
-           coalesce(list1.lines_product_id, '{}'), coalesce(list1.lines_quantity, '{}'),
-           coalesce(list1.lines_price_cents, '{}'),
-           t.order_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('shop.order', etag_key))
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}'), coalesce(list1.a3, '{}'),
+           t.order_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('shop.order', etag_key)),
+           coalesce(list1.a4, '{}')
     FROM (SELECT) AS k
     LEFT JOIN shop."order" AS t ON t.order_id = p_order_id
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.product_id ORDER BY c.ordinal) AS lines_product_id,
-               array_agg(c.quantity ORDER BY c.ordinal) AS lines_quantity,
-               array_agg(c.price_cents ORDER BY c.ordinal) AS lines_price_cents
-        FROM shop.order_lines AS c WHERE c.order_id = p_order_id) AS list1;
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2, array_agg(c.a3) AS a3,
+               array_agg(c.a4) AS a4
+        FROM (
+            SELECT c.product_id, c.quantity, c.price_cents, c.ordinal
+            FROM shop.order_lines AS c WHERE c.order_id = p_order_id
+            ORDER BY c.ordinal) AS c (a1, a2, a3, a4)) AS list1;
 END
 $$;
 
@@ -190,13 +208,17 @@ CREATE FUNCTION shop.checked_write_order_v1(
     etag_key            text,
     expected_etag       uuid,
     new_etag            uuid,
-    existed             boolean)
+    existed             boolean,
+    whole_lists         boolean,
+    changes_to_lines    smallint[],
+    ordinals_of_lines   integer[])
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 DECLARE
     writing text;
+    changed_rows bigint;
 BEGIN
     writing := set_config('argentsea.writing', new_etag::text, true);
 
@@ -218,10 +240,73 @@ BEGIN
             SELECT FROM shop."order" AS t WHERE t.order_id = p_order_id AND t.etag = new_etag));
     END IF;
 
-    DELETE FROM shop.order_lines AS c WHERE c.order_id = p_order_id;
-    INSERT INTO shop.order_lines (order_id, ordinal, product_id, quantity, price_cents)
-    SELECT p_order_id, n.ordinal, n.product_id, n.quantity, n.price_cents
-    FROM unnest(p_lines_product_id, p_lines_quantity, p_lines_price_cents) WITH ORDINALITY AS n (product_id, quantity, price_cents, ordinal);
+    IF whole_lists THEN
+        DELETE FROM shop.order_lines AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT c.order_id, c.ordinal FROM shop.order_lines AS c WHERE c.order_id = p_order_id
+                EXCEPT
+                SELECT n.order_id, n.ordinal FROM (
+                    SELECT p_order_id AS order_id, s.nth AS ordinal
+                    FROM unnest(p_lines_product_id) WITH ORDINALITY AS s (product_id, nth) OFFSET 0) AS n) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM shop.order_lines AS l WHERE l.order_id = n.order_id AND l.ordinal = n.ordinal OFFSET 0) AS l));
+        INSERT INTO shop.order_lines AS c (order_id, ordinal, product_id, quantity, price_cents)
+        SELECT n.order_id, n.ordinal, n.product_id, n.quantity, n.price_cents
+        FROM (
+            SELECT p_order_id AS order_id, s.nth AS ordinal, s.product_id, s.quantity, s.price_cents
+            FROM unnest(p_lines_product_id, p_lines_quantity, p_lines_price_cents)
+                WITH ORDINALITY AS s (product_id, quantity, price_cents, nth) OFFSET 0) AS n
+        ON CONFLICT ON CONSTRAINT order_lines_pkey DO UPDATE
+        SET product_id = excluded.product_id,
+            quantity = excluded.quantity,
+            price_cents = excluded.price_cents;
+    ELSE
+        IF 3 = ANY (changes_to_lines) THEN
+            DELETE FROM shop.order_lines AS c WHERE c.ctid = ANY (ARRAY(
+                SELECT l.ctid FROM (
+                    SELECT p_order_id AS order_id, s.place AS ordinal, s.change
+                    FROM unnest(ordinals_of_lines, changes_to_lines)
+                        WITH ORDINALITY AS s (place, change, nth) OFFSET 0) AS n
+                CROSS JOIN LATERAL (
+                    SELECT l.ctid FROM shop.order_lines AS l WHERE l.order_id = n.order_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+                WHERE n.change = 3));
+        END IF;
+        IF 2 = ANY (changes_to_lines) THEN
+            UPDATE shop.order_lines AS c
+            SET product_id = n.product_id,
+                quantity = n.quantity,
+                price_cents = n.price_cents
+            FROM (
+                SELECT p_order_id AS order_id, s.place AS ordinal, s.product_id, s.quantity, s.price_cents,
+                       s.change
+                FROM unnest(
+                    p_lines_product_id, p_lines_quantity, p_lines_price_cents, ordinals_of_lines, changes_to_lines)
+                    WITH ORDINALITY AS s (product_id, quantity, price_cents, place, change, nth) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM shop.order_lines AS l WHERE l.order_id = n.order_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 2 AND c.ctid = l.ctid;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_lines, 2::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'shop.order_lines is not as it was read';
+            END IF;
+        END IF;
+        IF 1 = ANY (changes_to_lines) THEN
+            INSERT INTO shop.order_lines AS c (order_id, ordinal, product_id, quantity, price_cents)
+            SELECT n.order_id, n.ordinal, n.product_id, n.quantity, n.price_cents
+            FROM (
+                SELECT p_order_id AS order_id, s.place AS ordinal, s.product_id, s.quantity, s.price_cents,
+                       s.change
+                FROM unnest(
+                    p_lines_product_id, p_lines_quantity, p_lines_price_cents, ordinals_of_lines, changes_to_lines)
+                    WITH ORDINALITY AS s (product_id, quantity, price_cents, place, change, nth) OFFSET 0) AS n
+            WHERE n.change = 1
+            ON CONFLICT ON CONSTRAINT order_lines_pkey DO NOTHING;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_lines, 1::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'shop.order_lines is not as it was read';
+            END IF;
+        END IF;
+    END IF;
 
     writing := set_config('argentsea.writing', '', true);
 END
@@ -267,6 +352,7 @@ RETURNS TABLE (
     lines_price_cents integer[],
     record_exists     boolean,
     record_etag       uuid,
+    ordinals_of_lines integer[],
     batch_item        integer)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
@@ -279,35 +365,39 @@ BEGIN
     END IF;
     RETURN QUERY
     SELECT t.status,
-           coalesce(list1.lines_product_id, '{}'), coalesce(list1.lines_quantity, '{}'),
-           coalesce(list1.lines_price_cents, '{}'),
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}'), coalesce(list1.a3, '{}'),
            t.order_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('shop.order', k.etag_key)),
+           coalesce(list1.a4, '{}'),
            k.batch_item::integer
     FROM unnest(p_order_id, etag_key)
         WITH ORDINALITY AS k (p_order_id, etag_key, batch_item)
     LEFT JOIN LATERAL (
         SELECT * FROM shop."order" AS t WHERE t.order_id = k.p_order_id LIMIT 1) AS t ON true
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.product_id ORDER BY c.ordinal) AS lines_product_id,
-               array_agg(c.quantity ORDER BY c.ordinal) AS lines_quantity,
-               array_agg(c.price_cents ORDER BY c.ordinal) AS lines_price_cents
-        FROM shop.order_lines AS c WHERE c.order_id = k.p_order_id) AS list1;
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2, array_agg(c.a3) AS a3,
+               array_agg(c.a4) AS a4
+        FROM (
+            SELECT c.product_id, c.quantity, c.price_cents, c.ordinal
+            FROM shop.order_lines AS c WHERE c.order_id = k.p_order_id
+            ORDER BY c.ordinal) AS c (a1, a2, a3, a4)) AS list1;
 END
 $$;
 
 CREATE FUNCTION shop.batch_write_order_v1(
-    batch_shares         boolean,
-    p_order_id           uuid[],
-    p_status             text[],
-    etag_key             text[],
-    expected_etag        uuid[],
-    new_etag             uuid[],
-    existed              boolean[],
-    batch_lines_items    integer[],
-    batch_lines_ordinals integer[],
-    p_lines_product_id   integer[],
-    p_lines_quantity     integer[],
-    p_lines_price_cents  integer[])
+    batch_shares        boolean,
+    p_order_id          uuid[],
+    p_status            text[],
+    etag_key            text[],
+    expected_etag       uuid[],
+    new_etag            uuid[],
+    existed             boolean[],
+    items_of_lines      integer[],
+    numbers_of_lines    integer[],
+    p_lines_product_id  integer[],
+    p_lines_quantity    integer[],
+    p_lines_price_cents integer[],
+    changes_to_lines    smallint[],
+    ordinals_of_lines   integer[])
 RETURNS SETOF integer
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET lock_timeout = '100ms'
@@ -317,6 +407,7 @@ DECLARE
     claimed integer[];
     created integer[];
     writing text;
+    changed_rows bigint;
 BEGIN
     IF NOT batch_shares THEN
         PERFORM orleans.require_no_user_code_v2('shop."order"');
@@ -351,19 +442,60 @@ BEGIN
         claimed := claimed || created;
     END IF;
 
-    DELETE FROM shop.order_lines AS c WHERE c.ctid = ANY (ARRAY(
-        SELECT l.ctid FROM unnest(claimed) AS k (batch_item)
-        CROSS JOIN LATERAL (SELECT l.ctid FROM shop.order_lines AS l WHERE l.order_id = p_order_id[k.batch_item] OFFSET 0) AS l));
-    INSERT INTO shop.order_lines (order_id, ordinal, product_id, quantity, price_cents)
-    SELECT p_order_id[n.batch_lines_items], n.batch_lines_ordinals, n.p_lines_product_id,
-           n.p_lines_quantity, n.p_lines_price_cents
-    FROM unnest(
-        batch_lines_items, batch_lines_ordinals, p_lines_product_id, p_lines_quantity,
-        p_lines_price_cents)
-        AS n (
-            batch_lines_items, batch_lines_ordinals, p_lines_product_id, p_lines_quantity,
-            p_lines_price_cents)
-    WHERE n.batch_lines_items = ANY (claimed);
+    IF 3 = ANY (changes_to_lines) THEN
+        DELETE FROM shop.order_lines AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT p_order_id[s.item] AS order_id, s.place AS ordinal, s.change
+                FROM unnest(ordinals_of_lines, changes_to_lines, items_of_lines, numbers_of_lines)
+                    AS s (place, change, item, nth)
+                WHERE s.item = ANY (claimed) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM shop.order_lines AS l WHERE l.order_id = n.order_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 3));
+    END IF;
+    IF 2 = ANY (changes_to_lines) THEN
+        UPDATE shop.order_lines AS c
+        SET product_id = n.product_id,
+            quantity = n.quantity,
+            price_cents = n.price_cents
+        FROM (
+            SELECT p_order_id[s.item] AS order_id, s.place AS ordinal, s.product_id, s.quantity, s.price_cents,
+                   s.change
+            FROM unnest(
+                p_lines_product_id, p_lines_quantity, p_lines_price_cents, ordinals_of_lines, changes_to_lines,
+                items_of_lines, numbers_of_lines)
+                AS s (product_id, quantity, price_cents, place, change, item, nth)
+            WHERE s.item = ANY (claimed) OFFSET 0) AS n
+        CROSS JOIN LATERAL (
+            SELECT l.ctid FROM shop.order_lines AS l WHERE l.order_id = n.order_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+        WHERE n.change = 2 AND c.ctid = l.ctid;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_lines, 2::smallint)) AS s (at)
+            WHERE items_of_lines[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'shop.order_lines is not as it was read';
+        END IF;
+    END IF;
+    IF 1 = ANY (changes_to_lines) THEN
+        INSERT INTO shop.order_lines AS c (order_id, ordinal, product_id, quantity, price_cents)
+        SELECT n.order_id, n.ordinal, n.product_id, n.quantity, n.price_cents
+        FROM (
+            SELECT p_order_id[s.item] AS order_id, s.place AS ordinal, s.product_id, s.quantity, s.price_cents,
+                   s.change
+            FROM unnest(
+                p_lines_product_id, p_lines_quantity, p_lines_price_cents, ordinals_of_lines, changes_to_lines,
+                items_of_lines, numbers_of_lines)
+                AS s (product_id, quantity, price_cents, place, change, item, nth)
+            WHERE s.item = ANY (claimed) OFFSET 0) AS n
+        WHERE n.change = 1
+        ON CONFLICT ON CONSTRAINT order_lines_pkey DO NOTHING;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_lines, 1::smallint)) AS s (at)
+            WHERE items_of_lines[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'shop.order_lines is not as it was read';
+        END IF;
+    END IF;
 
     writing := set_config('argentsea.writing', '', true);
     RETURN QUERY SELECT unnest(claimed);
@@ -384,19 +516,21 @@ GRANT EXECUTE ON FUNCTION shop.clear_order_v1(uuid) TO orleans_writer;
 REVOKE ALL ON FUNCTION shop.checked_read_order_v1(uuid, text) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION shop.checked_read_order_v1(uuid, text) TO orleans_reader, orleans_writer;
 REVOKE ALL ON FUNCTION shop.checked_write_order_v1(
-    uuid, text, integer[], integer[], integer[], text, uuid, uuid, boolean) FROM PUBLIC;
+    uuid, text, integer[], integer[], integer[], text, uuid, uuid, boolean, boolean, smallint[],
+    integer[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION shop.checked_write_order_v1(
-    uuid, text, integer[], integer[], integer[], text, uuid, uuid, boolean) TO orleans_writer;
+    uuid, text, integer[], integer[], integer[], text, uuid, uuid, boolean, boolean, smallint[],
+    integer[]) TO orleans_writer;
 REVOKE ALL ON FUNCTION shop.checked_clear_order_v1(uuid, text, uuid, uuid, boolean) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION shop.checked_clear_order_v1(uuid, text, uuid, uuid, boolean) TO orleans_writer;
 REVOKE ALL ON FUNCTION shop.batch_read_order_v1(boolean, uuid[], text[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION shop.batch_read_order_v1(boolean, uuid[], text[]) TO orleans_reader, orleans_writer;
 REVOKE ALL ON FUNCTION shop.batch_write_order_v1(
     boolean, uuid[], text[], text[], uuid[], uuid[], boolean[], integer[], integer[], integer[],
-    integer[], integer[]) FROM PUBLIC;
+    integer[], integer[], smallint[], integer[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION shop.batch_write_order_v1(
     boolean, uuid[], text[], text[], uuid[], uuid[], boolean[], integer[], integer[], integer[],
-    integer[], integer[]) TO orleans_writer;
+    integer[], integer[], smallint[], integer[]) TO orleans_writer;
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.
 -- argentsea-model 2

@@ -119,10 +119,28 @@ BEGIN
         INSERT INTO [shop].[Order] ([OrderId], [Status])
         VALUES (@OrderId, @Status);
 
-    DELETE FROM [shop].[OrderLines] WHERE [OrderId] = @OrderId;
+    DELETE c
+    FROM (
+        SELECT c.[OrderId], c.[Ordinal] FROM [shop].[OrderLines] AS c WHERE c.[OrderId] = @OrderId
+        EXCEPT
+        SELECT n.[OrderId], n.[Ordinal] FROM (
+            SELECT @OrderId AS [OrderId], s.[Ordinal]
+            FROM @Lines AS s) AS n) AS n
+    JOIN [shop].[OrderLines] AS c ON c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal];
+    UPDATE c
+    SET [ProductId] = n.[ProductId],
+        [Quantity] = n.[Quantity],
+        [PriceCents] = n.[PriceCents]
+    FROM (
+        SELECT @OrderId AS [OrderId], s.[Ordinal], s.[ProductId], s.[Quantity], s.[PriceCents]
+        FROM @Lines AS s) AS n
+    JOIN [shop].[OrderLines] AS c ON c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal];
     INSERT INTO [shop].[OrderLines] ([OrderId], [Ordinal], [ProductId], [Quantity], [PriceCents])
-    SELECT @OrderId, n.[Ordinal], n.[ProductId], n.[Quantity], n.[PriceCents]
-    FROM @Lines AS n;
+    SELECT n.[OrderId], n.[Ordinal], n.[ProductId], n.[Quantity], n.[PriceCents]
+    FROM (
+        SELECT @OrderId AS [OrderId], s.[Ordinal], s.[ProductId], s.[Quantity], s.[PriceCents]
+        FROM @Lines AS s) AS n
+    WHERE NOT EXISTS (SELECT 1 FROM [shop].[OrderLines] AS c WHERE c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal]);
 
     COMMIT TRANSACTION;
 END;
@@ -137,6 +155,13 @@ BEGIN
 END;
 GO
 
+CREATE TYPE [shop].[OrderCheckedRowsV1] AS TABLE (
+    [Ordinal] int NOT NULL PRIMARY KEY,
+    [Change]  smallint NOT NULL,
+    [Place]   int NOT NULL
+);
+GO
+
 CREATE PROCEDURE [shop].[CheckedReadOrderV1]
     @OrderId uniqueidentifier,
     @EtagKey nvarchar(1500)
@@ -144,13 +169,12 @@ AS
 BEGIN
     SET NOCOUNT ON;
 
-    SELECT t.[Status],
-           CAST(CASE WHEN t.[OrderId] IS NULL THEN 0 ELSE 1 END AS bit) AS [RecordExists],
+    SELECT t.[Status], CAST(CASE WHEN t.[OrderId] IS NULL THEN 0 ELSE 1 END AS bit) AS [RecordExists],
            COALESCE(t.[Etag], (SELECT e.Etag FROM orleans.EtagOfV1(N'shop.order', @EtagKey) AS e)) AS [RecordEtag]
     FROM (SELECT 1 AS One) AS k
     LEFT JOIN [shop].[Order] AS t ON t.[OrderId] = @OrderId;
 
-    SELECT c.[ProductId], c.[Quantity], c.[PriceCents]
+    SELECT c.[ProductId], c.[Quantity], c.[PriceCents], c.[Ordinal] AS [RecordOrdinal]
     FROM (SELECT 1 AS One) AS k
     JOIN [shop].[OrderLines] AS c ON c.[OrderId] = @OrderId
     ORDER BY c.[Ordinal];
@@ -164,13 +188,15 @@ END;
 GO
 
 CREATE PROCEDURE [shop].[CheckedWriteOrderV1]
-    @OrderId      uniqueidentifier,
-    @Status       nvarchar(100),
-    @Lines        [shop].[OrderLinesV1] READONLY,
-    @EtagKey      nvarchar(1500),
-    @ExpectedEtag uniqueidentifier,
-    @NewEtag      uniqueidentifier,
-    @Existed      bit
+    @OrderId        uniqueidentifier,
+    @Status         nvarchar(100),
+    @Lines          [shop].[OrderLinesV1] READONLY,
+    @EtagKey        nvarchar(1500),
+    @ExpectedEtag   uniqueidentifier,
+    @NewEtag        uniqueidentifier,
+    @Existed        bit,
+    @WholeLists     bit,
+    @ChangesToLines [shop].[OrderCheckedRowsV1] READONLY
 AS
 BEGIN
     SET NOCOUNT ON;
@@ -207,10 +233,75 @@ BEGIN
         THROW 51000, N'the record has changed since it was read', 1;
     END;
 
-    DELETE FROM [shop].[OrderLines] WHERE [OrderId] = @OrderId;
-    INSERT INTO [shop].[OrderLines] ([OrderId], [Ordinal], [ProductId], [Quantity], [PriceCents])
-    SELECT @OrderId, n.[Ordinal], n.[ProductId], n.[Quantity], n.[PriceCents]
-    FROM @Lines AS n;
+    IF @WholeLists = 1
+    BEGIN
+        DELETE c
+        FROM (
+            SELECT c.[OrderId], c.[Ordinal] FROM [shop].[OrderLines] AS c WHERE c.[OrderId] = @OrderId
+            EXCEPT
+            SELECT n.[OrderId], n.[Ordinal] FROM (
+                SELECT @OrderId AS [OrderId], s.[Ordinal]
+                FROM @Lines AS s) AS n) AS n
+        JOIN [shop].[OrderLines] AS c ON c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal];
+        UPDATE c
+        SET [ProductId] = n.[ProductId],
+            [Quantity] = n.[Quantity],
+            [PriceCents] = n.[PriceCents]
+        FROM (
+            SELECT @OrderId AS [OrderId], s.[Ordinal], s.[ProductId], s.[Quantity], s.[PriceCents]
+            FROM @Lines AS s) AS n
+        JOIN [shop].[OrderLines] AS c ON c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal];
+        INSERT INTO [shop].[OrderLines] ([OrderId], [Ordinal], [ProductId], [Quantity], [PriceCents])
+        SELECT n.[OrderId], n.[Ordinal], n.[ProductId], n.[Quantity], n.[PriceCents]
+        FROM (
+            SELECT @OrderId AS [OrderId], s.[Ordinal], s.[ProductId], s.[Quantity], s.[PriceCents]
+            FROM @Lines AS s) AS n
+        WHERE NOT EXISTS (SELECT 1 FROM [shop].[OrderLines] AS c WHERE c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal]);
+    END
+    ELSE
+    BEGIN
+        IF EXISTS (SELECT 1 FROM @ChangesToLines AS x WHERE x.[Change] = 3)
+        BEGIN
+            DELETE c
+            FROM (
+                SELECT @OrderId AS [OrderId], sx.[Place] AS [Ordinal], sx.[Change] AS [change]
+                FROM @Lines AS s
+                JOIN @ChangesToLines AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            JOIN [shop].[OrderLines] AS c ON c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal]
+            WHERE n.[change] = 3;
+        END;
+        IF EXISTS (SELECT 1 FROM @ChangesToLines AS x WHERE x.[Change] = 2)
+        BEGIN
+            UPDATE c
+            SET [ProductId] = n.[ProductId],
+                [Quantity] = n.[Quantity],
+                [PriceCents] = n.[PriceCents]
+            FROM (
+                SELECT @OrderId AS [OrderId], sx.[Place] AS [Ordinal], s.[ProductId], s.[Quantity], s.[PriceCents],
+                       sx.[Change] AS [change]
+                FROM @Lines AS s
+                JOIN @ChangesToLines AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            JOIN [shop].[OrderLines] AS c ON c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal]
+            WHERE n.[change] = 2;
+            SET @ChangedRows = @@ROWCOUNT;
+            IF @ChangedRows <> (SELECT COUNT(*) FROM @ChangesToLines AS x WHERE x.[Change] = 2)
+                THROW 51022, N'shop.OrderLines is not as it was read', 1;
+        END;
+        IF EXISTS (SELECT 1 FROM @ChangesToLines AS x WHERE x.[Change] = 1)
+        BEGIN
+            INSERT INTO [shop].[OrderLines] ([OrderId], [Ordinal], [ProductId], [Quantity], [PriceCents])
+            SELECT n.[OrderId], n.[Ordinal], n.[ProductId], n.[Quantity], n.[PriceCents]
+            FROM (
+                SELECT @OrderId AS [OrderId], sx.[Place] AS [Ordinal], s.[ProductId], s.[Quantity], s.[PriceCents],
+                       sx.[Change] AS [change]
+                FROM @Lines AS s
+                JOIN @ChangesToLines AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            WHERE n.[change] = 1 AND NOT EXISTS (SELECT 1 FROM [shop].[OrderLines] AS c WHERE c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal]);
+            SET @ChangedRows = @@ROWCOUNT;
+            IF @ChangedRows <> (SELECT COUNT(*) FROM @ChangesToLines AS x WHERE x.[Change] = 1)
+                THROW 51022, N'shop.OrderLines is not as it was read', 1;
+        END;
+    END;
 
     DELETE FROM orleans.EtagWriting WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) WHERE Spid = @@SPID;
     COMMIT TRANSACTION;
@@ -268,14 +359,13 @@ BEGIN
     SET NOCOUNT ON;
     SET LOCK_TIMEOUT 100;
 
-    SELECT t.[Status],
-           CAST(CASE WHEN t.[OrderId] IS NULL THEN 0 ELSE 1 END AS bit) AS [RecordExists],
+    SELECT t.[Status], CAST(CASE WHEN t.[OrderId] IS NULL THEN 0 ELSE 1 END AS bit) AS [RecordExists],
            COALESCE(t.[Etag], (SELECT e.Etag FROM orleans.EtagOfV1(N'shop.order', k.[EtagKey]) AS e)) AS [RecordEtag],
            k.[BatchItem]
     FROM @Batch AS k
     LEFT JOIN [shop].[Order] AS t ON t.[OrderId] = k.[OrderId];
 
-    SELECT c.[ProductId], c.[Quantity], c.[PriceCents], k.[BatchItem]
+    SELECT c.[ProductId], c.[Quantity], c.[PriceCents], c.[Ordinal] AS [RecordOrdinal], k.[BatchItem]
     FROM @Batch AS k
     JOIN [shop].[OrderLines] AS c ON c.[OrderId] = k.[OrderId]
     ORDER BY k.[BatchItem], c.[Ordinal];
@@ -305,7 +395,9 @@ CREATE TYPE [shop].[OrderLinesWriteBatchV1] AS TABLE (
     [BatchOrdinal] int NOT NULL,
     [ProductId]    int NOT NULL,
     [Quantity]     int NOT NULL,
-    [PriceCents]   int NOT NULL
+    [PriceCents]   int NOT NULL,
+    [BatchChange]  smallint NOT NULL,
+    [BatchPlace]   int NOT NULL
 );
 GO
 
@@ -349,15 +441,49 @@ BEGIN
     JOIN [shop].[Order] AS t WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) ON t.[OrderId] = k.[OrderId]
     WHERE k.[Existed] = 1 AND t.[Etag] = k.[NewEtag];
 
-    DELETE c
-    FROM @Batch AS k
-    JOIN @Claimed AS a ON a.Item = k.[BatchItem]
-    JOIN [shop].[OrderLines] AS c ON c.[OrderId] = k.[OrderId];
-    INSERT INTO [shop].[OrderLines] ([OrderId], [Ordinal], [ProductId], [Quantity], [PriceCents])
-    SELECT k.[OrderId], n.[BatchOrdinal], n.[ProductId], n.[Quantity], n.[PriceCents]
-    FROM @Batch AS k
-    JOIN @Claimed AS a ON a.Item = k.[BatchItem]
-    JOIN @BatchLines AS n ON n.[BatchItem] = k.[BatchItem];
+    DECLARE @ChangedRows int;
+
+    IF EXISTS (SELECT 1 FROM @BatchLines AS x WHERE x.[BatchChange] = 3)
+    BEGIN
+        DELETE c
+        FROM (
+            SELECT k.[OrderId] AS [OrderId], s.[BatchPlace] AS [Ordinal], s.[BatchChange] AS [change]
+            FROM @BatchLines AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        JOIN [shop].[OrderLines] AS c ON c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal]
+        WHERE n.[change] = 3;
+    END;
+    IF EXISTS (SELECT 1 FROM @BatchLines AS x WHERE x.[BatchChange] = 2)
+    BEGIN
+        UPDATE c
+        SET [ProductId] = n.[ProductId],
+            [Quantity] = n.[Quantity],
+            [PriceCents] = n.[PriceCents]
+        FROM (
+            SELECT k.[OrderId] AS [OrderId], s.[BatchPlace] AS [Ordinal], s.[ProductId], s.[Quantity],
+                   s.[PriceCents], s.[BatchChange] AS [change]
+            FROM @BatchLines AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        JOIN [shop].[OrderLines] AS c ON c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal]
+        WHERE n.[change] = 2;
+        SET @ChangedRows = @@ROWCOUNT;
+        IF @ChangedRows <> (SELECT COUNT(*) FROM @BatchLines AS x JOIN @Claimed AS a ON a.Item = x.[BatchItem] WHERE x.[BatchChange] = 2)
+            THROW 51022, N'shop.OrderLines is not as it was read', 1;
+    END;
+    IF EXISTS (SELECT 1 FROM @BatchLines AS x WHERE x.[BatchChange] = 1)
+    BEGIN
+        INSERT INTO [shop].[OrderLines] ([OrderId], [Ordinal], [ProductId], [Quantity], [PriceCents])
+        SELECT n.[OrderId], n.[Ordinal], n.[ProductId], n.[Quantity], n.[PriceCents]
+        FROM (
+            SELECT k.[OrderId] AS [OrderId], s.[BatchPlace] AS [Ordinal], s.[ProductId], s.[Quantity],
+                   s.[PriceCents], s.[BatchChange] AS [change]
+            FROM @BatchLines AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        WHERE n.[change] = 1 AND NOT EXISTS (SELECT 1 FROM [shop].[OrderLines] AS c WHERE c.[OrderId] = n.[OrderId] AND c.[Ordinal] = n.[Ordinal]);
+        SET @ChangedRows = @@ROWCOUNT;
+        IF @ChangedRows <> (SELECT COUNT(*) FROM @BatchLines AS x JOIN @Claimed AS a ON a.Item = x.[BatchItem] WHERE x.[BatchChange] = 1)
+            THROW 51022, N'shop.OrderLines is not as it was read', 1;
+    END;
 
     DELETE FROM orleans.EtagWriting WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) WHERE Spid = @@SPID;
     COMMIT TRANSACTION;
@@ -381,6 +507,7 @@ GRANT EXECUTE ON [shop].[BatchWriteOrderV1] TO orleans_writer;
 IF SERVERPROPERTY('Babelfish') IS NULL
 BEGIN
     EXEC (N'GRANT EXECUTE ON TYPE::[shop].[OrderLinesV1] TO orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[shop].[OrderCheckedRowsV1] TO orleans_writer;');
     EXEC (N'GRANT EXECUTE ON TYPE::[shop].[OrderReadBatchV1] TO orleans_reader, orleans_writer;');
     EXEC (N'GRANT EXECUTE ON TYPE::[shop].[OrderWriteBatchV1] TO orleans_writer;');
     EXEC (N'GRANT EXECUTE ON TYPE::[shop].[OrderLinesWriteBatchV1] TO orleans_writer;');

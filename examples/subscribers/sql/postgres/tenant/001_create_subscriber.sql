@@ -110,11 +110,14 @@ AS $$
 BEGIN
     RETURN QUERY
     SELECT t.name, t.plan, t.lapses, t.billing_city,
-           coalesce(list1.phones_number, '{}')
+           coalesce(list1.a1, '{}')
     FROM ws.subscriber AS t
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.number ORDER BY c.ordinal) AS phones_number
-        FROM ws.subscriber_phones AS c WHERE c.subscriber_id = p_subscriber_id) AS list1
+        SELECT array_agg(c.a1) AS a1
+        FROM (
+            SELECT c.number
+            FROM ws.subscriber_phones AS c WHERE c.subscriber_id = p_subscriber_id
+            ORDER BY c.ordinal) AS c (a1)) AS list1
     WHERE t.subscriber_id = p_subscriber_id;
 END
 $$;
@@ -139,10 +142,22 @@ BEGIN
         lapses = p_lapses,
         billing_city = p_billing_city;
 
-    DELETE FROM ws.subscriber_phones AS c WHERE c.subscriber_id = p_subscriber_id;
-    INSERT INTO ws.subscriber_phones (subscriber_id, ordinal, number)
-    SELECT p_subscriber_id, n.ordinal, n.number
-    FROM unnest(p_phones_number) WITH ORDINALITY AS n (number, ordinal);
+    DELETE FROM ws.subscriber_phones AS c WHERE c.ctid = ANY (ARRAY(
+        SELECT l.ctid FROM (
+            SELECT c.subscriber_id, c.ordinal FROM ws.subscriber_phones AS c WHERE c.subscriber_id = p_subscriber_id
+            EXCEPT
+            SELECT n.subscriber_id, n.ordinal FROM (
+                SELECT p_subscriber_id AS subscriber_id, s.nth AS ordinal
+                FROM unnest(p_phones_number) WITH ORDINALITY AS s (number, nth) OFFSET 0) AS n) AS n
+        CROSS JOIN LATERAL (
+            SELECT l.ctid FROM ws.subscriber_phones AS l WHERE l.subscriber_id = n.subscriber_id AND l.ordinal = n.ordinal OFFSET 0) AS l));
+    INSERT INTO ws.subscriber_phones AS c (subscriber_id, ordinal, number)
+    SELECT n.subscriber_id, n.ordinal, n.number
+    FROM (
+        SELECT p_subscriber_id AS subscriber_id, s.nth AS ordinal, s.number
+        FROM unnest(p_phones_number) WITH ORDINALITY AS s (number, nth) OFFSET 0) AS n
+    ON CONFLICT ON CONSTRAINT subscriber_phones_pkey DO UPDATE
+    SET number = excluded.number;
 END
 $$;
 
@@ -160,46 +175,55 @@ CREATE FUNCTION ws.checked_read_subscriber_v1(
     p_subscriber_id integer,
     etag_key        text)
 RETURNS TABLE (
-    name          varchar(255),
-    plan          text,
-    lapses        timestamptz,
-    billing_city  text,
-    phones_number text[],
-    record_exists boolean,
-    record_etag   uuid)
+    name               varchar(255),
+    plan               text,
+    lapses             timestamptz,
+    billing_city       text,
+    phones_number      text[],
+    record_exists      boolean,
+    record_etag        uuid,
+    ordinals_of_phones integer[])
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
     RETURN QUERY
     SELECT t.name, t.plan, t.lapses, t.billing_city,
-           coalesce(list1.phones_number, '{}'),
-           t.subscriber_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.subscriber', etag_key))
+           coalesce(list1.a1, '{}'),
+           t.subscriber_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.subscriber', etag_key)),
+           coalesce(list1.a2, '{}')
     FROM (SELECT) AS k
     LEFT JOIN ws.subscriber AS t ON t.subscriber_id = p_subscriber_id
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.number ORDER BY c.ordinal) AS phones_number
-        FROM ws.subscriber_phones AS c WHERE c.subscriber_id = p_subscriber_id) AS list1;
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2
+        FROM (
+            SELECT c.number, c.ordinal
+            FROM ws.subscriber_phones AS c WHERE c.subscriber_id = p_subscriber_id
+            ORDER BY c.ordinal) AS c (a1, a2)) AS list1;
 END
 $$;
 
 CREATE FUNCTION ws.checked_write_subscriber_v1(
-    p_subscriber_id integer,
-    p_name          varchar(255),
-    p_plan          text,
-    p_lapses        timestamptz,
-    p_billing_city  text,
-    p_phones_number text[],
-    etag_key        text,
-    expected_etag   uuid,
-    new_etag        uuid,
-    existed         boolean)
+    p_subscriber_id    integer,
+    p_name             varchar(255),
+    p_plan             text,
+    p_lapses           timestamptz,
+    p_billing_city     text,
+    p_phones_number    text[],
+    etag_key           text,
+    expected_etag      uuid,
+    new_etag           uuid,
+    existed            boolean,
+    whole_lists        boolean,
+    changes_to_phones  smallint[],
+    ordinals_of_phones integer[])
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 DECLARE
     writing text;
+    changed_rows bigint;
 BEGIN
     writing := set_config('argentsea.writing', new_etag::text, true);
 
@@ -224,10 +248,64 @@ BEGIN
             SELECT FROM ws.subscriber AS t WHERE t.subscriber_id = p_subscriber_id AND t.etag = new_etag));
     END IF;
 
-    DELETE FROM ws.subscriber_phones AS c WHERE c.subscriber_id = p_subscriber_id;
-    INSERT INTO ws.subscriber_phones (subscriber_id, ordinal, number)
-    SELECT p_subscriber_id, n.ordinal, n.number
-    FROM unnest(p_phones_number) WITH ORDINALITY AS n (number, ordinal);
+    IF whole_lists THEN
+        DELETE FROM ws.subscriber_phones AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT c.subscriber_id, c.ordinal FROM ws.subscriber_phones AS c WHERE c.subscriber_id = p_subscriber_id
+                EXCEPT
+                SELECT n.subscriber_id, n.ordinal FROM (
+                    SELECT p_subscriber_id AS subscriber_id, s.nth AS ordinal
+                    FROM unnest(p_phones_number) WITH ORDINALITY AS s (number, nth) OFFSET 0) AS n) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.subscriber_phones AS l WHERE l.subscriber_id = n.subscriber_id AND l.ordinal = n.ordinal OFFSET 0) AS l));
+        INSERT INTO ws.subscriber_phones AS c (subscriber_id, ordinal, number)
+        SELECT n.subscriber_id, n.ordinal, n.number
+        FROM (
+            SELECT p_subscriber_id AS subscriber_id, s.nth AS ordinal, s.number
+            FROM unnest(p_phones_number) WITH ORDINALITY AS s (number, nth) OFFSET 0) AS n
+        ON CONFLICT ON CONSTRAINT subscriber_phones_pkey DO UPDATE
+        SET number = excluded.number;
+    ELSE
+        IF 3 = ANY (changes_to_phones) THEN
+            DELETE FROM ws.subscriber_phones AS c WHERE c.ctid = ANY (ARRAY(
+                SELECT l.ctid FROM (
+                    SELECT p_subscriber_id AS subscriber_id, s.place AS ordinal, s.change
+                    FROM unnest(ordinals_of_phones, changes_to_phones)
+                        WITH ORDINALITY AS s (place, change, nth) OFFSET 0) AS n
+                CROSS JOIN LATERAL (
+                    SELECT l.ctid FROM ws.subscriber_phones AS l WHERE l.subscriber_id = n.subscriber_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+                WHERE n.change = 3));
+        END IF;
+        IF 2 = ANY (changes_to_phones) THEN
+            UPDATE ws.subscriber_phones AS c
+            SET number = n.number
+            FROM (
+                SELECT p_subscriber_id AS subscriber_id, s.place AS ordinal, s.number, s.change
+                FROM unnest(p_phones_number, ordinals_of_phones, changes_to_phones)
+                    WITH ORDINALITY AS s (number, place, change, nth) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.subscriber_phones AS l WHERE l.subscriber_id = n.subscriber_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 2 AND c.ctid = l.ctid;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_phones, 2::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.subscriber_phones is not as it was read';
+            END IF;
+        END IF;
+        IF 1 = ANY (changes_to_phones) THEN
+            INSERT INTO ws.subscriber_phones AS c (subscriber_id, ordinal, number)
+            SELECT n.subscriber_id, n.ordinal, n.number
+            FROM (
+                SELECT p_subscriber_id AS subscriber_id, s.place AS ordinal, s.number, s.change
+                FROM unnest(p_phones_number, ordinals_of_phones, changes_to_phones)
+                    WITH ORDINALITY AS s (number, place, change, nth) OFFSET 0) AS n
+            WHERE n.change = 1
+            ON CONFLICT ON CONSTRAINT subscriber_phones_pkey DO NOTHING;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_phones, 1::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.subscriber_phones is not as it was read';
+            END IF;
+        END IF;
+    END IF;
 
     writing := set_config('argentsea.writing', '', true);
 END
@@ -267,14 +345,15 @@ CREATE FUNCTION ws.batch_read_subscriber_v1(
     p_subscriber_id integer[],
     etag_key        text[])
 RETURNS TABLE (
-    name          varchar(255),
-    plan          text,
-    lapses        timestamptz,
-    billing_city  text,
-    phones_number text[],
-    record_exists boolean,
-    record_etag   uuid,
-    batch_item    integer)
+    name               varchar(255),
+    plan               text,
+    lapses             timestamptz,
+    billing_city       text,
+    phones_number      text[],
+    record_exists      boolean,
+    record_etag        uuid,
+    ordinals_of_phones integer[],
+    batch_item         integer)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
@@ -286,33 +365,39 @@ BEGIN
     END IF;
     RETURN QUERY
     SELECT t.name, t.plan, t.lapses, t.billing_city,
-           coalesce(list1.phones_number, '{}'),
+           coalesce(list1.a1, '{}'),
            t.subscriber_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.subscriber', k.etag_key)),
+           coalesce(list1.a2, '{}'),
            k.batch_item::integer
     FROM unnest(p_subscriber_id, etag_key)
         WITH ORDINALITY AS k (p_subscriber_id, etag_key, batch_item)
     LEFT JOIN LATERAL (
         SELECT * FROM ws.subscriber AS t WHERE t.subscriber_id = k.p_subscriber_id LIMIT 1) AS t ON true
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.number ORDER BY c.ordinal) AS phones_number
-        FROM ws.subscriber_phones AS c WHERE c.subscriber_id = k.p_subscriber_id) AS list1;
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2
+        FROM (
+            SELECT c.number, c.ordinal
+            FROM ws.subscriber_phones AS c WHERE c.subscriber_id = k.p_subscriber_id
+            ORDER BY c.ordinal) AS c (a1, a2)) AS list1;
 END
 $$;
 
 CREATE FUNCTION ws.batch_write_subscriber_v1(
-    batch_shares          boolean,
-    p_subscriber_id       integer[],
-    p_name                varchar(255)[],
-    p_plan                text[],
-    p_lapses              timestamptz[],
-    p_billing_city        text[],
-    etag_key              text[],
-    expected_etag         uuid[],
-    new_etag              uuid[],
-    existed               boolean[],
-    batch_phones_items    integer[],
-    batch_phones_ordinals integer[],
-    p_phones_number       text[])
+    batch_shares       boolean,
+    p_subscriber_id    integer[],
+    p_name             varchar(255)[],
+    p_plan             text[],
+    p_lapses           timestamptz[],
+    p_billing_city     text[],
+    etag_key           text[],
+    expected_etag      uuid[],
+    new_etag           uuid[],
+    existed            boolean[],
+    items_of_phones    integer[],
+    numbers_of_phones  integer[],
+    p_phones_number    text[],
+    changes_to_phones  smallint[],
+    ordinals_of_phones integer[])
 RETURNS SETOF integer
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET lock_timeout = '100ms'
@@ -322,6 +407,7 @@ DECLARE
     claimed integer[];
     created integer[];
     writing text;
+    changed_rows bigint;
 BEGIN
     IF NOT batch_shares THEN
         PERFORM orleans.require_no_user_code_v2('ws.subscriber');
@@ -365,14 +451,52 @@ BEGIN
         claimed := claimed || created;
     END IF;
 
-    DELETE FROM ws.subscriber_phones AS c WHERE c.ctid = ANY (ARRAY(
-        SELECT l.ctid FROM unnest(claimed) AS k (batch_item)
-        CROSS JOIN LATERAL (SELECT l.ctid FROM ws.subscriber_phones AS l WHERE l.subscriber_id = p_subscriber_id[k.batch_item] OFFSET 0) AS l));
-    INSERT INTO ws.subscriber_phones (subscriber_id, ordinal, number)
-    SELECT p_subscriber_id[n.batch_phones_items], n.batch_phones_ordinals, n.p_phones_number
-    FROM unnest(batch_phones_items, batch_phones_ordinals, p_phones_number)
-        AS n (batch_phones_items, batch_phones_ordinals, p_phones_number)
-    WHERE n.batch_phones_items = ANY (claimed);
+    IF 3 = ANY (changes_to_phones) THEN
+        DELETE FROM ws.subscriber_phones AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT p_subscriber_id[s.item] AS subscriber_id, s.place AS ordinal, s.change
+                FROM unnest(ordinals_of_phones, changes_to_phones, items_of_phones, numbers_of_phones)
+                    AS s (place, change, item, nth)
+                WHERE s.item = ANY (claimed) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.subscriber_phones AS l WHERE l.subscriber_id = n.subscriber_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 3));
+    END IF;
+    IF 2 = ANY (changes_to_phones) THEN
+        UPDATE ws.subscriber_phones AS c
+        SET number = n.number
+        FROM (
+            SELECT p_subscriber_id[s.item] AS subscriber_id, s.place AS ordinal, s.number, s.change
+            FROM unnest(p_phones_number, ordinals_of_phones, changes_to_phones, items_of_phones, numbers_of_phones)
+                AS s (number, place, change, item, nth)
+            WHERE s.item = ANY (claimed) OFFSET 0) AS n
+        CROSS JOIN LATERAL (
+            SELECT l.ctid FROM ws.subscriber_phones AS l WHERE l.subscriber_id = n.subscriber_id AND l.ordinal = n.ordinal OFFSET 0) AS l
+        WHERE n.change = 2 AND c.ctid = l.ctid;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_phones, 2::smallint)) AS s (at)
+            WHERE items_of_phones[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.subscriber_phones is not as it was read';
+        END IF;
+    END IF;
+    IF 1 = ANY (changes_to_phones) THEN
+        INSERT INTO ws.subscriber_phones AS c (subscriber_id, ordinal, number)
+        SELECT n.subscriber_id, n.ordinal, n.number
+        FROM (
+            SELECT p_subscriber_id[s.item] AS subscriber_id, s.place AS ordinal, s.number, s.change
+            FROM unnest(p_phones_number, ordinals_of_phones, changes_to_phones, items_of_phones, numbers_of_phones)
+                AS s (number, place, change, item, nth)
+            WHERE s.item = ANY (claimed) OFFSET 0) AS n
+        WHERE n.change = 1
+        ON CONFLICT ON CONSTRAINT subscriber_phones_pkey DO NOTHING;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_phones, 1::smallint)) AS s (at)
+            WHERE items_of_phones[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.subscriber_phones is not as it was read';
+        END IF;
+    END IF;
 
     writing := set_config('argentsea.writing', '', true);
     RETURN QUERY SELECT unnest(claimed);
@@ -393,19 +517,21 @@ GRANT EXECUTE ON FUNCTION ws.clear_subscriber_v1(integer) TO orleans_writer;
 REVOKE ALL ON FUNCTION ws.checked_read_subscriber_v1(integer, text) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_read_subscriber_v1(integer, text) TO orleans_reader, orleans_writer;
 REVOKE ALL ON FUNCTION ws.checked_write_subscriber_v1(
-    integer, varchar(255), text, timestamptz, text, text[], text, uuid, uuid, boolean) FROM PUBLIC;
+    integer, varchar(255), text, timestamptz, text, text[], text, uuid, uuid, boolean, boolean,
+    smallint[], integer[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_write_subscriber_v1(
-    integer, varchar(255), text, timestamptz, text, text[], text, uuid, uuid, boolean) TO orleans_writer;
+    integer, varchar(255), text, timestamptz, text, text[], text, uuid, uuid, boolean, boolean,
+    smallint[], integer[]) TO orleans_writer;
 REVOKE ALL ON FUNCTION ws.checked_clear_subscriber_v1(integer, text, uuid, uuid, boolean) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_clear_subscriber_v1(integer, text, uuid, uuid, boolean) TO orleans_writer;
 REVOKE ALL ON FUNCTION ws.batch_read_subscriber_v1(boolean, integer[], text[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.batch_read_subscriber_v1(boolean, integer[], text[]) TO orleans_reader, orleans_writer;
 REVOKE ALL ON FUNCTION ws.batch_write_subscriber_v1(
     boolean, integer[], varchar(255)[], text[], timestamptz[], text[], text[], uuid[], uuid[],
-    boolean[], integer[], integer[], text[]) FROM PUBLIC;
+    boolean[], integer[], integer[], text[], smallint[], integer[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.batch_write_subscriber_v1(
     boolean, integer[], varchar(255)[], text[], timestamptz[], text[], text[], uuid[], uuid[],
-    boolean[], integer[], integer[], text[]) TO orleans_writer;
+    boolean[], integer[], integer[], text[], smallint[], integer[]) TO orleans_writer;
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.
 -- argentsea-model 2

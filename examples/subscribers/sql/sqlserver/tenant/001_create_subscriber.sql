@@ -125,10 +125,26 @@ BEGIN
         INSERT INTO [ws].[Subscriber] ([SubscriberId], [Name], [Plan], [Lapses], [BillingCity])
         VALUES (@SubscriberId, @Name, @Plan, @Lapses, @BillingCity);
 
-    DELETE FROM [ws].[SubscriberPhones] WHERE [SubscriberId] = @SubscriberId;
+    DELETE c
+    FROM (
+        SELECT c.[SubscriberId], c.[Ordinal] FROM [ws].[SubscriberPhones] AS c WHERE c.[SubscriberId] = @SubscriberId
+        EXCEPT
+        SELECT n.[SubscriberId], n.[Ordinal] FROM (
+            SELECT @SubscriberId AS [SubscriberId], s.[Ordinal]
+            FROM @Phones AS s) AS n) AS n
+    JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal];
+    UPDATE c
+    SET [Number] = n.[Number]
+    FROM (
+        SELECT @SubscriberId AS [SubscriberId], s.[Ordinal], s.[Number]
+        FROM @Phones AS s) AS n
+    JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal];
     INSERT INTO [ws].[SubscriberPhones] ([SubscriberId], [Ordinal], [Number])
-    SELECT @SubscriberId, n.[Ordinal], n.[Number]
-    FROM @Phones AS n;
+    SELECT n.[SubscriberId], n.[Ordinal], n.[Number]
+    FROM (
+        SELECT @SubscriberId AS [SubscriberId], s.[Ordinal], s.[Number]
+        FROM @Phones AS s) AS n
+    WHERE NOT EXISTS (SELECT 1 FROM [ws].[SubscriberPhones] AS c WHERE c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal]);
 
     COMMIT TRANSACTION;
 END;
@@ -141,6 +157,13 @@ BEGIN
     SET NOCOUNT ON;
     DELETE FROM [ws].[Subscriber] WHERE [SubscriberId] = @SubscriberId;
 END;
+GO
+
+CREATE TYPE [ws].[SubscriberCheckedRowsV1] AS TABLE (
+    [Ordinal] int NOT NULL PRIMARY KEY,
+    [Change]  smallint NOT NULL,
+    [Place]   int NOT NULL
+);
 GO
 
 CREATE PROCEDURE [ws].[CheckedReadSubscriberV1]
@@ -156,7 +179,7 @@ BEGIN
     FROM (SELECT 1 AS One) AS k
     LEFT JOIN [ws].[Subscriber] AS t ON t.[SubscriberId] = @SubscriberId;
 
-    SELECT c.[Number]
+    SELECT c.[Number], c.[Ordinal] AS [RecordOrdinal]
     FROM (SELECT 1 AS One) AS k
     JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = @SubscriberId
     ORDER BY c.[Ordinal];
@@ -170,16 +193,18 @@ END;
 GO
 
 CREATE PROCEDURE [ws].[CheckedWriteSubscriberV1]
-    @SubscriberId int,
-    @Name         nvarchar(255),
-    @Plan         nvarchar(100),
-    @Lapses       datetimeoffset,
-    @BillingCity  nvarchar(max),
-    @Phones       [ws].[SubscriberPhonesV1] READONLY,
-    @EtagKey      nvarchar(1500),
-    @ExpectedEtag uniqueidentifier,
-    @NewEtag      uniqueidentifier,
-    @Existed      bit
+    @SubscriberId    int,
+    @Name            nvarchar(255),
+    @Plan            nvarchar(100),
+    @Lapses          datetimeoffset,
+    @BillingCity     nvarchar(max),
+    @Phones          [ws].[SubscriberPhonesV1] READONLY,
+    @EtagKey         nvarchar(1500),
+    @ExpectedEtag    uniqueidentifier,
+    @NewEtag         uniqueidentifier,
+    @Existed         bit,
+    @WholeLists      bit,
+    @ChangesToPhones [ws].[SubscriberCheckedRowsV1] READONLY
 AS
 BEGIN
     SET NOCOUNT ON;
@@ -220,10 +245,71 @@ BEGIN
         THROW 51000, N'the record has changed since it was read', 1;
     END;
 
-    DELETE FROM [ws].[SubscriberPhones] WHERE [SubscriberId] = @SubscriberId;
-    INSERT INTO [ws].[SubscriberPhones] ([SubscriberId], [Ordinal], [Number])
-    SELECT @SubscriberId, n.[Ordinal], n.[Number]
-    FROM @Phones AS n;
+    IF @WholeLists = 1
+    BEGIN
+        DELETE c
+        FROM (
+            SELECT c.[SubscriberId], c.[Ordinal] FROM [ws].[SubscriberPhones] AS c WHERE c.[SubscriberId] = @SubscriberId
+            EXCEPT
+            SELECT n.[SubscriberId], n.[Ordinal] FROM (
+                SELECT @SubscriberId AS [SubscriberId], s.[Ordinal]
+                FROM @Phones AS s) AS n) AS n
+        JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal];
+        UPDATE c
+        SET [Number] = n.[Number]
+        FROM (
+            SELECT @SubscriberId AS [SubscriberId], s.[Ordinal], s.[Number]
+            FROM @Phones AS s) AS n
+        JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal];
+        INSERT INTO [ws].[SubscriberPhones] ([SubscriberId], [Ordinal], [Number])
+        SELECT n.[SubscriberId], n.[Ordinal], n.[Number]
+        FROM (
+            SELECT @SubscriberId AS [SubscriberId], s.[Ordinal], s.[Number]
+            FROM @Phones AS s) AS n
+        WHERE NOT EXISTS (SELECT 1 FROM [ws].[SubscriberPhones] AS c WHERE c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal]);
+    END
+    ELSE
+    BEGIN
+        IF EXISTS (SELECT 1 FROM @ChangesToPhones AS x WHERE x.[Change] = 3)
+        BEGIN
+            DELETE c
+            FROM (
+                SELECT @SubscriberId AS [SubscriberId], sx.[Place] AS [Ordinal], sx.[Change] AS [change]
+                FROM @Phones AS s
+                JOIN @ChangesToPhones AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal]
+            WHERE n.[change] = 3;
+        END;
+        IF EXISTS (SELECT 1 FROM @ChangesToPhones AS x WHERE x.[Change] = 2)
+        BEGIN
+            UPDATE c
+            SET [Number] = n.[Number]
+            FROM (
+                SELECT @SubscriberId AS [SubscriberId], sx.[Place] AS [Ordinal], s.[Number],
+                       sx.[Change] AS [change]
+                FROM @Phones AS s
+                JOIN @ChangesToPhones AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal]
+            WHERE n.[change] = 2;
+            SET @ChangedRows = @@ROWCOUNT;
+            IF @ChangedRows <> (SELECT COUNT(*) FROM @ChangesToPhones AS x WHERE x.[Change] = 2)
+                THROW 51022, N'ws.SubscriberPhones is not as it was read', 1;
+        END;
+        IF EXISTS (SELECT 1 FROM @ChangesToPhones AS x WHERE x.[Change] = 1)
+        BEGIN
+            INSERT INTO [ws].[SubscriberPhones] ([SubscriberId], [Ordinal], [Number])
+            SELECT n.[SubscriberId], n.[Ordinal], n.[Number]
+            FROM (
+                SELECT @SubscriberId AS [SubscriberId], sx.[Place] AS [Ordinal], s.[Number],
+                       sx.[Change] AS [change]
+                FROM @Phones AS s
+                JOIN @ChangesToPhones AS sx ON sx.[Ordinal] = s.[Ordinal]) AS n
+            WHERE n.[change] = 1 AND NOT EXISTS (SELECT 1 FROM [ws].[SubscriberPhones] AS c WHERE c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal]);
+            SET @ChangedRows = @@ROWCOUNT;
+            IF @ChangedRows <> (SELECT COUNT(*) FROM @ChangesToPhones AS x WHERE x.[Change] = 1)
+                THROW 51022, N'ws.SubscriberPhones is not as it was read', 1;
+        END;
+    END;
 
     DELETE FROM orleans.EtagWriting WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) WHERE Spid = @@SPID;
     COMMIT TRANSACTION;
@@ -288,7 +374,7 @@ BEGIN
     FROM @Batch AS k
     LEFT JOIN [ws].[Subscriber] AS t ON t.[SubscriberId] = k.[SubscriberId];
 
-    SELECT c.[Number], k.[BatchItem]
+    SELECT c.[Number], c.[Ordinal] AS [RecordOrdinal], k.[BatchItem]
     FROM @Batch AS k
     JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = k.[SubscriberId]
     ORDER BY k.[BatchItem], c.[Ordinal];
@@ -319,7 +405,9 @@ GO
 CREATE TYPE [ws].[SubscriberPhonesWriteBatchV1] AS TABLE (
     [BatchItem]    int NOT NULL,
     [BatchOrdinal] int NOT NULL,
-    [Number]       nvarchar(max) NOT NULL
+    [Number]       nvarchar(max) NOT NULL,
+    [BatchChange]  smallint NOT NULL,
+    [BatchPlace]   int NOT NULL
 );
 GO
 
@@ -366,15 +454,48 @@ BEGIN
     JOIN [ws].[Subscriber] AS t WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) ON t.[SubscriberId] = k.[SubscriberId]
     WHERE k.[Existed] = 1 AND t.[Etag] = k.[NewEtag];
 
-    DELETE c
-    FROM @Batch AS k
-    JOIN @Claimed AS a ON a.Item = k.[BatchItem]
-    JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = k.[SubscriberId];
-    INSERT INTO [ws].[SubscriberPhones] ([SubscriberId], [Ordinal], [Number])
-    SELECT k.[SubscriberId], n.[BatchOrdinal], n.[Number]
-    FROM @Batch AS k
-    JOIN @Claimed AS a ON a.Item = k.[BatchItem]
-    JOIN @BatchPhones AS n ON n.[BatchItem] = k.[BatchItem];
+    DECLARE @ChangedRows int;
+
+    IF EXISTS (SELECT 1 FROM @BatchPhones AS x WHERE x.[BatchChange] = 3)
+    BEGIN
+        DELETE c
+        FROM (
+            SELECT k.[SubscriberId] AS [SubscriberId], s.[BatchPlace] AS [Ordinal],
+                   s.[BatchChange] AS [change]
+            FROM @BatchPhones AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal]
+        WHERE n.[change] = 3;
+    END;
+    IF EXISTS (SELECT 1 FROM @BatchPhones AS x WHERE x.[BatchChange] = 2)
+    BEGIN
+        UPDATE c
+        SET [Number] = n.[Number]
+        FROM (
+            SELECT k.[SubscriberId] AS [SubscriberId], s.[BatchPlace] AS [Ordinal], s.[Number],
+                   s.[BatchChange] AS [change]
+            FROM @BatchPhones AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal]
+        WHERE n.[change] = 2;
+        SET @ChangedRows = @@ROWCOUNT;
+        IF @ChangedRows <> (SELECT COUNT(*) FROM @BatchPhones AS x JOIN @Claimed AS a ON a.Item = x.[BatchItem] WHERE x.[BatchChange] = 2)
+            THROW 51022, N'ws.SubscriberPhones is not as it was read', 1;
+    END;
+    IF EXISTS (SELECT 1 FROM @BatchPhones AS x WHERE x.[BatchChange] = 1)
+    BEGIN
+        INSERT INTO [ws].[SubscriberPhones] ([SubscriberId], [Ordinal], [Number])
+        SELECT n.[SubscriberId], n.[Ordinal], n.[Number]
+        FROM (
+            SELECT k.[SubscriberId] AS [SubscriberId], s.[BatchPlace] AS [Ordinal], s.[Number],
+                   s.[BatchChange] AS [change]
+            FROM @BatchPhones AS s
+            JOIN @Batch AS k ON k.[BatchItem] = s.[BatchItem] JOIN @Claimed AS a ON a.Item = s.[BatchItem]) AS n
+        WHERE n.[change] = 1 AND NOT EXISTS (SELECT 1 FROM [ws].[SubscriberPhones] AS c WHERE c.[SubscriberId] = n.[SubscriberId] AND c.[Ordinal] = n.[Ordinal]);
+        SET @ChangedRows = @@ROWCOUNT;
+        IF @ChangedRows <> (SELECT COUNT(*) FROM @BatchPhones AS x JOIN @Claimed AS a ON a.Item = x.[BatchItem] WHERE x.[BatchChange] = 1)
+            THROW 51022, N'ws.SubscriberPhones is not as it was read', 1;
+    END;
 
     DELETE FROM orleans.EtagWriting WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) WHERE Spid = @@SPID;
     COMMIT TRANSACTION;
@@ -398,6 +519,7 @@ GRANT EXECUTE ON [ws].[BatchWriteSubscriberV1] TO orleans_writer;
 IF SERVERPROPERTY('Babelfish') IS NULL
 BEGIN
     EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SubscriberPhonesV1] TO orleans_writer;');
+    EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SubscriberCheckedRowsV1] TO orleans_writer;');
     EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SubscriberReadBatchV1] TO orleans_reader, orleans_writer;');
     EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SubscriberWriteBatchV1] TO orleans_writer;');
     EXEC (N'GRANT EXECUTE ON TYPE::[ws].[SubscriberPhonesWriteBatchV1] TO orleans_writer;');

@@ -82,21 +82,22 @@ CREATE FUNCTION ws.checked_read_purchase_v1(
     p_part     smallint,
     etag_key   text)
 RETURNS TABLE (
-    title          varchar(80),
-    plan           text,
-    priority       smallint,
-    placed         timestamptz,
-    due            date,
-    total          numeric(12, 2),
-    token          uuid,
-    labels         jsonb,
-    buyer_shard_id smallint,
-    buyer_id       bigint,
-    ship_city      text,
-    lines_item     text[],
-    lines_weight   double precision[],
-    record_exists  boolean,
-    record_etag    uuid)
+    title             varchar(80),
+    plan              text,
+    priority          smallint,
+    placed            timestamptz,
+    due               date,
+    total             numeric(12, 2),
+    token             uuid,
+    labels            jsonb,
+    buyer_shard_id    smallint,
+    buyer_id          bigint,
+    ship_city         text,
+    lines_item        text[],
+    lines_weight      double precision[],
+    record_exists     boolean,
+    record_etag       uuid,
+    ordinals_of_lines integer[])
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
@@ -104,43 +105,50 @@ BEGIN
     RETURN QUERY
     SELECT t.title, t.plan, t.priority, t.placed, t.due, t.total, t.token, t.labels,
            t.buyer_shard_id, t.buyer_id, t.ship_city,
-           coalesce(list1.lines_item, '{}'), coalesce(list1.lines_weight, '{}'),
-           t.order_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('purchase', etag_key))
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}'),
+           t.order_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('purchase', etag_key)),
+           coalesce(list1.a3, '{}')
     FROM (SELECT) AS k
     LEFT JOIN ws.purchase AS t ON t.order_id = p_order_id AND t.part = p_part
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.item ORDER BY c.ordinal) AS lines_item,
-               array_agg(c.weight ORDER BY c.ordinal) AS lines_weight
-        FROM ws.purchase_lines AS c WHERE c.order_id = p_order_id AND c.part = p_part) AS list1;
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2, array_agg(c.a3) AS a3
+        FROM (
+            SELECT c.item, c.weight, c.ordinal
+            FROM ws.purchase_lines AS c WHERE c.order_id = p_order_id AND c.part = p_part
+            ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1;
 END
 $$;
 
 CREATE FUNCTION ws.checked_write_purchase_v1(
-    p_order_id       integer,
-    p_part           smallint,
-    p_title          varchar(80),
-    p_plan           text,
-    p_priority       smallint,
-    p_placed         timestamptz,
-    p_due            date,
-    p_total          numeric(12, 2),
-    p_token          uuid,
-    p_labels         jsonb,
-    p_buyer_shard_id smallint,
-    p_buyer_id       bigint,
-    p_ship_city      text,
-    p_lines_item     text[],
-    p_lines_weight   double precision[],
-    etag_key         text,
-    expected_etag    uuid,
-    new_etag         uuid,
-    existed          boolean)
+    p_order_id        integer,
+    p_part            smallint,
+    p_title           varchar(80),
+    p_plan            text,
+    p_priority        smallint,
+    p_placed          timestamptz,
+    p_due             date,
+    p_total           numeric(12, 2),
+    p_token           uuid,
+    p_labels          jsonb,
+    p_buyer_shard_id  smallint,
+    p_buyer_id        bigint,
+    p_ship_city       text,
+    p_lines_item      text[],
+    p_lines_weight    double precision[],
+    etag_key          text,
+    expected_etag     uuid,
+    new_etag          uuid,
+    existed           boolean,
+    whole_lists       boolean,
+    changes_to_lines  smallint[],
+    ordinals_of_lines integer[])
 RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 DECLARE
     writing text;
+    changed_rows bigint;
 BEGIN
     writing := set_config('argentsea.writing', new_etag::text, true);
 
@@ -176,10 +184,66 @@ BEGIN
             SELECT FROM ws.purchase AS t WHERE t.order_id = p_order_id AND t.part = p_part AND t.etag = new_etag));
     END IF;
 
-    DELETE FROM ws.purchase_lines AS c WHERE c.order_id = p_order_id AND c.part = p_part;
-    INSERT INTO ws.purchase_lines (order_id, part, ordinal, item, weight)
-    SELECT p_order_id, p_part, n.ordinal, n.item, n.weight
-    FROM unnest(p_lines_item, p_lines_weight) WITH ORDINALITY AS n (item, weight, ordinal);
+    IF whole_lists THEN
+        DELETE FROM ws.purchase_lines AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT c.order_id, c.part, c.ordinal FROM ws.purchase_lines AS c WHERE c.order_id = p_order_id AND c.part = p_part
+                EXCEPT
+                SELECT n.order_id, n.part, n.ordinal FROM (
+                    SELECT p_order_id AS order_id, p_part AS part, s.nth AS ordinal
+                    FROM unnest(p_lines_item) WITH ORDINALITY AS s (item, nth) OFFSET 0) AS n) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.purchase_lines AS l WHERE l.order_id = n.order_id AND l.part = n.part AND l.ordinal = n.ordinal OFFSET 0) AS l));
+        INSERT INTO ws.purchase_lines AS c (order_id, part, ordinal, item, weight)
+        SELECT n.order_id, n.part, n.ordinal, n.item, n.weight
+        FROM (
+            SELECT p_order_id AS order_id, p_part AS part, s.nth AS ordinal, s.item, s.weight
+            FROM unnest(p_lines_item, p_lines_weight) WITH ORDINALITY AS s (item, weight, nth) OFFSET 0) AS n
+        ON CONFLICT ON CONSTRAINT purchase_lines_pkey DO UPDATE
+        SET item = excluded.item,
+            weight = excluded.weight;
+    ELSE
+        IF 3 = ANY (changes_to_lines) THEN
+            DELETE FROM ws.purchase_lines AS c WHERE c.ctid = ANY (ARRAY(
+                SELECT l.ctid FROM (
+                    SELECT p_order_id AS order_id, p_part AS part, s.place AS ordinal, s.change
+                    FROM unnest(ordinals_of_lines, changes_to_lines)
+                        WITH ORDINALITY AS s (place, change, nth) OFFSET 0) AS n
+                CROSS JOIN LATERAL (
+                    SELECT l.ctid FROM ws.purchase_lines AS l WHERE l.order_id = n.order_id AND l.part = n.part AND l.ordinal = n.ordinal OFFSET 0) AS l
+                WHERE n.change = 3));
+        END IF;
+        IF 2 = ANY (changes_to_lines) THEN
+            UPDATE ws.purchase_lines AS c
+            SET item = n.item,
+                weight = n.weight
+            FROM (
+                SELECT p_order_id AS order_id, p_part AS part, s.place AS ordinal, s.item, s.weight, s.change
+                FROM unnest(p_lines_item, p_lines_weight, ordinals_of_lines, changes_to_lines)
+                    WITH ORDINALITY AS s (item, weight, place, change, nth) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.purchase_lines AS l WHERE l.order_id = n.order_id AND l.part = n.part AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 2 AND c.ctid = l.ctid;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_lines, 2::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.purchase_lines is not as it was read';
+            END IF;
+        END IF;
+        IF 1 = ANY (changes_to_lines) THEN
+            INSERT INTO ws.purchase_lines AS c (order_id, part, ordinal, item, weight)
+            SELECT n.order_id, n.part, n.ordinal, n.item, n.weight
+            FROM (
+                SELECT p_order_id AS order_id, p_part AS part, s.place AS ordinal, s.item, s.weight, s.change
+                FROM unnest(p_lines_item, p_lines_weight, ordinals_of_lines, changes_to_lines)
+                    WITH ORDINALITY AS s (item, weight, place, change, nth) OFFSET 0) AS n
+            WHERE n.change = 1
+            ON CONFLICT ON CONSTRAINT purchase_lines_pkey DO NOTHING;
+            GET DIAGNOSTICS changed_rows = ROW_COUNT;
+            IF changed_rows <> cardinality(array_positions(changes_to_lines, 1::smallint)) THEN
+                RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.purchase_lines is not as it was read';
+            END IF;
+        END IF;
+    END IF;
 
     writing := set_config('argentsea.writing', '', true);
 END
@@ -221,22 +285,23 @@ CREATE FUNCTION ws.batch_read_purchase_v1(
     p_part       smallint[],
     etag_key     text[])
 RETURNS TABLE (
-    title          varchar(80),
-    plan           text,
-    priority       smallint,
-    placed         timestamptz,
-    due            date,
-    total          numeric(12, 2),
-    token          uuid,
-    labels         jsonb,
-    buyer_shard_id smallint,
-    buyer_id       bigint,
-    ship_city      text,
-    lines_item     text[],
-    lines_weight   double precision[],
-    record_exists  boolean,
-    record_etag    uuid,
-    batch_item     integer)
+    title             varchar(80),
+    plan              text,
+    priority          smallint,
+    placed            timestamptz,
+    due               date,
+    total             numeric(12, 2),
+    token             uuid,
+    labels            jsonb,
+    buyer_shard_id    smallint,
+    buyer_id          bigint,
+    ship_city         text,
+    lines_item        text[],
+    lines_weight      double precision[],
+    record_exists     boolean,
+    record_etag       uuid,
+    ordinals_of_lines integer[],
+    batch_item        integer)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
@@ -249,43 +314,48 @@ BEGIN
     RETURN QUERY
     SELECT t.title, t.plan, t.priority, t.placed, t.due, t.total, t.token, t.labels,
            t.buyer_shard_id, t.buyer_id, t.ship_city,
-           coalesce(list1.lines_item, '{}'), coalesce(list1.lines_weight, '{}'),
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}'),
            t.order_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('purchase', k.etag_key)),
+           coalesce(list1.a3, '{}'),
            k.batch_item::integer
     FROM unnest(p_order_id, p_part, etag_key)
         WITH ORDINALITY AS k (p_order_id, p_part, etag_key, batch_item)
     LEFT JOIN LATERAL (
         SELECT * FROM ws.purchase AS t WHERE t.order_id = k.p_order_id AND t.part = k.p_part LIMIT 1) AS t ON true
     CROSS JOIN LATERAL (
-        SELECT array_agg(c.item ORDER BY c.ordinal) AS lines_item,
-               array_agg(c.weight ORDER BY c.ordinal) AS lines_weight
-        FROM ws.purchase_lines AS c WHERE c.order_id = k.p_order_id AND c.part = k.p_part) AS list1;
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2, array_agg(c.a3) AS a3
+        FROM (
+            SELECT c.item, c.weight, c.ordinal
+            FROM ws.purchase_lines AS c WHERE c.order_id = k.p_order_id AND c.part = k.p_part
+            ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1;
 END
 $$;
 
 CREATE FUNCTION ws.batch_write_purchase_v1(
-    batch_shares         boolean,
-    p_order_id           integer[],
-    p_part               smallint[],
-    p_title              varchar(80)[],
-    p_plan               text[],
-    p_priority           smallint[],
-    p_placed             timestamptz[],
-    p_due                date[],
-    p_total              numeric(12, 2)[],
-    p_token              uuid[],
-    p_labels             jsonb[],
-    p_buyer_shard_id     smallint[],
-    p_buyer_id           bigint[],
-    p_ship_city          text[],
-    etag_key             text[],
-    expected_etag        uuid[],
-    new_etag             uuid[],
-    existed              boolean[],
-    batch_lines_items    integer[],
-    batch_lines_ordinals integer[],
-    p_lines_item         text[],
-    p_lines_weight       double precision[])
+    batch_shares      boolean,
+    p_order_id        integer[],
+    p_part            smallint[],
+    p_title           varchar(80)[],
+    p_plan            text[],
+    p_priority        smallint[],
+    p_placed          timestamptz[],
+    p_due             date[],
+    p_total           numeric(12, 2)[],
+    p_token           uuid[],
+    p_labels          jsonb[],
+    p_buyer_shard_id  smallint[],
+    p_buyer_id        bigint[],
+    p_ship_city       text[],
+    etag_key          text[],
+    expected_etag     uuid[],
+    new_etag          uuid[],
+    existed           boolean[],
+    items_of_lines    integer[],
+    numbers_of_lines  integer[],
+    p_lines_item      text[],
+    p_lines_weight    double precision[],
+    changes_to_lines  smallint[],
+    ordinals_of_lines integer[])
 RETURNS SETOF integer
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET lock_timeout = '100ms'
@@ -295,6 +365,7 @@ DECLARE
     claimed integer[];
     created integer[];
     writing text;
+    changed_rows bigint;
 BEGIN
     IF NOT batch_shares THEN
         PERFORM orleans.require_no_user_code_v2('ws.purchase');
@@ -353,15 +424,59 @@ BEGIN
         claimed := claimed || created;
     END IF;
 
-    DELETE FROM ws.purchase_lines AS c WHERE c.ctid = ANY (ARRAY(
-        SELECT l.ctid FROM unnest(claimed) AS k (batch_item)
-        CROSS JOIN LATERAL (SELECT l.ctid FROM ws.purchase_lines AS l WHERE l.order_id = p_order_id[k.batch_item] AND l.part = p_part[k.batch_item] OFFSET 0) AS l));
-    INSERT INTO ws.purchase_lines (order_id, part, ordinal, item, weight)
-    SELECT p_order_id[n.batch_lines_items], p_part[n.batch_lines_items], n.batch_lines_ordinals,
-           n.p_lines_item, n.p_lines_weight
-    FROM unnest(batch_lines_items, batch_lines_ordinals, p_lines_item, p_lines_weight)
-        AS n (batch_lines_items, batch_lines_ordinals, p_lines_item, p_lines_weight)
-    WHERE n.batch_lines_items = ANY (claimed);
+    IF 3 = ANY (changes_to_lines) THEN
+        DELETE FROM ws.purchase_lines AS c WHERE c.ctid = ANY (ARRAY(
+            SELECT l.ctid FROM (
+                SELECT p_order_id[s.item_] AS order_id, p_part[s.item_] AS part, s.place AS ordinal, s.change
+                FROM unnest(ordinals_of_lines, changes_to_lines, items_of_lines, numbers_of_lines)
+                    AS s (place, change, item_, nth)
+                WHERE s.item_ = ANY (claimed) OFFSET 0) AS n
+            CROSS JOIN LATERAL (
+                SELECT l.ctid FROM ws.purchase_lines AS l WHERE l.order_id = n.order_id AND l.part = n.part AND l.ordinal = n.ordinal OFFSET 0) AS l
+            WHERE n.change = 3));
+    END IF;
+    IF 2 = ANY (changes_to_lines) THEN
+        UPDATE ws.purchase_lines AS c
+        SET item = n.item,
+            weight = n.weight
+        FROM (
+            SELECT p_order_id[s.item_] AS order_id, p_part[s.item_] AS part, s.place AS ordinal, s.item,
+                   s.weight, s.change
+            FROM unnest(
+                p_lines_item, p_lines_weight, ordinals_of_lines, changes_to_lines, items_of_lines,
+                numbers_of_lines)
+                AS s (item, weight, place, change, item_, nth)
+            WHERE s.item_ = ANY (claimed) OFFSET 0) AS n
+        CROSS JOIN LATERAL (
+            SELECT l.ctid FROM ws.purchase_lines AS l WHERE l.order_id = n.order_id AND l.part = n.part AND l.ordinal = n.ordinal OFFSET 0) AS l
+        WHERE n.change = 2 AND c.ctid = l.ctid;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_lines, 2::smallint)) AS s (at)
+            WHERE items_of_lines[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.purchase_lines is not as it was read';
+        END IF;
+    END IF;
+    IF 1 = ANY (changes_to_lines) THEN
+        INSERT INTO ws.purchase_lines AS c (order_id, part, ordinal, item, weight)
+        SELECT n.order_id, n.part, n.ordinal, n.item, n.weight
+        FROM (
+            SELECT p_order_id[s.item_] AS order_id, p_part[s.item_] AS part, s.place AS ordinal, s.item,
+                   s.weight, s.change
+            FROM unnest(
+                p_lines_item, p_lines_weight, ordinals_of_lines, changes_to_lines, items_of_lines,
+                numbers_of_lines)
+                AS s (item, weight, place, change, item_, nth)
+            WHERE s.item_ = ANY (claimed) OFFSET 0) AS n
+        WHERE n.change = 1
+        ON CONFLICT ON CONSTRAINT purchase_lines_pkey DO NOTHING;
+        GET DIAGNOSTICS changed_rows = ROW_COUNT;
+        IF changed_rows <> (
+            SELECT count(*) FROM unnest(array_positions(changes_to_lines, 1::smallint)) AS s (at)
+            WHERE items_of_lines[s.at] = ANY (claimed)) THEN
+            RAISE EXCEPTION USING ERRCODE = 'AS022', MESSAGE = 'ws.purchase_lines is not as it was read';
+        END IF;
+    END IF;
 
     writing := set_config('argentsea.writing', '', true);
     RETURN QUERY SELECT unnest(claimed);
@@ -374,10 +489,12 @@ REVOKE ALL ON FUNCTION ws.checked_read_purchase_v1(integer, smallint, text) FROM
 GRANT EXECUTE ON FUNCTION ws.checked_read_purchase_v1(integer, smallint, text) TO orleans_reader, orleans_writer;
 REVOKE ALL ON FUNCTION ws.checked_write_purchase_v1(
     integer, smallint, varchar(80), text, smallint, timestamptz, date, numeric(12, 2), uuid, jsonb,
-    smallint, bigint, text, text[], double precision[], text, uuid, uuid, boolean) FROM PUBLIC;
+    smallint, bigint, text, text[], double precision[], text, uuid, uuid, boolean, boolean,
+    smallint[], integer[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_write_purchase_v1(
     integer, smallint, varchar(80), text, smallint, timestamptz, date, numeric(12, 2), uuid, jsonb,
-    smallint, bigint, text, text[], double precision[], text, uuid, uuid, boolean) TO orleans_writer;
+    smallint, bigint, text, text[], double precision[], text, uuid, uuid, boolean, boolean,
+    smallint[], integer[]) TO orleans_writer;
 REVOKE ALL ON FUNCTION ws.checked_clear_purchase_v1(integer, smallint, text, uuid, uuid, boolean) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.checked_clear_purchase_v1(integer, smallint, text, uuid, uuid, boolean) TO orleans_writer;
 REVOKE ALL ON FUNCTION ws.batch_read_purchase_v1(boolean, integer[], smallint[], text[]) FROM PUBLIC;
@@ -385,11 +502,11 @@ GRANT EXECUTE ON FUNCTION ws.batch_read_purchase_v1(boolean, integer[], smallint
 REVOKE ALL ON FUNCTION ws.batch_write_purchase_v1(
     boolean, integer[], smallint[], varchar(80)[], text[], smallint[], timestamptz[], date[],
     numeric(12, 2)[], uuid[], jsonb[], smallint[], bigint[], text[], text[], uuid[], uuid[],
-    boolean[], integer[], integer[], text[], double precision[]) FROM PUBLIC;
+    boolean[], integer[], integer[], text[], double precision[], smallint[], integer[]) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION ws.batch_write_purchase_v1(
     boolean, integer[], smallint[], varchar(80)[], text[], smallint[], timestamptz[], date[],
     numeric(12, 2)[], uuid[], jsonb[], smallint[], bigint[], text[], text[], uuid[], uuid[],
-    boolean[], integer[], integer[], text[], double precision[]) TO orleans_writer;
+    boolean[], integer[], integer[], text[], double precision[], smallint[], integer[]) TO orleans_writer;
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.
 -- argentsea-model 2

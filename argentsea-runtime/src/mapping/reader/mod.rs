@@ -1,8 +1,10 @@
 //! Hands a struct the values of a row in order, from positions fixed at build time.
 
+mod lists;
+
 use argentsea_catalog::Family;
 
-use super::plan::MAX_ARRAY_COLUMNS;
+pub(super) use self::lists::{make_room, read_element};
 use super::{
     FromValue, Kind, Layout, Place, Plan, Record, Row, RowSets, Source, Value, ValueError,
 };
@@ -69,12 +71,19 @@ pub struct Reader<'r, 'c> {
     places: &'static [Place],
     next: usize,
     row: &'r dyn Row,
+    /// The result set that `row` is of.
+    set: u16,
     sets: &'r dyn RowSets,
     /// The shard that answered.
     shard: Option<i16>,
     key: Option<RequestedKey<'r>>,
-    /// While a child is read from arrays: its first position, and how far each array is read.
+    /// While a list is read from arrays: its first position, and how far each array is read.
     cursors: Option<(usize, &'c mut [u32])>,
+    /// While a list that holds lists is read: its first position, and how many children of each
+    /// have been read.
+    rows_read: Option<(usize, &'c mut [u32])>,
+    /// The number of the child that is being read, from 1, among all of its list's.
+    row_number: usize,
 }
 
 impl<'r> Reader<'r, '_> {
@@ -85,10 +94,13 @@ impl<'r> Reader<'r, '_> {
             places: plan.places,
             next: 0,
             row: &NoRow,
+            set: 0,
             sets,
             shard,
             key: None,
             cursors: None,
+            rows_read: None,
+            row_number: 0,
         }
     }
 
@@ -211,7 +223,8 @@ impl<'r> Reader<'r, '_> {
 
     /// Starts a part of the reply that has at most one row, and says whether it has one.
     pub(crate) fn enter_single(&mut self) -> Result<bool, ValueError> {
-        let set = usize::from(self.header().set);
+        self.set = self.header().set;
+        let set = usize::from(self.set);
         if self.sets.count(set) > 1 {
             return Err(ValueError::SeveralRows);
         }
@@ -264,95 +277,19 @@ impl<'r> Reader<'r, '_> {
         &mut self,
         row: &'r dyn Row,
     ) -> Result<bool, ValueError> {
-        if self.header().column == Place::ARRAYS {
+        let header = self.header();
+        if header.column == Place::ARRAYS {
             return Err(ValueError::Other(
                 "is one array and not rows, so it needs `query`",
             ));
         }
-        self.row = row;
+        (self.row, self.set) = (row, header.set);
         Ok(!self.is_no_element::<T>())
     }
 
     fn is_no_element<T: Hydrate<'r>>(&self) -> bool {
         let wants_null = matches!(T::LAYOUT, Layout::Scalar(kind) if kind.nullable);
         !wants_null && self.found_nothing(T::LAYOUT.width())
-    }
-
-    /// Reads a part of the reply that has any number of rows.
-    fn rows<T: Hydrate<'r>>(&mut self, list: &mut Vec<T>) -> Result<(), ValueError> {
-        let (start, header) = (self.next, self.place(self.next));
-        let width = T::LAYOUT.width();
-        if self.sets.count(usize::from(header.set)) == 1 {
-            self.enter_single()?;
-            if self.is_no_element::<T>() {
-                list.clear();
-                self.pass(width);
-                return Ok(());
-            }
-            self.next = start;
-        }
-        self.children(list)
-    }
-
-    /// Reads a list, from a result set of its own or from arrays in the current row.
-    pub(super) fn children<T: Hydrate<'r>>(&mut self, list: &mut Vec<T>) -> Result<(), ValueError> {
-        let header = self.header();
-        let (first, width) = (self.next, T::LAYOUT.width());
-        let from_arrays = header.column == Place::ARRAYS;
-        let mut cursors;
-        let mut child = Reader {
-            key: None,
-            cursors: None,
-            ..*self
-        };
-        let count = if from_arrays {
-            cursors = [0; MAX_ARRAY_COLUMNS];
-            child.cursors = Some((first, &mut cursors));
-            self.common_length(width)?
-        } else {
-            self.sets.count(usize::from(header.set))
-        };
-
-        list.truncate(count);
-        list.reserve_exact(count - list.len());
-        let read = (0..count).try_for_each(|index| {
-            child.next = first;
-            if !from_arrays {
-                let row = child.sets.row(usize::from(header.set), index);
-                child.row = row.ok_or(ValueError::NoRow)?;
-            }
-            match list.get_mut(index) {
-                Some(element) => element.rehydrate(&mut child),
-                None => T::hydrate(&mut child).map(|element| list.push(element)),
-            }
-        });
-        self.next = if read.is_ok() {
-            first + width
-        } else {
-            child.next
-        };
-        read
-    }
-
-    /// The length that the next `width` arrays share. NULL is empty: `array_agg` gives it for no rows.
-    fn common_length(&mut self, width: usize) -> Result<usize, ValueError> {
-        let mut common = None;
-        for _ in 0..width {
-            if self.skips() {
-                continue;
-            }
-            let length = match self.value()? {
-                Value::Null => 0,
-                Value::Items(items) => items.count,
-                other => return Err(other.unexpected()),
-            };
-            if *common.get_or_insert(length) != length {
-                return Err(ValueError::Other(
-                    "has another length than the other arrays of the same children",
-                ));
-            }
-        }
-        Ok(common.unwrap_or(0) as usize)
     }
 
     #[inline]
