@@ -1,7 +1,7 @@
 //! Stops a script that renames or drops what hand-written SQL uses, unless `--break` allows it.
 
 use argentsea_catalog::{QualifiedName, Scope};
-use argentsea_schema::__private::generated::{Item, Model, Table};
+use argentsea_schema::__private::generated::{Document, Item, Model, Table};
 use argentsea_schema::__private::{DialectScripts, NameChange};
 
 use super::description::Description;
@@ -40,7 +40,14 @@ impl Uses<'_> {
                 None => change.table.to_string(),
             };
             let kind = column.map_or("table", |_| "column");
+            let is_it = |it: &Document| {
+                Some(&it.column.item.name) == column && old.document(it.column.item.id).is_none()
+            };
             let (what, instead) = match &change.new {
+                None if new.documents.iter().any(is_it) => (
+                    "The column's JSON becomes rows, and the hand-written SQL that uses it will fail.".to_owned(),
+                    None,
+                ),
                 Some(new_name) => (
                     format!(
                         "The {kind} becomes `{new_name}`, and the hand-written SQL that uses it will fail."

@@ -53,6 +53,8 @@ pub struct Field {
     /// The module and the name of the model that has `fields`.
     pub module: String,
     pub ident: String,
+    /// What that model's `serde` attributes say.
+    pub serde: String,
     pub fields: Vec<Field>,
 }
 
@@ -61,6 +63,11 @@ pub struct DescribedValue {
     pub family: Family,
     #[serde(default)]
     pub array: bool,
+    #[serde(default)]
+    pub truncate: bool,
+    /// What an enum's `serde` attributes say.
+    #[serde(default)]
+    pub serde: String,
     pub flaw: Option<String>,
     pub sql_type: String,
     pub size: Size,

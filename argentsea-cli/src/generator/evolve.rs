@@ -9,7 +9,7 @@ use super::flags::{Flag, GivenFlags};
 use super::layout::{self, WantedTable};
 use super::sql::{Sql, folded};
 use super::type_change::{self, TypeChange};
-use super::{ancestry, numbering, variants, versions};
+use super::{ancestry, documents, numbering, variants, versions};
 
 struct Evolution<'a, 'c> {
     sql: Sql,
@@ -32,8 +32,11 @@ pub fn next(
             old.state_name
         ));
     }
+    let (sql, wanted) = (Sql::new(description.dialect), layout::tables(description)?);
+    let (old, converted) = documents::detach(sql, old, &wanted, flags)?;
+    let old = &old;
     let mut evolution = Evolution {
-        sql: Sql::new(description.dialect),
+        sql,
         old,
         new: Model {
             schema: description.schema.clone(),
@@ -46,9 +49,10 @@ pub fn next(
         },
         flags,
     };
-    let parts = evolution.tables(&layout::tables(description)?)?;
+    let parts = evolution.tables(&wanted)?;
     let mut new = evolution.new;
     ancestry::link(evolution.sql, old, &mut new);
+    documents::attach(&mut new, converted, (description, &wanted, &parts))?;
     versions::update(evolution.sql, &mut new, parts, flags)?;
     Ok(new)
 }

@@ -147,17 +147,12 @@ pub fn path_of(one: &Description, table: &str, column: Option<&str>) -> Option<S
     let wanted = tables
         .iter()
         .find(|it| folded(&it.item.name) == folded(table))?;
+    let Some(column) = column else {
+        return Some(wanted.path.clone());
+    };
     let mut columns = wanted.columns.iter().filter(|it| !it.path.is_empty());
-    if let Some(column) = column {
-        let found = columns.find(|it| folded(&it.column.item.name) == folded(column));
-        return Some(found?.path.clone());
-    }
-    // The list is the innermost one around its columns.
-    let mut path = columns.next()?.path.as_str();
-    while field_at(one, path)?.list_prefix.is_none() {
-        path = path.rsplit_once('.')?.0;
-    }
-    Some(path.to_owned())
+    let found = columns.find(|it| folded(&it.column.item.name) == folded(column));
+    Some(found?.path.clone())
 }
 
 pub fn field_at<'a>(one: &'a Description, path: &str) -> Option<&'a Field> {

@@ -9,6 +9,7 @@ mod breakage;
 mod ddl;
 mod default_value;
 mod description;
+mod documents;
 mod evolve;
 mod file_name;
 mod flags;

@@ -18,7 +18,7 @@ use super::reconcile::{self, Replaced, SetAside};
 use super::routines::{self, VersionSql};
 use super::script::ScriptWriter;
 use super::sql::Sql;
-use super::{breakage, evolve, file_name, index_size, rename, triggers, versions};
+use super::{breakage, documents, evolve, file_name, index_size, rename, triggers, versions};
 
 /// What `argentsea generate` was asked for.
 #[derive(Debug, Default)]
@@ -217,6 +217,7 @@ impl Plan {
             ));
         }
         check_unused(of, &space.scripts, old, &new)?;
+        documents::prune(old, &mut new);
         new.step = new.step.saturating_add(1);
         new.follows = recorded.map_or(0, |recorded| recorded.hash);
         self.cautions.extend(versions::cautions(sql, old, &new));

@@ -6,7 +6,7 @@ use argentsea_schema::__private::generated::{Model, Table, Version, write_record
 
 use super::ddl::{Ddl, REPORTER};
 use super::flags::Loss;
-use super::routines::{READER, RoutineSql, WRITER, former_batches, routines};
+use super::routines::{READER, RoutineSql, WRITER, former_batches, move_document, routines};
 use super::sql::{Sql, comment};
 use super::triggers;
 
@@ -63,6 +63,15 @@ impl ScriptWriter<'_> {
         paragraphs.extend(triggers.before);
         paragraphs.extend(ddl.changes(tables));
         paragraphs.extend(ddl.add_etag(tables));
+        for document in ddl.new_documents(old) {
+            let steps = ddl
+                .around_move(document)
+                .zip(move_document(sql, new, document));
+            if let Some(([before, after], moving)) = steps {
+                let title = heading("The stored JSON moves into its rows");
+                paragraphs.extend([title, before, sql.batch(moving), after]);
+            }
+        }
         if !triggers.after.is_empty() && !new.tables.is_empty() {
             paragraphs.push(heading(
                 "Any other statement that changes a record gives it a new etag",

@@ -70,6 +70,8 @@ pub struct Server {
     /// Whether an index lasts through any change of its columns.
     pub carries_indexes: bool,
     pub drops_constraints_with_column: bool,
+    /// Whether a call sees rows as they were when it began, though it runs a newer routine.
+    pub calls_have_snapshots: bool,
     /// Whether a new column that takes NULL gets its default in stored rows only `WITH VALUES`.
     pub needs_with_values: bool,
 
@@ -117,6 +119,7 @@ const POSTGRES: Server = Server {
     restates_type_for_nulls: false,
     carries_indexes: true,
     drops_constraints_with_column: true,
+    calls_have_snapshots: true,
     needs_with_values: false,
     needs_schema_usage: true,
     moving_drops_grants: false,
@@ -158,6 +161,7 @@ const SQLSERVER: Server = Server {
     restates_type_for_nulls: true,
     carries_indexes: false,
     drops_constraints_with_column: false,
+    calls_have_snapshots: false,
     needs_with_values: true,
     needs_schema_usage: false,
     moving_drops_grants: true,

@@ -52,7 +52,7 @@ pub fn update(
 
 /// Why an older version's routines cannot work on the model's tables.
 fn obstacle(sql: Sql, model: &Model, version: &Version) -> Option<String> {
-    version.parts.iter().find_map(|part| {
+    model.parts(version).find_map(|part| {
         let Some(table) = model.table(part.table) else {
             return Some("one of its lists is dropped".to_owned());
         };
@@ -72,7 +72,8 @@ fn obstacle(sql: Sql, model: &Model, version: &Version) -> Option<String> {
                 key.item.name
             ));
         }
-        let of_slots = part.slots.iter().find_map(|slot| {
+        let mut slots = (part.slots.iter()).filter(|slot| model.document(slot.column).is_none());
+        let of_slots = slots.find_map(|slot| {
             let Some(column) = table.column(slot.column) else {
                 return Some(format!("its `{}` is dropped", slot.name));
             };
@@ -121,7 +122,9 @@ fn is_unfilled(table: &Table, column: &Column, part: &Part) -> bool {
 
 /// Newer routines do not write a kept column, so it needs a default or must take NULLs.
 fn fill_kept_columns(model: &mut Model) -> Result<(), String> {
-    let parts = || model.versions.iter().flat_map(|version| &version.parts);
+    let all =
+        Vec::from_iter((model.versions.iter()).flat_map(|version| model.parts(version).cloned()));
+    let parts = || all.iter();
     for table in &mut model.tables {
         for position in 0..table.columns.len() {
             let column = &table.columns[position];

@@ -181,3 +181,20 @@ fn a_rename_is_never_guessed_and_the_stored_name_never_changes() {
     assert_eq!(with_another(successor).unwrap().scripts, []);
     app.build().unwrap();
 }
+
+#[test]
+fn older_versions_keep_their_table_types_in_the_old_schema() {
+    let app = App::new();
+    step(&app, &order("ws.t", ""), "");
+    let plan = step(&app, &order("shop.u", "ws.t"), "");
+    let script = script(&plan, Dialect::SqlServer).unwrap();
+    let (older, newer) = script.split_once("-- Version 2").unwrap();
+    assert!(
+        older.contains("[ws].[tlinesV1] READONLY") && !older.contains("[shop].[t"),
+        "{older}"
+    );
+    assert!(
+        newer.contains("GRANT SELECT ON [shop].[ulines]") && !newer.contains("[ws]"),
+        "{newer}"
+    );
+}

@@ -9,7 +9,7 @@ use syn::{Error, Result};
 use super::mapped::MappedField;
 use super::packed_list::{self, PackedList, index_among};
 use super::type_override;
-use crate::input::{ByDialect, ColumnOptions, Role, Struct, TypeOverride};
+use crate::input::{ByDialect, ColumnOptions, Role, Struct, TypeOverride, serde_notes};
 
 /// Which fields have the same template.
 #[derive(PartialEq)]
@@ -63,7 +63,9 @@ pub fn named(name: &str, model: &Struct, fields: &[MappedField]) -> Result<Token
     };
     let fields = format!("{name:?}, {labels:?}, [({postgres}), ({sqlserver})], ({docs})");
     let fields = packed_list::tokens(&fields)?;
-    Ok(quote!(&__a::Shape::new(::core::module_path!(), #fields, &[#(#templates),*])))
+    let serde = serde_notes::of(model.input);
+    let serde = (!serde.is_empty()).then(|| quote!(.with_serde(#serde)));
+    Ok(quote!(&__a::Shape::new(::core::module_path!(), #fields, &[#(#templates),*]) #serde))
 }
 
 fn is_plain(mapped: &MappedField) -> bool {
@@ -127,6 +129,9 @@ fn notes(options: &ColumnOptions, column: usize) -> Option<TokenStream> {
         None => quote!(__a::None),
     };
     let (was, default) = (was.map(option), default.map(option));
+    let fill = option(options.fill.as_ref());
     let key_len = options.key_len;
-    Some(quote!(__a::Notes { default: [#(#default),*], was: [#(#was),*], key_len: #key_len }))
+    Some(
+        quote!(__a::Notes { default: [#(#default),*], fill: #fill, was: [#(#was),*], key_len: #key_len }),
+    )
 }

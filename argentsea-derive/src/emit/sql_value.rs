@@ -6,7 +6,7 @@ use syn::{DeriveInput, Field, Ident, Member};
 
 use super::model::scoped;
 use super::{numbering, other_variant};
-use crate::input::{Enum, OtherVariant, SqlValue};
+use crate::input::{Enum, OtherVariant, SqlValue, serde_notes};
 
 /// The bodies of the items of `SqlValue` and `FromValue`, and any others.
 pub struct Bodies {
@@ -18,11 +18,19 @@ pub struct Bodies {
 }
 
 pub fn expand(input: &DeriveInput, value: &SqlValue) -> TokenStream {
-    let bodies = match value {
+    let mut bodies = match value {
         SqlValue::Newtype(field) => newtype(input, field),
         SqlValue::Labelled(parsed, labels) => labelled(parsed, labels),
         SqlValue::Numbered(parsed, repr) => numbered(input, parsed, repr),
     };
+    let mut serde = serde_notes::of(input);
+    if let SqlValue::Labelled(parsed, labels) = value {
+        let labelled = parsed.variants.iter().zip(labels);
+        serde.extend(labelled.filter_map(|(variant, label)| serde_notes::of_label(variant, label)));
+    }
+    if !serde.is_empty() && !matches!(value, SqlValue::Newtype(_)) {
+        bodies.kind.extend(quote!(.with_serde(#serde)));
+    }
     impls(input, bodies)
 }
 

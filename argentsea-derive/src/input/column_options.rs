@@ -1,5 +1,5 @@
-//! What a field declares about its column in a generated table: its doc comment, `default` and
-//! `was`.
+//! What a field declares about its column in a generated table: its doc comment, `default`,
+//! `fill` and `was`.
 
 use argentsea_catalog::Dialect;
 use syn::{Attribute, Expr, ExprLit, Lit, Result};
@@ -12,6 +12,7 @@ use super::role::Role;
 pub struct ColumnOptions {
     pub doc: String,
     pub default: ByDialect<Option<String>>,
+    pub fill: Option<String>,
     /// A former name for each of the field's names, or none.
     pub was: ByDialect<Vec<String>>,
     /// The length of a map's keys, or 0.
@@ -58,14 +59,21 @@ impl ColumnOptions {
                 _ => doc(&field.attrs),
             },
             default: Dialect::ALL.map(|d| attrs.text("default", d).map(|text| text.value())),
+            fill: attrs
+                .any("fill")
+                .and_then(Attr::text)
+                .map(|text| text.value()),
             was,
         })
     }
 
-    /// Whether the field has no `default`, `was` or `key_len`. Doc comments do not count, since the
+    /// Whether the field has no `default`, `fill`, `was` or `key_len`. Doc comments do not count, since the
     /// expansion lists them separately.
     pub fn is_empty(&self) -> bool {
-        self.default == [None, None] && self.was.iter().all(Vec::is_empty) && self.key_len == 0
+        self.default == [None, None]
+            && self.was.iter().all(Vec::is_empty)
+            && self.key_len == 0
+            && self.fill.is_none()
     }
 }
 

@@ -11,6 +11,7 @@ mod extent;
 mod field;
 mod other_variant;
 mod role;
+pub mod serde_notes;
 mod sql_name;
 mod sql_value;
 mod state;

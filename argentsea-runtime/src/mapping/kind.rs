@@ -45,6 +45,8 @@ pub struct Kind {
     pub numbering: Option<&'static Numbering>,
     /// How an enum reads other values.
     pub other: Other,
+    /// What an enum's `serde` attributes say, as the derive notes it.
+    pub(crate) serde: &'static str,
     /// Why this combination of types cannot be stored at all.
     pub(crate) flaw: Option<&'static str>,
 }
@@ -74,6 +76,7 @@ impl Kind {
             numbers: &[],
             numbering: None,
             other: Other::None,
+            serde: "",
             flaw: None,
         }
     }
@@ -84,6 +87,11 @@ impl Kind {
             labels,
             ..Self::of(Family::Label)
         }
+    }
+
+    /// The same with notes of an enum's `serde` attributes.
+    pub const fn with_serde(self, serde: &'static str) -> Self {
+        Self { serde, ..self }
     }
 
     /// The kind of an enum that is stored as a number of this kind.

@@ -136,6 +136,8 @@ pub enum KeyRole {
 pub struct Notes {
     /// Its value in rows that were written without it.
     pub default: [Option<&'static str>; 2],
+    /// How that value is computed instead.
+    pub fill: Option<&'static str>,
     /// Its former name.
     pub was: [Option<&'static str>; 2],
     /// The length of a map's keys, or 0.
@@ -202,6 +204,8 @@ pub struct Shape {
     pub(super) templates: &'static [FieldInfo],
     /// For an enum, as [`Self::of_enum`] takes them.
     pub(super) tags: Option<&'static [usize]>,
+    /// What its `serde` attributes say, as the derive notes it.
+    pub(super) serde: &'static str,
 }
 
 impl Shape {
@@ -249,7 +253,13 @@ impl Shape {
             docs,
             templates,
             tags: None,
+            serde: "",
         }
+    }
+
+    /// The same with notes of its `serde` attributes.
+    pub const fn with_serde(self, serde: &'static str) -> Self {
+        Self { serde, ..self }
     }
 
     pub(crate) const fn field_count(&self) -> usize {

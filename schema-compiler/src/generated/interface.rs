@@ -132,7 +132,8 @@ impl<'a> Interface<'a> {
                 let (result, param) = names(&slot.name);
                 values.push(Value {
                     slot,
-                    column: table.column(slot.column)?,
+                    column: (table.column(slot.column))
+                        .or_else(|| Some(&model.document(slot.column)?.column))?,
                     result,
                     param,
                 });
@@ -239,6 +240,12 @@ impl<'a> Interface<'a> {
     pub fn knows_its_lists(&self) -> bool {
         !self.lists.iter().any(|list| self.needs_whole(list))
             && self.unknown_optional_lists().next().is_none()
+            && !self.has_documents()
+    }
+
+    /// Whether it has JSON that is now stored as rows.
+    pub fn has_documents(&self) -> bool {
+        (self.own.values.iter()).any(|value| self.model.document(value.slot.column).is_some())
     }
 
     /// What this version reads and writes of a list's table.

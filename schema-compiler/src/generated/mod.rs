@@ -4,6 +4,7 @@
 mod check;
 mod conflict;
 mod interface;
+mod member;
 mod model;
 mod numbering;
 mod record;
@@ -13,8 +14,10 @@ mod variants;
 pub use self::check::{generated_tables, is_named};
 pub use self::conflict::{SIDES, conflict_sides};
 pub use self::interface::{CLAIM_PARAMETERS, Interface, Rows, Value, max_parameters};
+pub use self::member::{Member, MemberValue};
 pub use self::model::{
-    Column, Domain, FormerName, Id, Item, Model, Nulls, Part, Role, Slot, Table, Variant, Version,
+    Column, Document, Domain, FormerName, Id, Item, Model, Nulls, Part, Role, Slot, Table, Variant,
+    Version,
 };
 pub use self::numbering::current_numbers;
 pub use self::record::{Recorded, is_generated, latest_records, read_records, write_record};

@@ -6,6 +6,7 @@
 use argentsea_catalog::{Base, Dialect, Family, Size};
 use serde::{Deserialize, Serialize};
 
+use super::member::Member;
 use super::variants::{Enclosure, VariantColumns};
 
 pub type Id = u32;
@@ -44,6 +45,17 @@ pub struct Model {
     pub tables: Vec<Table>,
     /// The versions of the routines that have not been retired.
     pub versions: Vec<Version>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub documents: Vec<Document>,
+}
+
+/// A JSON column of the state's table that has become a list. Older versions still have its slot.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Document {
+    pub column: Column,
+    /// The list and those within it, with the columns that the JSON has.
+    pub parts: Vec<Part>,
+    pub shape: Member,
 }
 
 /// A name that a table has had, with its last script and its last version under that name.
@@ -209,6 +221,18 @@ impl Model {
         (self.tables.iter()).filter(move |child| self.parent(child).is_some_and(is_its))
     }
 
+    /// The document that this column was.
+    pub fn document(&self, column: Id) -> Option<&Document> {
+        self.documents.iter().find(|it| it.column.item.id == column)
+    }
+
+    /// A version's parts, and then those of its documents.
+    pub fn parts<'a>(&'a self, version: &'a Version) -> impl Iterator<Item = &'a Part> {
+        let own = version.parts.iter().take(1).flat_map(|part| &part.slots);
+        let documents = own.filter_map(|slot| self.document(slot.column));
+        (version.parts.iter()).chain(documents.flat_map(|it| &it.parts))
+    }
+
     pub fn version(&self, number: u32) -> Option<&Version> {
         let mut versions = self.versions.iter();
         versions.find(|version| version.number == number)
@@ -255,12 +279,13 @@ impl Model {
         };
         let is_whole_part = |(position, part): (usize, &Part)| {
             self.table(part.table).is_some_and(|table| {
-                part.slots.iter().all(|slot| has(table, &slot.column))
+                (part.slots.iter())
+                    .all(|slot| has(table, &slot.column) || self.document(slot.column).is_some())
                     && table.is_list() == (position > 0)
             })
         };
         let is_whole_version = |version: &Version| {
-            !version.parts.is_empty() && version.parts.iter().enumerate().all(is_whole_part)
+            !version.parts.is_empty() && self.parts(version).enumerate().all(is_whole_part)
         };
         self.tables.iter().enumerate().all(is_whole_table)
             && self.versions.iter().all(is_whole_version)

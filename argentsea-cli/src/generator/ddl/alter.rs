@@ -57,7 +57,8 @@ impl Ddl<'_> {
         paragraphs.extend(self.add_keys(old));
         let lock = self
             .statements
-            .needs_lock(!paragraphs.is_empty(), changes_lists);
+            .needs_lock(!paragraphs.is_empty(), changes_lists)
+            || self.new_documents(old).next().is_some();
         paragraphs.splice(..0, self.lock(old).filter(|_| lock));
         paragraphs.extend((!comments.is_empty()).then(|| sql.batch(comments.join("\n"))));
         let added = model
@@ -205,6 +206,7 @@ impl Alteration<'_> {
             .columns
             .iter()
             .filter(|old| self.new.column(old.item.id).is_none() && !old.is_link());
+        let gone = gone.filter(|old| ddl.model.document(old.item.id).is_none());
         let mut statements =
             Vec::from_iter(gone.map(|old| format!("{alter} DROP COLUMN {};", sql.name(&old.item))));
 

@@ -2,6 +2,7 @@
 
 mod alter;
 mod create;
+mod documents;
 mod guard;
 mod keys;
 mod postgres;

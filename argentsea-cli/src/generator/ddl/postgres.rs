@@ -3,7 +3,7 @@
 use argentsea_catalog::Base;
 use argentsea_schema::__private::generated::{Column, Nulls};
 
-use super::statements::{Statements, Target};
+use super::statements::{HIDDEN_ROWS, Statements, Target};
 use crate::generator::sql::Sql;
 use crate::generator::type_change::{self, TypeChange};
 use crate::generator::types::integer_range;
@@ -24,6 +24,13 @@ impl Statements for Postgres {
         format!(
             "DO $lock$ BEGIN LOCK TABLE {} IN ACCESS EXCLUSIVE MODE; END $lock$;",
             on.name()
+        )
+    }
+
+    fn refuse_hidden_rows(&self, on: Target) -> String {
+        format!(
+            "DO $hidden$ BEGIN IF row_security_active({}) THEN\n    RAISE '{HIDDEN_ROWS}';\nEND IF; END $hidden$;",
+            on.sql.text(&on.name())
         )
     }
 

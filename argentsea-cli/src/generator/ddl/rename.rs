@@ -51,7 +51,7 @@ impl Ddl<'_> {
     fn constraint_names(&self, table: &Table) -> Vec<String> {
         let sql = self.sql;
         let mut names = vec![sql.primary_key(table)];
-        names.extend(table.ordinal().map(|_| sql.foreign_key(table)));
+        names.extend(table.is_list().then(|| sql.foreign_key(table)));
         for column in &table.columns {
             names.extend(
                 self.check(table, column)

@@ -2,7 +2,7 @@
 
 use argentsea_schema::__private::generated::Column;
 
-use super::statements::{Statements, Target};
+use super::statements::{HIDDEN_ROWS, Statements, Target};
 use crate::generator::sql::Sql;
 
 pub struct SqlServer;
@@ -28,6 +28,15 @@ impl Statements for SqlServer {
         format!(
             "DECLARE @Locked int = (SELECT TOP (1) 1 FROM {} WITH (TABLOCKX, HOLDLOCK));\nGO",
             on.name()
+        )
+    }
+
+    fn refuse_hidden_rows(&self, on: Target) -> String {
+        format!(
+            "IF EXISTS (SELECT 1 FROM sys.security_predicates AS p JOIN sys.security_policies AS s ON s.object_id = p.object_id
+           WHERE s.is_enabled = 1 AND p.target_object_id = OBJECT_ID({}))
+    THROW 50000, N'{HIDDEN_ROWS}', 1;",
+            on.sql.text(&on.name())
         )
     }
 

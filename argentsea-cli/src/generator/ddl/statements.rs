@@ -4,6 +4,9 @@ use argentsea_schema::__private::generated::{Column, Table};
 
 use crate::generator::sql::Sql;
 
+pub const HIDDEN_ROWS: &str =
+    "a security policy hides rows that this script must change; turn it off while the script runs";
+
 /// The table that a statement is about.
 #[derive(Clone, Copy)]
 pub struct Target<'a> {
@@ -45,6 +48,9 @@ pub trait Statements {
 
     /// Locks the table until the transaction ends.
     fn lock(&self, on: Target) -> String;
+
+    /// Fails if a policy keeps some of the table's rows from the script.
+    fn refuse_hidden_rows(&self, on: Target) -> String;
 
     /// What gives a column its default in the column's definition.
     fn default_clause(&self, on: Target, column: &Column, default: &str) -> String;

@@ -4,6 +4,7 @@
 //! Scripts create, replace, grant and retire whatever that lists.
 
 mod batch;
+mod document;
 mod etag;
 mod format1;
 mod lists;
@@ -16,7 +17,7 @@ mod sqlserver;
 mod version;
 
 use argentsea_catalog::Dialect;
-use argentsea_schema::__private::generated::{Model, Version};
+use argentsea_schema::__private::generated::{Document, Model, Version};
 
 use super::sql::Sql;
 
@@ -33,4 +34,14 @@ pub fn routines(sql: Sql, model: &Model, version: &Version) -> Vec<RoutineSql> {
         Dialect::Postgres => postgres::routines(&interface),
         Dialect::SqlServer => sqlserver::routines(&interface),
     }
+}
+
+/// The statements that store every record's JSON in the list that replaces it.
+pub fn move_document(sql: Sql, model: &Model, document: &Document) -> Option<String> {
+    let version = document::version_of(model, document)?;
+    let of = VersionSql::new(sql, model, &version)?;
+    Some(match sql.dialect {
+        Dialect::Postgres => postgres::move_all(&of, document),
+        Dialect::SqlServer => sqlserver::move_all(&of, document),
+    })
 }

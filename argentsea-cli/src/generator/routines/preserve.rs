@@ -113,7 +113,9 @@ impl VersionSql<'_> {
         sent: &dyn Fn(&Value) -> String,
     ) -> Vec<Assignment> {
         let sql = self.sql;
-        let known = own.values.iter().map(|value| Assignment {
+        let known =
+            (own.values.iter()).filter(|value| self.model.document(value.slot.column).is_none());
+        let known = known.map(|value| Assignment {
             column: sql.name(&value.column.item),
             inserted: Some(sent(value)),
             updated: (value.column.role == Role::Value).then(|| sent(value)),

@@ -77,6 +77,7 @@ impl JsonWriter<'_> {
         self.key("name").text(name.0);
         self.key("doc").text(shape.doc(index).0);
         self.optional("default", notes.default[dialect]);
+        self.optional("fill", notes.fill);
         self.optional("was", notes.was[dialect]);
         self.flag("key", is_state && matches!(field.key, KeyRole::Own));
         self.flag("tag", shape.is_tag(index));
@@ -117,6 +118,7 @@ impl JsonWriter<'_> {
     const fn model(&mut self, shape: &Shape) {
         self.key("module").text(shape.path);
         self.key("ident").text(shape.name);
+        self.key("serde").text(shape.serde);
         self.key("fields").fields(shape, false);
     }
 
@@ -125,7 +127,11 @@ impl JsonWriter<'_> {
         self.key("value").raw("{\"family\":");
         self.text(family_name(kind.family));
         self.flag("array", kind.array);
+        self.flag("truncate", refinement.truncate);
         self.optional("flaw", kind.flaw);
+        if !kind.serde.is_empty() {
+            self.key("serde").text(kind.serde);
+        }
         self.key("sql_type").text(refinement.sql_type);
         self.key("labels").texts(kind.labels);
         self.key("numbers").numbers(kind.numbers);

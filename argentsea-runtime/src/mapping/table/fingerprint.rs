@@ -140,6 +140,10 @@ impl Walk {
                 Some(default) => text_hash(default),
                 None => 0,
             };
+            let default = match notes.fill {
+                Some(fill) => mix(&[default, text_hash(fill)]),
+                None => default,
+            };
             let name = text_hash(shape.sql_name(index, self.dialect).0);
             sum = sum.wrapping_add(mix(&[name, role, default, shape.doc(index).1]));
         }

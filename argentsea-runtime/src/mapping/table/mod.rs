@@ -74,6 +74,7 @@ const fn notes(field: &FieldInfo) -> &'static Notes {
         Some(notes) => notes,
         None => &Notes {
             default: [None; 2],
+            fill: None,
             was: [None; 2],
             key_len: 0,
         },

@@ -1,5 +1,6 @@
 //! PostgreSQL's read, write and clear of one record with its etag.
 
+use super::document;
 use super::function::{Declared, Function};
 use super::lists::{Postgres, change_params, spare};
 use super::plain::{key_params, selection, write_params};
@@ -111,7 +112,11 @@ fn write(of: &VersionSql) -> RoutineSql {
         of.sql.ident(&of.sql.primary_key(of.own.table)),
     );
     let first = [announce(of, &format!("{new}::text")), own];
-    let lists = lists::checked(of, &Postgres, &is_whole);
+    let lists = [
+        lists::checked(of, &Postgres, &is_whole),
+        document::steps(of),
+    ]
+    .concat();
     let steps = first
         .into_iter()
         .chain(lists.iter().map(|step| indented(step, 4)));

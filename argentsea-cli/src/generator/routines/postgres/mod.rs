@@ -2,12 +2,15 @@
 
 mod batch;
 mod checked;
+mod document;
 mod function;
 mod lists;
 mod plain;
 
 use super::routine::RoutineSql;
 use super::version::VersionSql;
+
+pub use self::document::move_all;
 
 pub fn routines(of: &VersionSql) -> Vec<RoutineSql> {
     let single = [plain::read(of), plain::write(of), plain::clear(of)];

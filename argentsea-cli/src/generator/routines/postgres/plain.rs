@@ -2,6 +2,7 @@
 
 use argentsea_schema::__private::generated::{Rows, Value};
 
+use super::document;
 use super::function::{Declared, Function, declared};
 use super::lists::{Postgres, spare, value_params};
 use crate::generator::routines::lists;
@@ -18,6 +19,9 @@ pub fn key_params(of: &VersionSql) -> Vec<Declared> {
 /// cut a longer value.
 fn as_declared(of: &VersionSql, value: &Value, alias: &str) -> String {
     let (column, domain) = (of.sql.name(&value.column.item), &value.slot.domain);
+    if let Some(json) = of.built(&Postgres, value, alias) {
+        return format!("{}::{}", indented(&json, 11).trim_start(), domain.type_name);
+    }
     match (
         domain.type_name == value.column.domain.type_name,
         domain.array,
@@ -126,9 +130,13 @@ pub fn write_params(of: &VersionSql) -> Vec<Declared> {
 }
 
 pub fn write(of: &VersionSql) -> RoutineSql {
-    let body = [vec![upsert(of)], lists::whole(of, &Postgres)]
-        .concat()
-        .join("\n\n");
+    let body = [
+        vec![upsert(of)],
+        lists::whole(of, &Postgres),
+        document::steps(of),
+    ]
+    .concat()
+    .join("\n\n");
     Function::writing(&write_params(of), indented(&body, 4)).named(of, "Write")
 }
 

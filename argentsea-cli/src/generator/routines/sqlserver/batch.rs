@@ -37,7 +37,7 @@ fn items_type(
 ) -> (RoutineSql, String) {
     let item = (spare(of, "BatchItem"), "int NOT NULL".to_owned());
     let columns = [item].into_iter().chain(columns).collect();
-    let declared = of.sql.qualified(&of.model.schema, name) + " READONLY";
+    let declared = of.type_name(name) + " READONLY";
     (table_type(of, name.to_owned(), grantees, columns), declared)
 }
 

@@ -1,5 +1,6 @@
 //! SQL Server's read, write and clear of one record with its etag.
 
+use super::document;
 use super::lists::{SqlServer, changes_param, spare};
 use super::plain::{
     as_declared, key_params, list_results, procedure, stored, table_type, write_params,
@@ -73,8 +74,9 @@ pub fn selects(of: &VersionSql, source: &str, etag_key: &str, item: Option<&str>
         indented(&format!("SELECT {}\nFROM {from};", wrapped(&values, 7)), 4)
     };
     let root = format!(
-        "{source}\nLEFT JOIN {} AS t ON {}",
+        "{source}\nLEFT JOIN {} AS t{} ON {}",
         of.own.name,
+        document::row_lock(of),
         of.of_key(&of.own, "t.")
     );
     let own = of.returned().into_iter().map(|it| as_declared(of, it, "t"));
@@ -122,7 +124,7 @@ pub fn end_of_write() -> String {
 fn write(of: &VersionSql) -> RoutineSql {
     let mut params = [write_params(of), claim(of).into()].concat();
     let is_whole = format!("@{}", of.spare("WholeLists"));
-    let changes = of.sql.qualified(&of.model.schema, &changes_type(of).name) + " READONLY";
+    let changes = of.type_name(&changes_type(of).name) + " READONLY";
     params.extend(
         of.lists
             .first()
@@ -178,6 +180,7 @@ fn write(of: &VersionSql) -> RoutineSql {
         of.etag_column(),
     );
     let lists = lists::checked(of, &SqlServer, &format!("{is_whole} = 1"));
+    let lists = [lists, document::steps(of)].concat();
     let steps = [state_argument(of).0 + &own]
         .into_iter()
         .chain(lists.iter().map(|step| indented(step, 4)));

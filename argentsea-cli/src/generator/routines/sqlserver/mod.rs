@@ -2,6 +2,7 @@
 
 mod batch;
 mod checked;
+mod document;
 mod lists;
 mod plain;
 
@@ -9,6 +10,7 @@ use super::routine::RoutineSql;
 use super::version::VersionSql;
 
 pub use self::batch::type_names;
+pub use self::document::move_all;
 
 pub fn routines(of: &VersionSql) -> Vec<RoutineSql> {
     let types = of.lists.iter().map(|list| plain::list_type(of, list));

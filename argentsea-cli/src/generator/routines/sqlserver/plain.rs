@@ -2,6 +2,7 @@
 
 use argentsea_schema::__private::generated::{Nulls, Rows, Value};
 
+use super::document;
 use super::lists::{SqlServer, sent_ordinal};
 use crate::generator::routines::lists;
 use crate::generator::routines::preserve::RowChanges;
@@ -10,6 +11,11 @@ use crate::generator::routines::version::VersionSql;
 use crate::generator::sql::{aligned, indented, parenthesized, stacked, wrapped};
 
 impl VersionSql<'_> {
+    /// The quoted name of one of this version's table types.
+    pub(super) fn type_name(&self, name: &str) -> String {
+        self.sql.qualified(self.model.home(self.number).0, name)
+    }
+
     /// A list whose fields leave its table type no name for the ordinal.
     pub fn list_without_ordinal(&self) -> Option<&str> {
         let list = self
@@ -24,7 +30,7 @@ fn type_name(of: &VersionSql, list: &Rows) -> (String, String) {
     let name = of
         .sql
         .table_type_name(of.model, &list.param[1..], of.number);
-    let quoted = of.sql.qualified(&of.model.schema, &name);
+    let quoted = of.type_name(&name);
     (name, quoted)
 }
 
@@ -61,7 +67,7 @@ pub fn table_type(
     grantees: &'static [&'static str],
     columns: Vec<(String, String)>,
 ) -> RoutineSql {
-    let quoted = of.sql.qualified(&of.model.schema, &name);
+    let quoted = of.type_name(&name);
     RoutineSql {
         name,
         securable: format!("TYPE::{quoted}"),
@@ -105,6 +111,9 @@ fn param(of: &VersionSql, value: &Value) -> (String, String) {
 /// fails, while text would silently be cut.
 pub fn as_declared(of: &VersionSql, value: &Value, alias: &str) -> String {
     let (column, domain) = (of.sql.name(&value.column.item), &value.slot.domain);
+    if let Some(json) = of.built(&SqlServer, value, alias) {
+        return format!("{} AS {}", indented(&json, 7).trim_start(), value.result);
+    }
     let is_widened = domain.base(of.sql.dialect) != value.column.domain.base(of.sql.dialect);
     match (is_widened, column == value.result) {
         (true, _) => format!(
@@ -150,9 +159,10 @@ pub fn read(of: &VersionSql) -> RoutineSql {
             .map(|value| as_declared(of, value, "t")),
     );
     let mut body = format!(
-        "\n    SELECT {}\n    FROM {} AS t\n    WHERE {};",
+        "\n    SELECT {}\n    FROM {} AS t{}\n    WHERE {};",
         wrapped(&own, 11),
         of.own.name,
+        document::row_lock(of),
         of.of_key(&of.own, "t.")
     );
     for list in &of.lists {
@@ -175,7 +185,8 @@ pub fn write_params(of: &VersionSql) -> Vec<(String, String)> {
 }
 
 pub fn write(of: &VersionSql) -> RoutineSql {
-    let lists = lists::whole(of, &SqlServer)
+    let lists = [lists::whole(of, &SqlServer), document::steps(of)]
+        .concat()
         .into_iter()
         .map(|step| indented(&step, 4));
     let steps = Vec::from_iter([upsert(of)].into_iter().chain(lists)).join("\n\n");
