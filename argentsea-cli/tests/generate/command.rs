@@ -54,7 +54,7 @@ impl Workspace {
     fn new() -> Self {
         let app = App::new();
         let runtime = format!(
-            "argentsea = {{ path = '{REPOSITORY}/argentsea-runtime', features = ['chrono', 'testing'] }}"
+            "argentsea = {{ path = '{REPOSITORY}/argentsea-runtime', features = ['chrono', 'serde_json', 'testing'] }}"
         );
         let package = |name| {
             format!("[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n{runtime}\n")
@@ -64,7 +64,10 @@ impl Workspace {
             "Cargo.lock",
             fs::read(format!("{REPOSITORY}/Cargo.lock")).unwrap(),
         );
-        app.put("models/Cargo.toml", package("models"));
+        app.put(
+            "models/Cargo.toml",
+            package("models") + "serde = { version = '1', features = ['derive'] }",
+        );
         let dependencies = format!(
             "models = {{ path = '../models' }}\n\
              chrono = {{ version = '0.4', default-features = false, features = ['now'] }}\n\
@@ -248,9 +251,10 @@ fn old_and_new_nodes_write_through_an_upgrade_and_nothing_is_lost() {
     let totals = "SET ROLE orleans_reporter;
         SELECT sum(logins), sum(credits), (SELECT sum(calls) FROM ws.subscriber_phones),
                count(*) FILTER (WHERE credits > 0 AND (plan, colour, rank) <> ('Gold', 'Blue', 7)),
-               sum(least(logins, 20)) - (SELECT count(DISTINCT (subscriber_id, number)) FROM ws.subscriber_phones)
+               sum(least(logins, 20)) - (SELECT count(DISTINCT (subscriber_id, number)) FROM ws.subscriber_phones),
+               (SELECT sum(total_writes) FROM ws.subscriber_tallies WHERE writer = 'ANYNODE') - sum(logins)
         FROM ws.subscriber";
-    let expected = [old_writes + new_writes, new_writes, new_writes, 0, 0];
+    let expected = [old_writes + new_writes, new_writes, new_writes, 0, 0, 0];
     assert_eq!(
         server.query(tenant, totals).unwrap(),
         [expected.map(|total| Some(total.to_string()))]
@@ -299,7 +303,7 @@ fn a_number_that_could_change_its_meaning_fails_the_build() {
         "Cargo.toml",
         format!(
             "[package]\nname = 'numbered'\nedition = '2024'\n[workspace]\n[profile.dev]\ndebug = false\n[dependencies]\n\
-             argentsea = {{ path = '{REPOSITORY}/argentsea-runtime', features = ['chrono', 'testing'] }}\n\
+             argentsea = {{ path = '{REPOSITORY}/argentsea-runtime', features = ['chrono', 'serde_json', 'testing'] }}\n\
              [build-dependencies]\nargentsea-schema = {{ path = '{REPOSITORY}/schema-compiler' }}"
         ),
     );

@@ -212,6 +212,13 @@ fn a_stored_value_that_would_change_stops_the_script() {
         );
         assert_eq!(nodes.read(7), json);
     }
+    // No statement reads the whole list for each record.
+    let scans = nodes.1.column(&format!(
+        "BEGIN; DELETE FROM ws.t; INSERT INTO ws.t (id, name, lines) SELECT k, '', {} FROM generate_series(1, 50) AS k;
+         {script} SELECT seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 't_lines'; ROLLBACK;",
+        quoted(&elements())
+    ));
+    assert_eq!(scans, ["0"]);
     let hidden = "CREATE ROLE json_owner; GRANT ALL ON SCHEMA ws TO json_owner; ALTER TABLE ws.t OWNER TO json_owner,
                   ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; SET ROLE json_owner;";
     assert_refused(nodes.1.run(&format!("{hidden}{script}")), "hides rows");

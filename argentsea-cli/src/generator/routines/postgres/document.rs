@@ -33,6 +33,9 @@ pub fn move_all(of: &VersionSql, document: &Document) -> String {
 DECLARE
     {}
 BEGIN
+    -- The plans are made while the new tables are empty, and must not scan them as they grow.
+    PERFORM set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+            set_config('plan_cache_mode', 'force_generic_plan', true);
     FOR {}, {json} IN SELECT t.{}::jsonb FROM {} AS t LOOP
 {}
     END LOOP;

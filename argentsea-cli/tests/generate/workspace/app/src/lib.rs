@@ -15,6 +15,7 @@ pub struct Subscriber {
     pub billing: Address,
     #[argentsea(children)]
     pub phones: Vec<Phone>,
+    pub tallies: argentsea::Json<Vec<Tally>>, // new: #[argentsea(children)] pub tallies: Vec<Tally>,
 }
 
 /// Its routine needs the table, which does not exist until it is generated.

@@ -31,6 +31,10 @@ fn change(state: &mut Subscriber) {
         state.phones.push(Phone { number, ..Phone::default() });
     }
     state.phones.rotate_left(1);
+    let tallies = &mut state.tallies.0; // new: let tallies = &mut state.tallies;
+    tallies.resize_with(2, Tally::default);
+    tallies.rotate_left(1);
+    tallies[0].total_writes += 1;
     state.visits.0 += 1; // new: state.logins += 1;
     // new: state.credits += 1;
     // new: state.phones[0].calls += 1;

@@ -1,4 +1,5 @@
 use argentsea::{Model, SqlValue};
+use serde::{Deserialize, Serialize};
 
 pub type Town = String;
 
@@ -44,4 +45,20 @@ pub struct Address {
 pub struct Phone {
     pub number: String,
     // new: #[argentsea(default = "0")] pub calls: i32,
+}
+
+#[derive(Default, Deserialize, Model, Serialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Tally {
+    pub total_writes: i32,
+    #[serde(rename = "by")]
+    pub writer: Writer,
+}
+
+#[derive(Default, Deserialize, Serialize, SqlValue)]
+#[argentsea(rename_all = "UPPERCASE")]
+#[serde(rename_all = "kebab-case")]
+pub enum Writer {
+    #[default]
+    AnyNode,
 }
