@@ -170,6 +170,7 @@ impl Evolution<'_, '_> {
             let table = Table {
                 parent: (wanted.outer > 0).then(|| parts[wanted.outer].table),
                 within: Vec::from_iter(wanted.within.clone().map(|at| columns[wanted.outer][at])),
+                variant: (wanted.variant.clone()).map(|(tag, it)| (columns[wanted.outer][tag], it)),
                 ..Table::default()
             };
             let (part, own) = self.table(wanted, table, id.and_then(|id| old.table(id)))?;
@@ -256,6 +257,7 @@ impl Evolution<'_, '_> {
         if let Some(old) = old {
             self.leftovers(old, &mut table);
             variants::keep_leftovers(old, &mut table);
+            variants::check_list(old, &table).map_err(|it| format!("`{}`: {it}", wanted.path))?;
             if let Some(obstacle) = ancestry::obstacle(old, &table) {
                 return Err(format!("`{}`: {obstacle}", wanted.path));
             }
@@ -315,6 +317,7 @@ impl Evolution<'_, '_> {
                 .map(|link| Some(link.item.id)),
         );
         sources.extend(continued(&named, &candidates, self.sql)?);
+        variants::continue_tags(&wanted.tags, old, &mut sources);
 
         let new_fixed = wanted.columns.iter().zip(&sources);
         let new_fixed = new_fixed.filter(|(wanted, _)| is_fixed(&wanted.column));

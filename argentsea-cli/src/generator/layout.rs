@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use argentsea_catalog::{Family, Size};
-use argentsea_schema::__private::generated::{Column, Domain, Item, Nulls, Role};
+use argentsea_schema::__private::generated::{Column, Domain, Item, Nulls, Role, Variant};
 
 use super::description::{DescribedValue, Description, Field};
 use super::sql::{Sql, folded};
@@ -24,11 +24,15 @@ pub struct WantedTable {
     /// innermost flattened `Option` around it.
     pub outer: usize,
     pub within: Range<usize>,
+    /// For a list, the innermost variant around it, with the position of its tag in the outer table.
+    pub variant: Option<(usize, Variant)>,
     pub columns: Vec<WantedColumn>,
     /// The flattened `Option`s. These and the indexes hold positions in `columns`.
     pub groups: Vec<Range<usize>>,
     pub indexes: Vec<Vec<usize>>,
     pub variants: Vec<WantedVariant>,
+    /// The position of each tag, with the names that its column may have had as a `SqlValue`.
+    pub tags: Vec<(usize, Vec<String>)>,
 }
 
 #[derive(Clone)]
@@ -169,7 +173,17 @@ impl<'a> Layout<'a> {
                 if field.optional && field.variant.is_none() {
                     self.note_option(place.table, start, first_list, &path)?;
                 }
+                let lists = self.tables[first_list..].iter_mut();
+                for list in lists.filter(|list| list.outer == place.table && list.variant.is_none())
+                {
+                    list.variant = field.variant.clone().map(|variant| (first, variant));
+                }
                 let table = &mut self.tables[place.table];
+                if variants::is_enum(field) {
+                    let own = format!("{}{}", place.prefix, field.rust_name());
+                    let names = [own, inner.prefix].into_iter().chain(inner.former_prefixes);
+                    table.tags.push((start, names.collect()));
+                }
                 let columns = start..table.columns.len();
                 match field.variant.clone() {
                     Some(variant) => table.variants.push(WantedVariant {
@@ -328,6 +342,11 @@ impl<'a> Layout<'a> {
             return Err(format!(
                 "`{path}`: a new list starts empty; remove `default`"
             ));
+        }
+        if variants::is_enum(field) {
+            let table = &mut self.tables[inner.table];
+            let as_value = vec![sql.server.value_column.to_owned()];
+            table.tags.push((table.columns.len(), as_value));
         }
         self.fields(&field.fields, &inner)?;
         let holds_lists = self.tables.len() > inner.table + 1;

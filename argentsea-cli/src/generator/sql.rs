@@ -73,6 +73,14 @@ impl Sql {
         format!("{tag}{exactly} = {}", self.variant(variant))
     }
 
+    /// The opposite, which also holds for NULL. It needs parentheses within an `AND`.
+    pub fn is_not_tag(self, tag: &str, domain: &Domain, variant: &Variant) -> String {
+        format!(
+            "{tag} IS NULL OR NOT ({})",
+            self.is_tag(tag, domain, variant)
+        )
+    }
+
     /// What follows the type of a column. Keys compare exactly.
     pub fn collation(self, column: &Column) -> &'static str {
         match column.role != Role::Value && column.domain.is_text() {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use argentsea_schema::__private::generated::{Domain, Id, Table, Variant, VariantColumns};
 
 use super::description::Field;
+use super::sql::folded;
 
 /// A [`VariantColumns`] by positions in its table's wanted columns.
 pub struct WantedVariant {
@@ -22,6 +23,11 @@ pub fn path(owner: &str, field: &Field) -> String {
     }
 }
 
+/// Whether a flattened field or a list holds an enum with data.
+pub fn is_enum(field: &Field) -> bool {
+    field.fields.iter().any(|it| it.tag)
+}
+
 /// The `default` of a flattened field, which must name a variant without columns.
 pub fn tag_default(field: &Field, path: &str) -> Result<Option<String>, String> {
     let Some(default) = &field.default else {
@@ -32,7 +38,7 @@ pub fn tag_default(field: &Field, path: &str) -> Result<Option<String>, String> 
         Variant::Number(number) => default.trim().parse() == Ok(*number),
     };
     let mut with_data = field.fields.iter().filter_map(|it| it.variant.as_ref());
-    if !field.fields.iter().any(|it| it.tag) {
+    if !is_enum(field) {
         Err(format!(
             "`{path}`: a flattened struct has no `default`; give one to each of its fields"
         ))
@@ -51,6 +57,19 @@ pub fn with_ids(wanted: &[WantedVariant], ids: &[Id]) -> Vec<VariantColumns> {
         variant: wanted.variant.clone(),
         columns: ids[wanted.columns.clone()].to_vec(),
     }))
+}
+
+/// Gives each new tag the column that its field had as an enum without data. A tag is named after
+/// its enum, and `was` on the enum could not tell its fields apart.
+pub fn continue_tags(tags: &[(usize, Vec<String>)], old: &Table, sources: &mut [Option<Id>]) {
+    for (position, names) in tags {
+        let before = old.columns.iter().find(|column| {
+            let is_free = !column.item.kept && !sources.contains(&Some(column.item.id));
+            let is_named = |name: &String| folded(name) == folded(&column.item.name);
+            is_free && !column.domain.variants.is_empty() && names.iter().any(is_named)
+        });
+        sources[*position] = sources[*position].or(before.map(|column| column.item.id));
+    }
 }
 
 /// Leaves each kept column in its variant, for as long as there is a tag.
@@ -88,13 +107,24 @@ pub fn check_place(old: &Table, table: &Table, id: Id) -> Result<(), String> {
         tags
     };
     match old.column(id) {
-        Some(column) if around(old) != around(table) => Err(format!(
-            "its column `{}` would move into or out of a variant; if the enum or the variant was \
-             renamed, give it `was = \"...\"`, and otherwise give this field another name",
-            column.item.name
-        )),
+        Some(column) if around(old) != around(table) => Err(moved("column", &column.item.name)),
         _ => Ok(()),
     }
+}
+
+/// The same for a list.
+pub fn check_list(old: &Table, table: &Table) -> Result<(), String> {
+    match old.variant == table.variant {
+        true => Ok(()),
+        false => Err(moved("table", &old.item.name)),
+    }
+}
+
+fn moved(noun: &str, name: &str) -> String {
+    format!(
+        "its {noun} `{name}` would move into or out of a variant; if the enum or the variant was \
+         renamed, give it `was = \"...\"`, and otherwise give this field another name"
+    )
 }
 
 /// What to do in place of narrowing a column whose enum has lost a label and gained another.

@@ -20,3 +20,4 @@ mod shape;
 mod sqlserver;
 mod state;
 mod uses;
+mod variants;

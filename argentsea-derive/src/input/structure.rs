@@ -49,7 +49,8 @@ impl<'a> Struct<'a> {
         if target == Target::State {
             parsed.find_own_key()?;
         }
-        if target == Target::Model {
+        // A call has no use for a child's key, but its struct may be a model too.
+        if target != Target::State {
             for field in &mut parsed.fields {
                 let is_bare = matches!(field.role, Role::Value) && field.has("key");
                 field.child_key = is_bare || field.has("primary");

@@ -145,7 +145,7 @@ impl<'a> SplitVariant<'a> {
     fn parse(&'a self) -> Result<Variant<'a>> {
         let mut fields = Struct::parse(&self.fields, Target::Model)?;
         for (position, field) in fields.fields.iter_mut().enumerate() {
-            if let (Some(key), Role::Value) = (field.attrs.any("key"), &field.role) {
+            if let Some(key) = field.attrs.any("key").filter(|_| field.child_key) {
                 return Err(key.error(
                     "only one variant would have this key; put it in a struct, beside the enum",
                 ));

@@ -12,6 +12,7 @@ mod element;
 mod fields;
 #[cfg(feature = "storage")]
 mod generated_plan;
+mod infinity;
 pub(crate) mod json;
 mod key_field;
 mod kind;
@@ -51,6 +52,7 @@ pub use fields::{Field, Nested, Param, Wrapped};
 pub(crate) use generated_plan::SetRoutine;
 #[cfg(feature = "storage")]
 pub use generated_plan::{SetPlan, WholePlan};
+pub(crate) use infinity::Infinity;
 pub use key_field::{KeyField, KeyUse};
 pub use kind::{Kind, Numbering, Other};
 pub(crate) use limits::{Purpose, ValueContext};
@@ -72,7 +74,6 @@ pub use shape::{
 pub use signature::{Command, Direction, Form, Reply, ResultSet, Signature, Slot, Source};
 pub use sql_value::{FromValue, SqlValue};
 pub use table::{Table, require_fresh};
-pub(crate) use types::Infinity;
 #[cfg(feature = "serde_json")]
 pub use types::Json;
 #[cfg(any(feature = "storage", feature = "cluster"))]

@@ -283,15 +283,20 @@ impl<'a> Interface<'a> {
         self.needs_pairing(list) || !key.eq(&list.part.key)
     }
 
-    /// The lists that this version does not know within an `Option` that it does, each with the
-    /// rows that hold the `Option`.
+    /// The lists that this version does not know within an `Option` or a variant that it can
+    /// remove, each with the rows that hold that.
     pub fn unknown_optional_lists(&self) -> impl Iterator<Item = (&Rows<'a>, &'a Table)> {
         [&self.own]
             .into_iter()
             .chain(&self.lists)
             .flat_map(move |outer| {
-                let is_optional =
-                    |it: &&Table| it.within.iter().any(|id| outer.part.slot(*id).is_some());
+                let is_optional = |it: &&Table| {
+                    let mut shown_by = it
+                        .within
+                        .iter()
+                        .chain(it.variant.iter().map(|(tag, _)| tag));
+                    shown_by.any(|id| outer.table.is_reached_by(outer.part, *id))
+                };
                 let unknown =
                     (self.model.children(outer.table)).filter(|it| self.list(it).is_none());
                 unknown.filter(is_optional).map(move |table| (outer, table))

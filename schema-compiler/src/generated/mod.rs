@@ -17,9 +17,9 @@ pub use self::interface::{CLAIM_PARAMETERS, Interface, Rows, Value, max_paramete
 pub use self::member::{Member, MemberValue};
 pub use self::model::{
     Column, Document, Domain, FormerName, Id, Item, Model, Nulls, Part, Role, Slot, Table, Variant,
-    Version,
+    VariantColumns, Version,
 };
 pub use self::numbering::current_numbers;
 pub use self::record::{Recorded, is_generated, latest_records, read_records, write_record};
 pub use self::spelling::Spelling;
-pub use self::variants::{Enclosure, VariantColumns};
+pub use self::variants::Enclosure;

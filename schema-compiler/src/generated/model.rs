@@ -7,7 +7,6 @@ use argentsea_catalog::{Base, Dialect, Family, Size};
 use serde::{Deserialize, Serialize};
 
 use super::member::Member;
-use super::variants::{Enclosure, VariantColumns};
 
 pub type Id = u32;
 
@@ -77,6 +76,9 @@ pub struct Table {
     /// For a list within a flattened `Option`, that one's columns in the outer table.
     #[serde(default, skip_serializing_if = "is_default")]
     pub within: Vec<Id>,
+    /// For a list within a variant, the innermost one, with its tag's column in the outer table.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub variant: Option<(Id, Variant)>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub indexes: Vec<Vec<Id>>,
     /// The columns of each flattened `Option`, which are all NULL for `None`.
@@ -85,6 +87,14 @@ pub struct Table {
     #[serde(default, skip_serializing_if = "is_default")]
     pub variants: Vec<VariantColumns>,
     pub columns: Vec<Column>,
+}
+
+/// The columns of one variant, at any depth. They are NULL unless the tag holds the variant.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct VariantColumns {
+    pub tag: Id,
+    pub variant: Variant,
+    pub columns: Vec<Id>,
 }
 
 /// What tables and columns have in common.
@@ -341,34 +351,6 @@ impl Table {
     /// The columns that fields are stored in, but for the state's key.
     pub fn values(&self) -> impl Iterator<Item = &Column> + Clone {
         (self.columns.iter()).filter(|column| matches!(column.role, Role::Value | Role::ChildKey))
-    }
-
-    /// The flattened `Option`s around a column, innermost first.
-    pub fn groups_of(&self, id: Id) -> Vec<&[Id]> {
-        let groups = self.groups.iter().filter(|group| group.contains(&id));
-        let mut groups = Vec::from_iter(groups.map(Vec::as_slice));
-        groups.sort_by_key(|group| group.len());
-        groups
-    }
-
-    /// The columns among `known` that show whether the innermost `Option` around `id` is `Some`.
-    /// There are none for a column that is directly in a variant.
-    pub fn witnesses(&self, id: Id, known: impl Fn(Id) -> bool) -> Vec<&Column> {
-        let Some(&Enclosure::Option(innermost)) = self.enclosures(id).first() else {
-            return Vec::new();
-        };
-        let others = innermost.iter().copied();
-        others
-            .filter(|other| *other != id && known(*other))
-            .filter_map(|other| self.column(other))
-            .collect()
-    }
-
-    /// The column's default in the table's definition. A column within a flattened `Option` or a
-    /// variant has none there, since it would give a value to a row that must have NULL.
-    pub fn default_of<'a>(&self, column: &'a Column) -> Option<&'a str> {
-        let default = column.default.as_deref();
-        default.filter(|_| self.enclosures(column.item.id).is_empty())
     }
 }
 

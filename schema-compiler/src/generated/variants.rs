@@ -2,17 +2,7 @@
 
 use std::cmp::Reverse;
 
-use serde::{Deserialize, Serialize};
-
-use super::model::{Domain, Id, Table, Variant};
-
-/// The columns of one variant, at any depth. They are NULL unless the tag holds the variant.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct VariantColumns {
-    pub tag: Id,
-    pub variant: Variant,
-    pub columns: Vec<Id>,
-}
+use super::model::{Column, Domain, Id, Part, Table, VariantColumns};
 
 /// Something around a column that a row may lack.
 #[derive(Clone, Copy)]
@@ -63,6 +53,37 @@ impl Table {
                 .is_some_and(|tag| tag.variants.is_empty() || tag.variants.contains(&own.variant)),
             _ => !(self.witnesses(id, |other| known(other).is_some())).is_empty(),
         }
+    }
+
+    /// The columns among `known` that show whether the innermost `Option` around `id` is `Some`.
+    /// There are none for a column that is directly in a variant.
+    pub fn witnesses(&self, id: Id, known: impl Fn(Id) -> bool) -> Vec<&Column> {
+        let Some(&Enclosure::Option(innermost)) = self.enclosures(id).first() else {
+            return Vec::new();
+        };
+        let others = innermost.iter().copied();
+        others
+            .filter(|other| *other != id && known(*other))
+            .filter_map(|other| self.column(other))
+            .collect()
+    }
+
+    /// The column's default in the table's definition. A column within a flattened `Option` or a
+    /// variant has none there, since it would give a value to a row that must have NULL.
+    pub fn default_of<'a>(&self, column: &'a Column) -> Option<&'a str> {
+        let default = column.default.as_deref();
+        default.filter(|_| self.enclosures(column.item.id).is_empty())
+    }
+
+    /// Whether a write through `part` can change a column: it knows the column, or can remove an
+    /// `Option` or a variant around it.
+    pub fn is_reached_by(&self, part: &Part, id: Id) -> bool {
+        let is_known = |id: &Id| part.slot(*id).is_some();
+        is_known(&id)
+            || self.enclosures(id).iter().any(|enclosure| match enclosure {
+                Enclosure::Option(group) => group.iter().any(is_known),
+                Enclosure::Variant(own) => is_known(&own.tag),
+            })
     }
 
     pub(super) fn has_whole_variants(&self) -> bool {

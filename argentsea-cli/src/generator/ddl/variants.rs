@@ -31,11 +31,11 @@ impl Ddl<'_> {
             // A comparison with NULL is unknown, which a `CHECK` lets through.
             let is_it = match tag.domain.nulls {
                 Nulls::Never => is_it,
-                _ => format!("({name} IS NOT NULL AND {is_it})"),
+                _ => format!("{name} IS NOT NULL AND {is_it}"),
             };
             match (absent.is_empty(), present.is_empty()) {
                 (true, _) => None,
-                (false, true) => Some(format!("({is_it} OR ({absent}))")),
+                (false, true) => Some(format!("({is_it} OR {absent})")),
                 (false, false) => Some(format!(
                     "(({is_it} AND {present})\n             OR (NOT ({is_it}) AND {absent}))"
                 )),

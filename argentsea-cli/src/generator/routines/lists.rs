@@ -111,19 +111,25 @@ fn whole_list(of: &VersionSql, on: &dyn ListStatements, list: &Rows) -> String {
     statements.join("\n")
 }
 
-/// Empties the lists that this version does not know, where it has made their `Option` a `None`.
+/// Empties the lists that this version does not know, where it has removed their `Option` or variant.
 fn left_behind(of: &VersionSql) -> Vec<String> {
     let sql = of.sql;
     let step = |(outer, table): (&Rows, &Table)| {
         let within = sql.names(table.within.iter().filter_map(|id| outer.table.column(*id)));
-        let is_none = within.iter().map(|name| format!(" AND p.{name} IS NULL"));
+        let is_none = Vec::from_iter(within.iter().map(|name| format!("p.{name} IS NULL")));
+        let is_none = (!is_none.is_empty()).then(|| is_none.join(" AND "));
+        let is_other = table.variant.as_ref().and_then(|(tag, variant)| {
+            let tag = outer.table.column(*tag)?;
+            let name = format!("p.{}", sql.name(&tag.item));
+            Some(sql.is_not_tag(&name, &tag.domain, variant))
+        });
         let name = sql.qualified(&of.model.schema, &table.item.name);
         format!(
-            "DELETE FROM {name} WHERE EXISTS (\n    SELECT 1 FROM {} AS p\n    WHERE {} AND {}{});",
+            "DELETE FROM {name} WHERE EXISTS (\n    SELECT 1 FROM {} AS p\n    WHERE {} AND {} AND ({}));",
             outer.name,
             of.of_key(outer, "p."),
             of.is_child(table, &name, outer.table, "p"),
-            String::from_iter(is_none),
+            Vec::from_iter(is_none.into_iter().chain(is_other)).join(" OR "),
         )
     };
     of.unknown_optional_lists().map(step).collect()

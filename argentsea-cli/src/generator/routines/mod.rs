@@ -10,6 +10,7 @@ mod format1;
 mod lists;
 mod pairing;
 mod postgres;
+mod presence;
 mod preserve;
 mod routine;
 mod sent;

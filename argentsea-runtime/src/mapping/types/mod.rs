@@ -20,7 +20,6 @@ mod time_crate;
 
 #[cfg(any(feature = "storage", feature = "cluster"))]
 pub(crate) use etag::StoredEtag;
-pub(crate) use infinite::Infinity;
 pub use infinite::MaybeInfinite;
 #[cfg(feature = "serde_json")]
 pub use json::Json;

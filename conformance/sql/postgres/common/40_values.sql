@@ -75,3 +75,12 @@ $$;
 CREATE FUNCTION ws.count_papers_v1(p_exact text) RETURNS bigint LANGUAGE sql STABLE AS $$
     SELECT count(*) FROM ws.paper WHERE exact = p_exact;
 $$;
+
+CREATE FUNCTION ws.next_page_v1(p_page integer) RETURNS TABLE (page integer) LANGUAGE sql STABLE AS $$
+    SELECT p_page + 1;
+$$;
+
+CREATE FUNCTION ws.twice_v1(p_price numeric) RETURNS TABLE (total numeric, digits text)
+LANGUAGE sql STABLE AS $$
+    SELECT sum(p_price), sum(p_price)::text FROM (VALUES (1), (2)) AS two (n);
+$$;

@@ -63,3 +63,12 @@ AS BEGIN
     RETURN (SELECT COUNT_BIG(*) FROM ws.Paper WHERE Exact = @Exact);
 END
 GO
+
+CREATE PROCEDURE ws.next_page_v1 @Page int AS SELECT ISNULL(@Page + 1, 0) AS Page;
+GO
+
+CREATE PROCEDURE ws.twice_v1 @Price decimal(38, 0)
+AS
+    SELECT SUM(Price) AS Total, CAST(SUM(Price) AS varchar(41)) AS Digits
+    FROM (VALUES (@Price), (@Price)) AS two (Price);
+GO

@@ -147,7 +147,14 @@ async fn a_struct_is_a_call_and_a_row(backend: Backend) {
     struct Count<'a> {
         exact: &'a str,
     }
+    #[derive(Call, Debug, Model, PartialEq)]
+    #[argentsea(routine = "ws.next_page_v1", postgres(param_prefix = "p_"), returns = Self)]
+    struct Turn {
+        page: Option<i32>,
+    }
     let db = backend.client().database("Common").unwrap().writer();
+    let next = db.query(&Turn { page: Some(1) }).await.unwrap();
+    assert_eq!(next, Turn { page: Some(2) });
     let paper = |id| Paper {
         id,
         body: Body::Exact(Some("same".into())),

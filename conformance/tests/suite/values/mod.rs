@@ -21,7 +21,9 @@ macro_rules! paper {
 
 mod enums;
 mod members;
+mod parcels;
 mod read_back;
+mod sums;
 mod times;
 mod variants;
 

@@ -7,6 +7,7 @@ use argentsea_catalog::{RowChange, Size};
 use argentsea_schema::__private::generated::{Rows, Value};
 
 use super::function::{Declared, declared};
+use crate::generator::routines::presence::unknown_variants;
 use crate::generator::routines::sent::{ListStatements, Mode, Need, Parameters};
 use crate::generator::routines::version::VersionSql;
 use crate::generator::sql::{indented, parenthesized, stacked, wrapped};
@@ -169,6 +170,20 @@ impl ListStatements for Postgres {
     }
 
     fn upsert(&self, of: &VersionSql, list: &Rows, rows: &str) -> String {
+        // An upsert checks the row that it would insert, in which an unknown variant has no fields.
+        if unknown_variants(list).next().is_some() {
+            let set = of
+                .child_changes(list, &|column| format!("n.{column}"))
+                .updates;
+            let same_row = of.same_row(list, "l", "n");
+            let is_new = format!(
+                "NOT EXISTS (SELECT FROM {} AS l WHERE {same_row} OFFSET 0)",
+                list.name
+            );
+            let update =
+                (!set.is_empty()).then(|| self.update(of, list, rows, "true", &set) + "\n");
+            return update.unwrap_or_default() + &self.insert(of, list, rows, &is_new);
+        }
         let action = match &of
             .child_changes(list, &|column| format!("excluded.{column}"))
             .updates[..]

@@ -6,6 +6,7 @@ use super::document;
 use super::function::{Declared, Function, declared};
 use super::lists::{Postgres, spare, value_params};
 use crate::generator::routines::lists;
+use crate::generator::routines::presence::unknown_variants;
 use crate::generator::routines::preserve::RowChanges;
 use crate::generator::routines::routine::RoutineSql;
 use crate::generator::routines::version::VersionSql;
@@ -150,11 +151,22 @@ fn upsert(of: &VersionSql) -> String {
         [] => "NOTHING".to_owned(),
         _ => format!("UPDATE\nSET {}", stacked(&updates, 4)),
     };
-    format!(
+    let upsert = format!(
         "{}\n{}\nON CONFLICT ON CONSTRAINT {} DO {action};",
         parenthesized(&format!("INSERT INTO {} AS t ", of.own.name), &columns, 0),
         parenthesized("VALUES ", &values, 0),
         of.sql.ident(&of.sql.primary_key(of.own.table)),
+    );
+    if unknown_variants(&of.own).next().is_none() {
+        return upsert;
+    }
+    // An upsert checks the row that it would insert, in which an unknown variant has no fields.
+    format!(
+        "UPDATE {} AS t\nSET {}\nWHERE {};\nIF NOT FOUND THEN\n{}\nEND IF;",
+        of.own.name,
+        stacked(&updates, 4),
+        of.of_key(&of.own, "t."),
+        indented(&upsert, 4)
     )
 }
 
