@@ -36,7 +36,8 @@ fn load() -> Result<Project> {
 }
 
 /// Packs the crate's scripts for `argentsea::migrate::scripts!`, so that the program can migrate
-/// and verify databases where its source is not at hand. Call it after [`build`].
+/// and verify databases where its source is not at hand. Call it after [`build`], and after
+/// generating any code that the crate includes.
 ///
 /// A script that `argentsea migrate` would refuse fails the build.
 pub fn bundle_scripts() {
@@ -49,7 +50,7 @@ pub fn bundle_scripts() {
 }
 
 fn write_bundle(project: &Project) -> Result<()> {
-    let callers = Callers::of(project);
+    let callers = Callers::in_build(project, &folder("CARGO_MANIFEST_DIR")?, &folder("OUT_DIR")?);
     for path in &callers.watched {
         println!("cargo::rerun-if-changed={}", path.display());
     }

@@ -167,6 +167,11 @@ fn a_restored_user_is_mapped_and_granted_what_no_owner_chain_covers() {
         CREATE PROCEDURE Wipe AS TRUNCATE TABLE Chained\nGO
         DENY EXECUTE ON Wipe TO orleans_writer";
     folder.write("sql/sqlserver/common/001.sql", script);
+    folder.write("Cargo.toml", "package.name = 'shop'");
+    folder.write(
+        "src/lib.rs",
+        r#"#[argentsea(routine = "Move")] struct Move;"#,
+    );
     folder.write(
         "sql/sqlserver/statements/forget.sql",
         "DELETE FROM note WHERE n = @n",

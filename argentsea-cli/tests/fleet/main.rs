@@ -1,6 +1,7 @@
 //! `argentsea migrate` and `argentsea verify`, run as a user would against real servers.
 
 mod app;
+mod attribution;
 mod azure;
 mod canary;
 mod dry_run;

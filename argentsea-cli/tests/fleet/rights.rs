@@ -49,6 +49,17 @@ const SHOP: &str = "
     CREATE FUNCTION shop.shared() RETURNS int LANGUAGE sql AS $$ SELECT 1 $$;
     GRANT EXECUTE ON FUNCTION shop.shared() TO PUBLIC;";
 
+const SHOP_CALLS: &[&str] = &[
+    "shop.add",
+    "shop.names",
+    "shop.ticket",
+    "shop.deposit",
+    "shop.balance",
+    "shop.disguised",
+    "shop.wipe",
+    "shop.shared",
+];
+
 const REMOVE: &str = "CREATE TEMP TABLE old AS SELECT id FROM shop.item;
     DELETE FROM shop.item WHERE id IN (SELECT id FROM old)";
 
@@ -113,6 +124,7 @@ fn calls_get_what_they_need_and_no_more() {
     let tenant = Tenant::new();
     let (app, writer, reader) = (&tenant.app, &tenant.writer, &tenant.reader);
     app.script("001_shop.sql", SHOP);
+    tenant.calls(".", SHOP_CALLS);
     tenant.statement("remove", REMOVE);
     tenant.statement("prices", "SELECT n FROM shop.prices");
     tenant.run("migrate --create --logins", 0);
@@ -158,6 +170,7 @@ fn later_runs_keep_up_with_the_code() {
     let tables = "CREATE TABLE a (n int); CREATE TABLE b (n int); CREATE TABLE c (n serial);
         CREATE TABLE by_hand (n int);";
     app.script("001_tables.sql", tables);
+    tenant.calls(".", &["empty"]);
     tenant.statement("read", "SELECT a.n FROM a, b");
     tenant.run("migrate --create --logins", 0);
     app.sql(1, &format!("GRANT SELECT ON by_hand TO {writer}"));
@@ -194,6 +207,7 @@ fn verify_names_the_call_that_would_be_denied() {
     let tenant = Tenant::new();
     let (app, writer, reader) = (&tenant.app, &tenant.writer, &tenant.reader);
     app.script("001_shop.sql", SHOP);
+    tenant.calls(".", SHOP_CALLS);
     tenant.statement("remove", REMOVE);
     tenant.run("migrate --create --logins", 0);
     let database = app.name(1);
@@ -253,6 +267,7 @@ fn other_owners_and_reports_keep_the_functions_that_they_call() {
         CREATE VIEW report AS SELECT one(); GRANT SELECT ON report TO orleans_reporter;"
     );
     app.script("001.sql", script);
+    tenant.calls(".", &["two"]);
     tenant.run(
         &format!("migrate --create --logins --reporter {reports}"),
         0,
@@ -430,8 +445,55 @@ fn the_calls_of_every_crate_that_shares_the_scripts_count() {
         "web/src/more.rs",
         "include!(concat!(env!(\"OUT_DIR\"), \"/calls.rs\"));",
     );
-    (tenant.run("migrate --dir db", 0)).says("more.rs includes generated code");
-    tenant.allows(writer, "SELECT apart()");
+    app.write("db/sql/postgres/tenant/2.sql", readers("new"));
+    (tenant.run("migrate --dir db", 1))
+        .says("whether the logins need public.new, since")
+        .says("more.rs includes generated code");
+    tenant.calls("jobs", &["new"]);
+    tenant.run("migrate --dir db", 0);
+    tenant.allows(writer, "SELECT new()");
+    tenant.denies(writer, "SELECT apart()");
+}
+
+#[test]
+fn without_the_sources_nothing_is_granted_on_a_guess() {
+    let tenant = Tenant::new();
+    let (app, writer) = (&tenant.app, &tenant.writer);
+    let write = |script: &str, text: &str| {
+        for folder in ["source", "image"] {
+            app.write(&format!("{folder}/argentsea.toml"), "name = 'shop'");
+            app.write(&format!("{folder}/sql/postgres/tenant/{script}"), text);
+        }
+    };
+    write("1.sql", &readers("called idle"));
+    for flags in ["", " --dry-run"] {
+        (tenant.run(&format!("migrate --dir image --create --logins{flags}"), 1))
+            .says("whether the logins need public.called, public.idle, since no Rust source");
+    }
+    let made = format!(
+        "SELECT count(*) FROM pg_database WHERE datname = '{}'",
+        app.name(1)
+    );
+    assert_eq!(app.on_server(&made), "0");
+
+    // The database remembers what a run with the sources saw.
+    tenant.calls("source", &["called"]);
+    tenant.run("migrate --dir source --create --logins", 0);
+    tenant.run("migrate --dir image --logins", 0);
+
+    write("2.sql", &readers("granted closed"));
+    (tenant.run("migrate --dir image", 1)).says("need public.closed, public.granted, since");
+    assert_eq!(app.sql(1, "SELECT to_regclass('granted')"), "NULL");
+    write(
+        "3.sql",
+        "GRANT EXECUTE ON FUNCTION granted TO orleans_writer; REVOKE ALL ON FUNCTION closed FROM PUBLIC",
+    );
+    tenant.run("migrate --dir image", 0);
+    tenant.run("verify --dir image", 0);
+    tenant.allows(writer, "SELECT called(), granted()");
+    for call in ["SELECT idle()", "TABLE idle", "SELECT closed()"] {
+        tenant.denies(writer, call);
+    }
 }
 
 #[test]

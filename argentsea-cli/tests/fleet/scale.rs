@@ -19,7 +19,7 @@ fn a_killed_run_is_finished_by_two_at_once() {
     let second = format!(
         "INSERT INTO note VALUES (2);
         DO $$ BEGIN
-            WHILE split_part(current_database(), '_', 2)::int > {half}
+            WHILE substring(current_database() FROM '^app[0-9]+_([0-9]+)')::int > {half}
                 AND EXISTS (SELECT FROM pg_roles WHERE rolname = '{gate}')
             LOOP PERFORM pg_sleep(0.05); END LOOP;
         END $$;

@@ -88,6 +88,14 @@ impl App {
         (self.folder).write(&format!("sql/sqlserver/tenant/{name}"), contents);
     }
 
+    /// Makes the folder a crate that calls one routine.
+    fn with_sources(self) -> Self {
+        self.folder.write("Cargo.toml", "package.name = 'shop'");
+        let source = r#"#[argentsea(routine = "ws.Twice")] struct Twice;"#;
+        self.folder.write("src/lib.rs", source);
+        self
+    }
+
     fn sql(&self, shard: i16, sql: &str) -> String {
         query(&self.name(shard), sql).unwrap().join(" ")
     }
@@ -211,8 +219,37 @@ needs_server! {
     }
 
     #[test]
+    fn a_change_made_by_hand_during_a_run_is_not_the_scripts() {
+        for has_scratch in [true, false] {
+            let app = App::new(&format!("hand{}", u8::from(has_scratch)));
+            let (folder, tenant) = (&app.folder, app.name(1));
+            folder.write("argentsea.toml", "shipped = false");
+            // No scratch database can run the first script, as none can be made on Azure.
+            let guard = format!("IF 1 = {} AND DB_NAME() LIKE N'%scratch%' THROW 50001, N'no', 1", u8::from(!has_scratch));
+            app.script("1.sql", format!("{guard}\nGO\nCREATE TABLE note (n int); CREATE TABLE gate (n int); CREATE TABLE other (n int)"));
+            folder.succeeds("migrate --create");
+            app.script("2.sql", "ALTER TABLE note ADD m int\nGO\nINSERT note (n) VALUES (1)\nGO\nCREATE PROCEDURE p AS SELECT 1");
+            folder.succeeds("migrate");
+            folder.succeeds("verify").says("2 up to date");
+            assert_eq!([1, 2].map(|id| app.sql(id, "SELECT n FROM note")), ["1"; 2]);
+
+            app.script("3.sql", "ALTER TABLE note ADD o int");
+            app.script("4.sql", format!("-- argentsea: no-transaction\nINSERT gate VALUES (1)
+                WHILE DB_NAME() = N'{tenant}' AND EXISTS (SELECT 1 FROM gate) SELECT TOP (0) 1 FROM other"));
+            let run = folder.command("migrate --shard 1").stdout(Stdio::piped()).spawn().unwrap();
+            while app.sql(1, "SELECT COUNT(*) FROM gate") == "0" {
+                thread::sleep(Duration::from_millis(100));
+            }
+            app.sql(1, "ALTER TABLE note ADD rogue int\nGO\nDELETE gate");
+            Printed::of(run.wait_with_output().unwrap(), 0);
+            let verdict = if has_scratch { "is not in the scripts" } else { "is unconfirmed" };
+            (folder.fails("verify --shard 1").says("1 difference")).says(&format!("column rogue {verdict}"));
+        }
+    }
+
+    #[test]
     fn a_login_is_mapped_again_and_granted_its_statement_files() {
-        let app = App::new("rights");
+        let app = App::new("rights").with_sources();
         let (login, admin) = (app.name(1), app.given(&["user id", "uid", "user"]));
         app.configure([1, 2].map(|id| json!({
             "ShardId": id, "InitialCatalog": app.name(id), "UserName": app.name(id), "Password": "It's-4-secret",
@@ -241,7 +278,7 @@ needs_server! {
 
     #[test]
     fn a_tenants_login_enters_its_own_database_alone() {
-        let app = App::new("logins");
+        let app = App::new("logins").with_sources();
         let shard = |id, login| json!({
             "ShardId": id, "InitialCatalog": app.name(id),
             "UserName": app.name(login), "Password": "It's-4-secret",

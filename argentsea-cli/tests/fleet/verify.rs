@@ -1,10 +1,10 @@
 //! Drift between live databases and the scripts.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::app::{AT_GATE, App, NOTES, Printed};
+use crate::app::{App, NOTES, Printed};
 
 const SCHEMA: &str = include_str!("drift/schema.psql");
 const CHANGES: &str = include_str!("drift/changes.psql");
@@ -16,7 +16,7 @@ const REOPENED: &str = "the database: grant of CONNECT to PUBLIC is not in the s
 
 /// The first line of each difference in one shard.
 #[track_caller]
-fn drift(app: &App, arguments: &str) -> Vec<String> {
+pub fn drift(app: &App, arguments: &str) -> Vec<String> {
     let output = app.command(&format!("verify --json {arguments}")).output();
     let report: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
     let database = &report["databases"][0];
@@ -166,6 +166,8 @@ fn what_migrate_gives_to_logins_is_no_drift_and_what_others_give_is() {
     let function =
         "CREATE FUNCTION total() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM note'";
     app.script("1.sql", format!("{NOTES} {function}"));
+    app.write("Cargo.toml", "package.name = 'shop'");
+    app.write("src/lib.rs", r#"#[argentsea(routine = "total")] struct C;"#);
     as_admin("migrate --create --logins", 0);
     // This changes its privileges, though no script runs.
     app.write(
@@ -194,7 +196,7 @@ fn what_migrate_gives_to_logins_is_no_drift_and_what_others_give_is() {
 }
 
 /// Configures shard 1 with an owner who may not create databases. Returns SQL that becomes it.
-fn give_to_an_owner(app: &App) -> String {
+pub fn give_to_an_owner(app: &App) -> String {
     let (owner, database) = (app.name("owner"), app.name(1));
     let password = app.server.password();
     app.on_server(&format!("CREATE ROLE {owner} LOGIN PASSWORD '{password}'"));
@@ -257,7 +259,12 @@ fn a_later_migration_does_not_bless_drift() {
             "UPDATE argentsea_meta.ledger SET sha256 = 'old' WHERE shipped_in IS NOT NULL",
         );
         app.succeeds("migrate --shard 1 --accept-edit 3.sql --adopt");
-        assert_eq!(drift(&app, "--shard 1"), expected);
+        let edit = "the edit of sql/postgres/tenant/3.sql is unconfirmed";
+        let edit = Some(edit).filter(|_| !may_create_databases);
+        assert_eq!(
+            drift(&app, "--shard 1"),
+            Vec::from_iter(edit.into_iter().chain(expected))
+        );
 
         (app.succeeds("migrate --shard 1 --accept-drift")).says("accepted: table public.rogue");
         app.succeeds("verify --shard 1");
@@ -276,11 +283,23 @@ fn a_stopped_run_does_not_bless_drift() {
     app.fails("migrate --shard 1");
     app.remove("3.sql");
     app.succeeds("migrate --shard 1")
-        .says("since an earlier run was stopped");
+        .says("not confirmed as the scripts' work");
     assert_eq!(
         drift(&app, "--shard 1"),
-        ["table public.note: column rogue is not in the scripts"]
+        [
+            "table public.note: column m is unconfirmed",
+            "table public.note: column rogue is unconfirmed",
+            "the work of a run that was stopped is unconfirmed",
+        ]
     );
+    // A login that can make a scratch database tells them apart.
+    let owner = app.name("owner");
+    app.on_server(&format!("ALTER ROLE {owner} CREATEDB"));
+    let rogue = ["table public.note: column rogue is not in the scripts"];
+    assert_eq!(drift(&app, "--shard 1"), rogue);
+    app.succeeds("migrate --shard 1");
+    app.on_server(&format!("ALTER ROLE {owner} NOCREATEDB"));
+    assert_eq!(drift(&app, "--shard 1"), rogue);
 
     // Nor is a database without a reference taken on trust.
     app.sql(1, FORGET);
@@ -500,44 +519,24 @@ fn the_order_of_columns_is_compared_where_code_relies_on_it() {
 }
 
 #[test]
-fn a_change_made_by_hand_during_a_run_is_not_the_scripts() {
-    let marks = ["", "-- argentsea: no-transaction\n"];
-    for (may_create_databases, mark) in [(true, marks[0]), (true, marks[1]), (false, marks[0])] {
-        let app = App::new(&[1]);
-        let as_owner = match may_create_databases {
-            true => String::new(),
-            false => give_to_an_owner(&app),
-        };
-        let first = "CREATE TABLE a (n int); CREATE TABLE b (n int CONSTRAINT k UNIQUE);
-            CREATE FUNCTION f() RETURNS int RETURN 1";
-        app.script("1.sql", first);
-        app.succeeds("migrate --create --shard 1");
-        let own = "ALTER TABLE a ADD m serial UNIQUE;
-            DO $$ BEGIN EXECUTE 'CREATE TABLE ma' || 'de ()'; EXCEPTION WHEN others THEN RAISE; END $$;";
-        app.script("2.sql", format!("{mark}{AT_GATE} {own}"));
-        let mut run = app.command("migrate --shard 1");
-        let run = run
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        app.pid_at_gate(1);
-        let mut expected = vec![
-            "table public.a: column rogue is not in the scripts",
-            "function public.f(): body differs",
-            "table public.stray is not in the scripts",
-        ];
-        if may_create_databases {
-            app.sql(1, "ALTER TABLE b DROP CONSTRAINT k");
-            expected.insert(1, "table public.b: constraint k is missing");
-        }
-        let by_hand = "ALTER TABLE a ADD rogue int NOT NULL;
-            CREATE OR REPLACE FUNCTION f() RETURNS int RETURN 2; CREATE TABLE stray (); CREATE TABLE gate ()";
-        app.sql(1, &format!("{as_owner} {by_hand}"));
-        Printed::of(run.wait_with_output().unwrap(), 0).says("it differs from the scripts");
-        // The script names the gate, so without a transaction that passes for its work.
-        let mut found = drift(&app, "--shard 1");
-        found.retain(|it| !it.contains("gate"));
-        assert_eq!(found, expected);
-    }
+fn a_scratch_database_does_nothing_that_cannot_be_undone() {
+    let app = App::new(&[1]);
+    app.write("argentsea.toml", "shipped = false");
+    let file = std::env::temp_dir().join(format!("{}-{}", app.name("copy"), std::process::id()));
+    app.script(
+        "1.sql",
+        format!("{NOTES} COPY note TO '{}'", file.display()),
+    );
+    app.succeeds("migrate --create --shard 1");
+    std::fs::remove_file(&file).unwrap();
+    app.sql(1, FORGET);
+    app.succeeds("verify --shard 1");
+    assert!(!file.exists());
+
+    app.script(
+        "2.sql",
+        "DO $$ BEGIN IF false THEN PERFORM dblink_exec('', ''); END IF; END $$",
+    );
+    app.succeeds("migrate --shard 1");
+    (app.fails("verify --shard 1")).says("2.sql:1 uses `dblink_exec`, which cannot be undone");
 }

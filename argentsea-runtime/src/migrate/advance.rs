@@ -10,17 +10,16 @@ pub(super) fn advance(expected: &mut Snapshot, before: &Snapshot, after: &Snapsh
     let by_id = HashMap::<_, _>::from_iter(after.objects.iter().map(|it| (&it.1.id, it)));
     let successor = |old: &Object| by_id.get(&old.id).copied();
     // A rename changes the text of all that mentions the name, though no script defined that anew.
-    let has_renames = before.objects.iter().any(|(name, old)| {
-        successor(old)
-            .is_some_and(|(new_name, new)| name != new_name || !renames(old, new).is_empty())
-    });
+    let has_renames = has_renames(before, after);
 
     let mut kept = BTreeMap::new();
     for (name, old) in &before.objects {
         if let Some(mut object) = expected.objects.remove(name)
             && let Some((name, new)) = successor(old)
         {
-            advance_parts(&mut object, old, new, has_renames);
+            if !is_unchanged(old, new) {
+                advance_parts(&mut object, old, new, has_renames);
+            }
             kept.insert(name.clone(), object);
         }
     }
@@ -31,6 +30,20 @@ pub(super) fn advance(expected: &mut Snapshot, before: &Snapshot, after: &Snapsh
         .iter()
         .filter(|(_, it)| !old_ids.contains(&it.id));
     (expected.objects).extend(created.map(|(name, it)| (name.clone(), it.clone())));
+}
+
+pub(super) fn has_renames(before: &Snapshot, after: &Snapshot) -> bool {
+    let by_id = HashMap::<_, _>::from_iter(after.objects.iter().map(|it| (&it.1.id, it)));
+    before.objects.iter().any(|(name, old)| {
+        (by_id.get(&old.id)).is_some_and(|(new_name, new)| {
+            name != *new_name || !(is_unchanged(old, new) || renames(old, new).is_empty())
+        })
+    })
+}
+
+fn is_unchanged(old: &Object, new: &Object) -> bool {
+    let mut pairs = old.parts.iter().zip(&new.parts);
+    old.parts.len() == new.parts.len() && pairs.all(|(a, b)| a == b && a.1.id == b.1.id)
 }
 
 /// The new name of each part that has one, by its kind and old name.

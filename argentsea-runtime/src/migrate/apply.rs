@@ -1,7 +1,7 @@
 //! Runs one script, with its row in the ledger.
 
 use argentsea_catalog::Dialect;
-use argentsea_catalog::bundle::{DATABASE_NAME_MARK, Runnable, Runs, Step};
+use argentsea_catalog::bundle::{Runnable, Runs, Step};
 
 use super::errors::{CONTENDED, lost_a_race};
 use super::indexes;
@@ -9,11 +9,11 @@ use super::ledger::{Event, Ledger};
 use super::lock::{self, NO_LIMITS};
 use super::options::Options;
 use super::owners::Owners;
-use super::roles;
 use super::session::{PerDialect, Session, pause};
+use super::steps::{self, Steps};
 use super::watch::Watch;
-use super::writers::{self, Since};
-use crate::base::error::{Error, ErrorKind};
+use super::writers::{self, By};
+use crate::base::error::Error;
 use crate::config::EndpointSettings;
 
 /// SQL Server's transaction is nested twice, so that a stray `COMMIT` in a script commits nothing.
@@ -88,14 +88,16 @@ impl Applier<'_> {
         script: &Runnable,
     ) -> Result<(), Error> {
         let in_script = |error: Error| error.within(&script.path);
-        let depth = if script.no_transaction { 0 } else { 2 };
-        let start = self.start(session, script);
-        if script.no_transaction {
-            (writers::note(session, Since::ThisTransaction).await).map_err(in_script)?;
+        let is_unwatched = session.writers.is_some() && steps::cannot_be_watched(script);
+        if is_unwatched {
+            (writers::note(session, By::Others).await).map_err(in_script)?;
         }
+        let is_watched = session.writers.is_some() && !is_unwatched;
+        let mut steps = Steps::new(script, is_watched);
+        let start = self.start(session, script);
         session.execute(&start).await.map_err(in_script)?;
         for (place, step) in script.steps.iter().enumerate() {
-            let ran = run_step(session, step, depth).await;
+            let ran = steps.run(session, step).await;
             if ran.is_err() && script.no_transaction {
                 self.clean_up(session, ledger, script, place).await;
             }
@@ -103,28 +105,29 @@ impl Applier<'_> {
         }
         if script.release.is_some() {
             for step in self.settled.iter().flat_map(|own| &own.overrides) {
-                run_step(session, step, depth).await?;
+                steps.run(session, step).await?;
             }
         }
         let finish = async {
-            if transaction_depth(session, depth).await? != Some(depth) {
-                return Err(Error::new(
-                    ErrorKind::Server,
-                    "it leaves a transaction open",
-                ));
+            steps.end(session).await?;
+            if script.no_transaction {
+                session.execute(session.pick(BEGIN)).await?;
+            }
+            // The reset drops temporary routines and types.
+            if is_watched {
+                writers::watch(session).await?;
             }
             session.execute(&reset(session)).await?;
-            if script.no_transaction {
-                writers::note(session, Since::ManyTransactions).await?;
-                session.execute(session.pick(BEGIN)).await?;
-            } else {
-                writers::note(session, Since::ThisTransaction).await?;
-            }
             let (number, package) = (ledger.last + 1, self.owners.name(script));
             (ledger.append(session, number, package, script, Event::Applied)).await?;
-            session.execute(session.pick(COMMIT)).await
+            writers::commit(session, session.pick(COMMIT)).await
         };
-        finish.await.map_err(in_script)
+        finish.await.map_err(in_script)?;
+        // If this fails, the changes count as others'. The script has been applied all the same.
+        if is_unwatched {
+            let _ = writers::note(session, By::Anyone).await;
+        }
+        Ok(())
     }
 
     /// Drops the invalid index that the step at `failed` may have left.
@@ -144,7 +147,7 @@ impl Applier<'_> {
                     .is_some_and(|it| it.eq_ignore_ascii_case("set "))
             };
             for step in script.steps[..failed].iter().filter(is_setting) {
-                let _ = run_step(session, step, 0).await;
+                let _ = steps::run(session, step, 0).await;
             }
         }
         indexes::clean_up(session, &script.steps[failed]).await;
@@ -198,57 +201,6 @@ pub(super) fn start_in(session: &Session, search_path: &[String]) -> String {
     format!("SET search_path = {path}")
 }
 
-/// A step as this server and database need it.
-pub(super) async fn sql_of(session: &mut Session, step: &Step) -> Result<String, Error> {
-    let sql = roles::without_missing(session, step).await?;
-    Ok(with_database_name(session, &sql))
-}
-
-async fn run_step(session: &mut Session, step: &Step, depth: u32) -> Result<(), Error> {
-    let in_step = |error: Error| error.within(&step.at);
-    let sql = sql_of(session, step).await.map_err(in_step)?;
-    indexes::drop_invalid(session, step)
-        .await
-        .map_err(in_step)?;
-    for _ in 0..step.times {
-        let copy_data = step.copy_data.as_deref();
-        if let Err(failure) = session.connection.run_step(&sql, copy_data).await {
-            let (file, line) = (&step.at.file, step.at.line);
-            let line = line.saturating_add(failure.lines_before);
-            return Err(failure.error.within(format_args!("{file}:{line}")));
-        }
-        let problem = match transaction_depth(session, depth).await? {
-            Some(now) if now >= depth => continue,
-            Some(_) => "this batch ended the transaction that the script runs in",
-            None => "this batch turned execution off, as `SET NOEXEC ON` does",
-        };
-        return Err(in_step(Error::new(ErrorKind::Server, problem)));
-    }
-    (indexes::refuse_invalid(session, step).await).map_err(in_step)
-}
-
-/// Only SQL Server is asked. On PostgreSQL, the compiler refuses statements that end the transaction.
-async fn transaction_depth(session: &mut Session, expected: u32) -> Result<Option<u32>, Error> {
-    if session.dialect == Dialect::Postgres {
-        return Ok(Some(expected));
-    }
-    let rows = session.rows("SELECT @@TRANCOUNT").await?;
-    Ok(rows.first().and_then(|[depth]| depth.parse().ok()))
-}
-
-fn with_database_name(session: &Session, sql: &str) -> String {
-    let (mark, name) = (DATABASE_NAME_MARK, &session.database);
-    if !sql.contains(mark) {
-        return sql.to_owned();
-    }
-    let quoted = session.dialect.quote(name);
-    sql.replace(&format!("\"{mark}\""), &mark.to_string())
-        .split(&format!("'{mark}'"))
-        .map(|part| part.replace(mark, &quoted))
-        .collect::<Vec<_>>()
-        .join(&session.literal(name))
-}
-
 pub(super) fn reset(session: &Session) -> String {
     let reset = session.pick(RESET).trim_end_matches(';');
     format!("{reset}; {}", session.pick(NO_LIMITS))
@@ -256,6 +208,7 @@ pub(super) fn reset(session: &Session) -> String {
 
 /// Returns whether the session can still be used.
 pub(super) async fn roll_back(session: &mut Session) -> bool {
+    writers::stop_watching(session);
     let sql = format!("{}; {}", session.pick(ROLLBACK), reset(session));
     session.execute(&sql).await.is_ok()
 }

@@ -1,163 +1,219 @@
-//! Tells what scripts did from what others did while they ran.
-//!
-//! A change is in question if another session wrote to its object. Nothing shows who dropped a thing,
-//! nor who wrote while no transaction was open, so those are in question unless a script names them.
+//! Tells what scripts did from what others did while they ran. A change enters the reference only on
+//! evidence: PostgreSQL's catalogs, a rehearsal, or a scratch database.
 
+use std::collections::BTreeSet;
+
+use argentsea_catalog::bundle::Runnable;
+
+use super::advance::{advance, has_renames};
 use super::compare::{Finding, take_parts};
-use super::objects::{Object, Part, Snapshot};
-use super::session::Writers;
-use super::words::Words;
+use super::examiner::Examiner;
+use super::history::History;
+use super::objects::{Part, Snapshot};
+use super::session::{Session, Writers};
+use super::words;
+use crate::base::error::Error;
 
-/// With these, a script can change what it does not name.
-const INDIRECT: &[&str] = &[
-    "call",
-    "cascade",
-    "do",
-    "exec",
-    "execute",
-    "extension",
-    "inherits",
-    "partition",
-    "select",
-    "sp_rename",
-    "tables",
-];
-
-/// With these, it can change a part of an object that it names.
-const ON_PARTS: &[&str] = &[
-    "check",
-    "drop",
-    "exclude",
-    "index",
-    "key",
-    "like",
-    "references",
-    "rename",
-    "unique",
-];
-
-/// Whether an empty database would not show it.
-fn is_from_record(change: &Finding) -> bool {
-    change.name.is_kept_outside() || change.part.as_ref().is_some_and(|it| it.kind == "owner")
+/// What may or may not be the scripts' work.
+#[derive(Default)]
+pub(super) struct Doubts {
+    pub changes: Vec<Finding>,
+    /// Objects in which others may have undone it.
+    pub objects: Vec<String>,
+    /// Whether nothing but a scratch database would show that they have.
+    pub is_blind: bool,
 }
 
+/// One run in one database.
 pub(super) struct Attribution<'a> {
-    pub words: Words,
-    /// Absent on SQL Server.
-    pub writers: Option<Writers>,
+    pub examiner: Examiner<'a>,
+    /// The scripts that were applied.
+    pub scripts: &'a [&'a Runnable],
     /// What was expected before the run.
     pub earlier: &'a Snapshot,
+    pub before: &'a Snapshot,
     pub live: &'a Snapshot,
 }
 
 impl Attribution<'_> {
-    pub fn is_in_question(&self, change: &Finding) -> bool {
-        let object = self.live.objects.get(&change.name);
-        let is_untraced = change.difference.found.is_none()
-            || change.name.is_kept_outside()
-            || (self.writers.as_ref())
-                .is_none_or(|it| object.is_some_and(|object| it.of_anyone.contains(&object.id)));
-        self.is_touched(change) || (is_untraced && !self.is_named(change) && !self.follows(change))
+    /// Takes back what only others wrote to, and returns what is in doubt.
+    pub fn by_writers(&self, writers: &Writers, expected: &mut Snapshot) -> Doubts {
+        (expected.objects).retain(|name, it| {
+            !it.is_optional
+                || self.earlier.objects.contains_key(name)
+                || writers.of_run.contains(&it.id)
+        });
+        let mut doubts = Doubts::default();
+        let is_in = |ids: &BTreeSet<String>, change: &Finding| {
+            let objects = [self.before, self.live].map(|it| it.objects.get(&change.name));
+            objects.into_iter().flatten().any(|it| ids.contains(&it.id))
+        };
+        let is_shared =
+            |it: &Finding| is_in(&writers.of_others, it) || is_in(&writers.of_anyone, it);
+        let changes = self.examiner.findings(self.earlier, expected);
+        // A rename changes the text of objects to which nobody has written.
+        let has_renames = !changes.is_empty() && has_renames(self.before, self.live);
+        let is_tangled = has_renames && changes.iter().any(is_shared);
+        for change in changes {
+            let is_own = is_in(&writers.of_run, &change);
+            // So does that of a role, and the catalog of roles is closed.
+            let names_role = (change.part.iter()).any(|it| it.is_grant() || it.kind == "owner");
+            if is_tangled
+                || is_in(&writers.of_anyone, &change)
+                || (is_shared(&change) && is_own)
+                || (names_role && !is_own && !is_shared(&change) && !has_renames)
+            {
+                doubts.changes.push(change);
+            } else if is_shared(&change) {
+                take(expected, &change, self.earlier);
+            }
+        }
+        let shared = writers.of_others.union(&writers.of_anyone);
+        for id in shared.filter(|it| writers.of_run.contains(*it)) {
+            let mut objects = self.live.objects.iter().chain(&self.before.objects);
+            match objects.find(|it| it.1.id == *id) {
+                Some((name, _)) if doubts.changes.iter().any(|it| it.name == *name) => {}
+                Some((name, _)) => doubts.objects.push(name.to_string()),
+                None => (doubts.objects).push("an object that is gone".into()),
+            }
+        }
+        doubts
     }
 
-    /// Takes back a change that is in question, unless the scripts made it. `made` is what they leave in
-    /// an empty database. Without it, only their words can tell.
-    pub fn settle(&self, change: &Finding, expected: &mut Snapshot, made: Option<&Snapshot>) {
-        let has_it =
-            |it: &&Snapshot| change.part.is_none() || it.objects.contains_key(&change.name);
-        let source = match made.filter(has_it) {
-            Some(made) if !is_from_record(change) => made,
-            _ if self.may_be_scripted(change) => return,
-            _ => self.earlier,
-        };
-        let (name, source) = (&change.name, source.objects.get(&change.name));
-        match (&change.part, source, expected.objects.get_mut(name)) {
-            (None, Some(source), _) => drop(expected.objects.insert(name.clone(), source.clone())),
-            (None, None, _) => drop(expected.objects.remove(name)),
-            (Some(part), Some(source), Some(object)) => {
-                let is_in_it = |it: &Part| {
-                    part.aspect.is_empty() && (&it.kind, &it.name) == (&part.kind, &part.name)
-                };
-                take_parts(object, source, |it| it == part || is_in_it(it));
-            }
-            (Some(_), ..) => {}
+    /// What a rehearsal does not show, which is all if there was none. It has the definitions before
+    /// the scripts and after each.
+    pub fn by_rehearsal(&self, rehearsal: &[Snapshot], expected: &Snapshot) -> Doubts {
+        let mut shown = self.earlier.clone();
+        if let Some(after) = rehearsal.get(self.scripts.len()) {
+            advance(&mut shown, &rehearsal[0], after);
+        }
+        let mut changes = self.examiner.findings(&shown, expected);
+        changes.retain(|it| !(it.name.is_database() && self.is_asked_for(it)));
+        Doubts {
+            changes,
+            objects: Vec::new(),
+            is_blind: rehearsal.is_empty() && !self.scripts.is_empty(),
         }
     }
 
-    /// Whether another session is known to have written to the object.
-    pub fn is_touched_by_others(&self, id: &str) -> bool {
-        (self.writers.as_ref()).is_some_and(|it| it.of_others.contains(id))
-    }
-
-    fn is_touched(&self, change: &Finding) -> bool {
-        let object = self.live.objects.get(&change.name);
-        object.is_some_and(|it| self.is_touched_by_others(&it.id))
-    }
-
-    fn names_object(&self, change: &Finding) -> bool {
-        let name = &change.name;
-        self.words.has(match (&*name.name, &*name.schema) {
-            ("", "") => &name.kind,
-            ("", schema) => schema,
-            (own, _) => own,
-        })
-    }
-
-    fn is_named(&self, change: &Finding) -> bool {
-        let names_part = |part: &Part| match &*part.kind {
-            "owner" | "security" => self.words.has(&part.kind) || self.words.has("create"),
-            _ => self.words.has(&part.name),
+    /// Whether the run itself admits or shuts out that user, or a script sets that option to that
+    /// value. No transaction can hold those, so neither a rehearsal nor a scratch database has them.
+    fn is_asked_for(&self, change: &Finding) -> bool {
+        let Examiner {
+            options,
+            fleet,
+            target,
+            ..
+        } = self.examiner;
+        let (Some(part), found) = (&change.part, change.difference.found.as_deref()) else {
+            return false;
         };
-        self.names_object(change) && change.part.as_ref().is_none_or(names_part)
+        match found {
+            None if part.is_grant() => {
+                options.logins && !fleet.with_login(target, &part.name).is_empty()
+            }
+            _ if part.is_grant() => (options.reporter.iter()).any(|it| it.user == part.name),
+            _ => (self.scripts.iter()).any(|it| option_set_by(it, &part.name).as_deref() == found),
+        }
     }
 
-    /// Whether it comes with something that a script names.
-    fn follows(&self, change: &Finding) -> bool {
-        let name = &change.name;
-        // The server names these `<table>_<column>_seq`, `<table>_<column>_idx` and the like.
-        let is_made_up = |name: &str| {
-            let stem = name.rsplit_once('_').map_or("", |it| it.0);
-            let mut splits = stem
-                .match_indices('_')
-                .map(|(at, _)| (&stem[..at], &stem[at + 1..]));
-            splits.any(|(table, column)| self.words.has(table) && self.words.has(column))
+    /// Settles the doubts in a scratch database. Where there is none, it takes the changes back, and
+    /// returns what is unconfirmed.
+    pub async fn settle(
+        &self,
+        session: &mut Session,
+        doubts: Doubts,
+        expected: &mut Snapshot,
+    ) -> Result<Vec<String>, Error> {
+        let Doubts {
+            mut changes,
+            objects,
+            is_blind,
+        } = doubts;
+        if changes.is_empty() && objects.is_empty() && !is_blind {
+            return Ok(objects);
+        }
+        let examiner = self.examiner;
+        let history = History::read(session, examiner.options, &[]).await?;
+        let stages = match history.is_known && history.other_crates.is_empty() {
+            true => examiner.stages(session, &history.scripts).await.ok(),
+            false => None,
         };
-        let (Some(part), Some(old)) = (&change.part, &change.difference.expected) else {
-            return match &change.part {
-                Some(part) => self.names_object(change) && is_made_up(&part.name),
-                None => name.kind == "sequence" && is_made_up(&name.name),
+        let Some(stages) = stages else {
+            (changes.iter()).for_each(|it| take(expected, it, self.earlier));
+            return Ok(changes
+                .iter()
+                .map(Finding::subject)
+                .chain(objects)
+                .collect());
+        };
+        let made = examiner.expected(session, &stages.last, Some(self.earlier), self.live);
+        let made = made.await?;
+        // Others may have undone some of the scripts' work, which then shows as no change at all.
+        let mut planned = history.scripts.iter().map(|it| &it.script.path);
+        if let Some(first) = planned.position(|it| self.scripts.iter().any(|own| own.path == *it)) {
+            let start = (0..=first).rev().find_map(|count| stages.after(count));
+            changes.extend(
+                start
+                    .into_iter()
+                    .flat_map(|it| examiner.findings(it, &stages.last)),
+            );
+        }
+        for change in &changes {
+            // `made` has these from the record, or else as they are.
+            let is_set_by_scripts = |part: &Part| match change.name.is_database() {
+                true => part.is_grant(),
+                false => part.kind == "owner",
             };
-        };
-        // An index, a constraint or a grant goes with its column.
-        let columns = |of: &Snapshot| {
-            of.objects
-                .get(name)
-                .map(Object::columns)
-                .unwrap_or_default()
-        };
-        let (left, mentioned) = (
-            columns(self.live),
-            Words::of_text(&format!("{old} {}", part.aspect)),
-        );
-        let is_cause = |it: &String| !left.contains(it) && self.words.has(it) && mentioned.has(it);
-        columns(self.earlier).iter().any(is_cause)
-    }
-
-    fn may_be_scripted(&self, change: &Finding) -> bool {
-        let has_any = |words: &[&str]| words.iter().any(|it| self.words.has(it));
-        if self.is_named(change) || self.follows(change) {
-            return true;
-        }
-        let is_gone = change.difference.found.is_none();
-        match &change.part {
-            _ if change.name.is_kept_outside() => has_any(&["do", "exec", "execute"]),
-            // The server names these after their table.
-            Some(part) if self.names_object(change) && part.name.starts_with(&change.name.name) => {
-                has_any(ON_PARTS) || has_any(INDIRECT)
+            let source = match &change.part {
+                Some(part) if is_set_by_scripts(part) => &stages.last,
+                _ => &made,
+            };
+            // An object that the scripts do not make has been accepted.
+            let has_it = change.part.is_none() || source.objects.contains_key(&change.name);
+            take(expected, change, if has_it { source } else { self.earlier });
+            if let (None, Some(scripted)) = (&change.part, stages.last.objects.get(&change.name))
+                && !self.earlier.objects.contains_key(&change.name)
+                && let Some(object) = expected.objects.get_mut(&change.name)
+            {
+                take_parts(object, scripted, is_set_by_scripts);
             }
-            _ if self.is_touched(change) => false,
-            Some(_) if self.names_object(change) && has_any(ON_PARTS) => true,
-            _ => has_any(INDIRECT) || (is_gone && has_any(&["rename"])),
         }
+        Ok(Vec::new())
     }
+}
+
+/// Makes what `change` is about as `source` has it.
+fn take(expected: &mut Snapshot, change: &Finding, source: &Snapshot) {
+    let (name, source) = (&change.name, source.objects.get(&change.name));
+    match (&change.part, source, expected.objects.get_mut(name)) {
+        (None, Some(source), _) => drop(expected.objects.insert(name.clone(), source.clone())),
+        (_, None, _) => drop(expected.objects.remove(name)),
+        (Some(part), Some(source), Some(object)) if *part == Part::order() => {
+            object.arrange(&source.columns());
+        }
+        (Some(part), Some(source), Some(object)) => {
+            let is_in_it = |it: &Part| {
+                part.aspect.is_empty() && (&it.kind, &it.name) == (&part.kind, &part.name)
+            };
+            let order = object.columns();
+            take_parts(object, source, |it| it == part || is_in_it(it));
+            object.arrange(&order);
+        }
+        (Some(_), Some(_), None) => {}
+    }
+}
+
+/// The last value that a script gives an option in `ALTER DATABASE`, as `sys.databases` has it.
+fn option_set_by(script: &Runnable, option: &str) -> Option<String> {
+    let steps = script.steps.iter().filter(|_| script.no_transaction);
+    let words = Vec::from_iter(steps.flat_map(|it| words::split(&it.sql)));
+    let pair = (words.windows(2)).rfind(|it| it[0].eq_ignore_ascii_case(option))?;
+    let value = match &*pair[1] {
+        "off" | "disabled" => "0",
+        "on" | "allowed" => "1",
+        "forced" => "2",
+        number => number,
+    };
+    Some(value.into())
 }

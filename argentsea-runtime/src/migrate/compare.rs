@@ -16,6 +16,14 @@ pub(super) struct Finding {
 }
 
 impl Finding {
+    /// What it is about, such as `table shop.sale: column total`.
+    pub fn subject(&self) -> String {
+        match &self.part {
+            Some(part) => format!("{}: {part}", self.name),
+            None => self.name.to_string(),
+        }
+    }
+
     /// The name of what the database has and the scripts do not, if it is that.
     pub fn extra(&self) -> Option<&str> {
         let name = match &self.part {

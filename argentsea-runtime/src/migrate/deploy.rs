@@ -1,7 +1,5 @@
 //! Brings one database up to the scripts.
 
-use std::collections::BTreeSet;
-
 use argentsea_catalog::Scope;
 use argentsea_catalog::bundle::Deployment;
 
@@ -98,6 +96,9 @@ impl Run<'_> {
             outcome.notes.push(note.into());
             return Err(error);
         }
+        if (self.deployment.access.iter()).any(|it| it.unknown_calls.is_some()) {
+            rights::in_service(self.examiner, None, self.deployment, true).await?;
+        }
         outcome.created = create::database(self.options, settings).await?;
         if self.options.dry_run {
             return if outcome.created {
@@ -160,6 +161,9 @@ impl Run<'_> {
         if adopts && is_populated {
             adopt::compare(self.examiner, session, self.deployment, &plan, outcome).await?;
         }
+        let is_new = !ledger.exists && !is_populated;
+        let in_service =
+            rights::in_service(self.examiner, Some(session), self.deployment, is_new).await?;
         if options.dry_run {
             list(&plan, outcome);
             let found = hazards::find(session, &plan.pending, &self.deployment.search_path).await;
@@ -173,9 +177,6 @@ impl Run<'_> {
         if options.logins {
             logins::refuse_open_databases(session, self.fleet, self.target).await?;
         }
-        let is_new = !ledger.exists && !is_populated;
-        let in_service =
-            rights::in_service(self.examiner, session, self.deployment, is_new).await?;
         // Even if this run did not create it, since a killed run may have.
         if may_be_new && !is_populated {
             logins::close_new(session, self.fleet, self.target).await?;
@@ -225,7 +226,7 @@ impl Run<'_> {
         &self,
         session: &mut Session,
         is_current: bool,
-        in_service: &BTreeSet<String>,
+        in_service: &rights::Calls,
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
         let (options, target) = (self.options, self.target);

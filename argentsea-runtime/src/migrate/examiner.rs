@@ -9,6 +9,7 @@ use super::fleet::{Fleet, Target};
 use super::ignored::Ignored;
 use super::objects::{self, Part, Snapshot};
 use super::options::Options;
+use super::rehearsal::Rehearsals;
 use super::replay::{Planned, Stages};
 use super::scratch::Scratch;
 use super::session::{self, Session};
@@ -24,6 +25,7 @@ pub(super) struct Examiner<'a> {
     pub fleet: &'a Fleet<'a>,
     pub target: &'a Target<'a>,
     pub scratch: &'a Scratch,
+    pub rehearsals: &'a Rehearsals,
 }
 
 impl Examiner<'_> {

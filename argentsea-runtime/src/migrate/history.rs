@@ -18,6 +18,8 @@ pub(super) struct History<'a> {
     pub scripts: Vec<Planned<'a>>,
     /// Whether the ledger accounts for just these scripts, as they are now.
     pub is_current: bool,
+    /// Whether `scripts` has those that ran as they were then, though others may be pending.
+    pub is_known: bool,
     /// The crates whose scripts it has had too.
     pub other_crates: BTreeSet<String>,
 }
@@ -30,8 +32,27 @@ impl<'a> History<'a> {
         options: &'a Options,
         assumed: &[Scope],
     ) -> Result<Self, Error> {
+        Self::with_pending(session, options, assumed, None).await
+    }
+
+    /// As it will be once the scripts of `scope` have been applied.
+    pub async fn ahead(
+        session: &mut Session,
+        options: &'a Options,
+        scope: Scope,
+    ) -> Result<Self, Error> {
+        Self::with_pending(session, options, &[scope], Some(scope)).await
+    }
+
+    async fn with_pending(
+        session: &mut Session,
+        options: &'a Options,
+        assumed: &[Scope],
+        pending: Option<Scope>,
+    ) -> Result<Self, Error> {
         let mut history = Self {
             is_current: true,
+            is_known: true,
             ..Self::default()
         };
         for scope in Scope::ALL {
@@ -41,18 +62,20 @@ impl<'a> History<'a> {
             }
             let deployment = options.scripts.deployment(session.dialect, scope)?;
             let Ok(plan) = plan_in_any_order(deployment, &ledger) else {
-                history.is_current = false;
+                (history.is_current, history.is_known) = (false, false);
                 continue;
             };
             history.is_current &= plan.pending.is_empty() || !ledger.exists;
             let others = plan.owners.of_others().filter_map(|it| it.package.clone());
             history.other_crates.extend(others);
-            let had = if ledger.exists {
-                &plan.settled
-            } else {
-                &plan.pending
-            };
-            history.scripts.extend(after_shipped(deployment, had));
+            let pending = plan
+                .pending
+                .iter()
+                .filter(|_| !ledger.exists || pending == Some(scope));
+            let paths = BTreeSet::from_iter(plan.settled.iter().chain(pending).map(|it| &it.path));
+            let scripts = deployment.scripts.iter().flatten();
+            let had = Vec::from_iter(scripts.filter(|it| paths.contains(&it.path)));
+            history.scripts.extend(after_shipped(deployment, &had));
         }
         Ok(history)
     }

@@ -67,6 +67,59 @@ pub(super) async fn clean_up(session: &mut Session, step: &Step) {
     }
 }
 
+/// The indexes that a statement with `CONCURRENTLY` may build or drop, by id. Each has whether it
+/// took several transactions, as one that was built in that way does.
+pub(super) async fn named(session: &mut Session, step: &Step) -> Result<Vec<[String; 2]>, Error> {
+    const NAMED: &str = "SELECT c.oid::text, (NOT c.xmin = i.xmin)::text
+        FROM pg_catalog.pg_index AS i JOIN pg_catalog.pg_class AS c ON c.oid = i.indexrelid
+        WHERE pg_catalog.to_regclass($1) IN (c.oid, i.indrelid) AND ($2 = '' OR c.relname = $2::name)";
+    let params = match step.builds.first() {
+        Some(IndexBuild::Create { table, name, .. }) => {
+            [table, name.as_deref().unwrap_or_default()]
+        }
+        _ => match dropped(&step.sql) {
+            Some(name) => [name, ""],
+            None => return Ok(Vec::new()),
+        },
+    };
+    let rows = session.connection.query_text(NAMED, &params).await?;
+    Ok(rows.into_iter().flat_map(<[String; 2]>::try_from).collect())
+}
+
+/// The name in `DROP INDEX CONCURRENTLY`, as it is written.
+fn dropped(sql: &str) -> Option<&str> {
+    const AROUND: &[&str] = &["drop", "index", "concurrently", "if", "exists", "restrict"];
+    let words = sql.trim_end().trim_end_matches(';').split_whitespace();
+    let mut rest = words.filter(|it| !AROUND.contains(&&*it.to_lowercase()));
+    rest.next().filter(|_| rest.next().is_none())
+}
+
+/// Which of them the statement has built or dropped, now that it has run.
+pub(super) async fn changed(
+    session: &mut Session,
+    step: &Step,
+    before: &[[String; 2]],
+) -> Result<Vec<String>, Error> {
+    let after = named(session, step).await?;
+    let only = |of: &[[String; 2]], other: &[[String; 2]]| {
+        Vec::from_iter(
+            of.iter()
+                .filter(|it| other.iter().all(|other| other[0] != it[0]))
+                .cloned(),
+        )
+    };
+    let (mut built, mut gone) = (only(&after, before), only(before, &after));
+    built.retain(|it| it[1] == "true");
+    // One without a name may be any of the table's.
+    if built.len() > 1 {
+        built.clear();
+    }
+    if matches!(step.builds[..], [IndexBuild::Create { name: None, .. }]) {
+        gone.clear();
+    }
+    Ok(built.into_iter().chain(gone).map(|[id, _]| id).collect())
+}
+
 /// Fails if the step skipped an invalid index, as after another session's failed build.
 pub(super) async fn refuse_invalid(session: &mut Session, step: &Step) -> Result<(), Error> {
     for build in &step.builds {

@@ -14,6 +14,7 @@ use super::reference::Reference;
 use super::report::Outcome;
 use super::roles;
 use super::session::{PerDialect, Session, pause};
+use super::writers;
 use crate::base::error::{Error, ErrorKind};
 use crate::config::EndpointSettings;
 
@@ -157,7 +158,7 @@ async fn revoke_other_tenants(
             Dialect::Postgres => format!("REVOKE ALL ON DATABASE {database} FROM {name}"),
             Dialect::SqlServer => format!("DROP USER {name}"),
         };
-        session.execute(&sql).await?;
+        writers::execute(session, &sql).await?;
         (outcome.notes).push(format!("shut out `{user}`, the login of another database"));
     }
     Ok(())
@@ -255,7 +256,7 @@ async fn admit(session: &mut Session, user: &str, role: &str) -> Result<(), Erro
     }
     let database = Dialect::Postgres.quote(&session.database);
     let sql = format!("GRANT CONNECT, TEMPORARY ON DATABASE {database} TO {name}");
-    session.execute(&sql).await
+    writers::execute(session, &sql).await
 }
 
 /// Takes away the right of every login to connect.
@@ -265,7 +266,7 @@ async fn close(session: &mut Session) -> Result<(), Error> {
     }
     let database = Dialect::Postgres.quote(&session.database);
     let revoke = format!("REVOKE CONNECT ON DATABASE {database} FROM PUBLIC");
-    session.execute(&revoke).await?;
+    writers::execute(session, &revoke).await?;
     // `REVOKE` only warns if the login does not own the database.
     if session.rows(IS_OPEN_TO_ALL).await? == [["true"]] {
         return Err(refusal(

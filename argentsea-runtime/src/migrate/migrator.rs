@@ -11,6 +11,7 @@ use super::errors::refusal;
 use super::examiner::Examiner;
 use super::fleet::{Fleet, Selection, Target};
 use super::options::{Account, AzureSize, Exceptions, Options};
+use super::rehearsal::Rehearsals;
 use super::report::{Outcome, Progress, Report, Status};
 use super::scratch::Scratch;
 use super::scripts::Scripts;
@@ -251,7 +252,7 @@ impl Migrator {
         let fleet = Fleet::new(&self.config, &self.selection)?;
         let targets = Vec::from_iter(fleet.targets.iter().filter(|it| it.is_selected));
         self.check(task, &targets)?;
-        let scratch = &Scratch::new();
+        let shared = &(Scratch::new(), Rehearsals::default());
 
         let limits = targets.iter().map(|it| it.write.max_server_connections);
         let parallel = limits.flatten().fold(self.parallel, usize::min).max(1);
@@ -278,7 +279,7 @@ impl Migrator {
                         Some(failed) => (index, canary::held_back(target, failed)),
                         None => (
                             index,
-                            Box::pin(self.run_one(task, fleet, target, scratch)).await,
+                            Box::pin(self.run_one(task, fleet, target, shared)).await,
                         ),
                     }
                 });
@@ -320,7 +321,7 @@ impl Migrator {
         task: Task,
         fleet: &Fleet<'_>,
         target: &Target<'_>,
-        scratch: &Scratch,
+        (scratch, rehearsals): &(Scratch, Rehearsals),
     ) -> Outcome {
         let (start, mut outcome) = (Instant::now(), Outcome::new(target));
         if !target.is_ours {
@@ -335,6 +336,7 @@ impl Migrator {
             fleet,
             target,
             scratch,
+            rehearsals,
         };
         let result = match task {
             Task::Migrate => deploy::run(examiner, &mut outcome).await,

@@ -1,19 +1,21 @@
 //! Keeps a database's reference in step with its ledger. The definitions are read before and after
 //! a run, outside the scripts' transactions, so that no script holds its locks for longer.
 
+use argentsea_catalog::Dialect;
+
 use super::advance::advance;
 use super::attribution::Attribution;
-use super::compare;
+use super::compare::{self, Finding};
 use super::examiner::{Examiner, WAY_OUT};
 use super::history::History;
-use super::ledger::Ledger;
+use super::ledger::{Event, Ledger};
 use super::objects::{Part, Snapshot};
 use super::plan::Plan;
 use super::reference::Reference;
+use super::rehearsal::{Rehearsal, Request};
 use super::report::Outcome;
-use super::session::Session;
-use super::words::Words;
-use super::writers::{self, Since};
+use super::session::{self, Session};
+use super::writers::{self, By};
 use crate::base::error::Error;
 
 /// What a host or a template may have put in a database before its first script.
@@ -28,11 +30,14 @@ const GIVEN: &[&str] = &[
 
 pub(super) struct Recording<'a> {
     examiner: Examiner<'a>,
-    /// With `before`. It is absent for a database that release 0.1 migrated or that is adopted.
+    /// It is absent for a database that release 0.1 migrated or that is adopted.
     reference: Option<Reference>,
+    before: Snapshot,
+    /// What has changed since the start of a run that was stopped.
+    unexplained: Vec<Finding>,
     /// Whether something other than the scripts may have shaped what they leave.
     is_doubtful: bool,
-    was_interrupted: bool,
+    rehearsal: Option<Rehearsal>,
 }
 
 impl<'a> Recording<'a> {
@@ -56,45 +61,70 @@ impl<'a> Recording<'a> {
         let mut recording = Self {
             examiner,
             reference: Reference::read(session).await?,
+            before: Snapshot::default(),
+            unexplained: Vec::new(),
             is_doubtful: !plan.records.is_empty(),
-            was_interrupted: false,
+            rehearsal: None,
         };
         if recording.reference.is_none() && ledger.last > 0 {
             return Ok(Some(recording));
         }
         writers::start(session).await?;
-        let live = examiner.read(session).await?;
+        let before = examiner.read(session).await?;
         let reference = recording.reference.get_or_insert_with(|| {
-            let mut expected = live.clone();
+            let mut expected = before.clone();
             (expected.objects).retain(|name, _| GIVEN.contains(&&*name.kind));
             Reference {
                 entry: 0,
                 expected,
-                before: None,
+                unconfirmed: Vec::new(),
             }
         });
-        // A script without a transaction may have left part of its work, with no row in the ledger.
-        let may_be_half_done = plan.pending.iter().any(|it| it.no_transaction);
-        let has_moved = reference.entry != last;
-        let earlier = reference
-            .before
-            .take()
-            .filter(|_| has_moved || may_be_half_done);
-        recording.was_interrupted = earlier.is_some();
-        compare::reword(session, &mut reference.expected, &live).await?;
-        let before = earlier.unwrap_or(live);
-        recording.is_doubtful |= has_moved || recording.was_interrupted;
-        if !plan.pending.is_empty() {
-            recording.is_doubtful |= !examiner.findings(&reference.expected, &before).is_empty();
+        compare::reword(session, &mut reference.expected, &before).await?;
+        let drift = examiner.findings(&reference.expected, &before);
+        recording.is_doubtful |= !plan.pending.is_empty() && !drift.is_empty();
+        if reference.entry != last {
+            recording.unexplained = drift;
+            (reference.unconfirmed).push("the work of a run that was stopped".into());
         }
-        reference.before = Some(before);
-        reference.write(session).await?;
+        let edits = plan.records.iter().filter(|it| it.1 == Event::EditAccepted);
+        (reference.unconfirmed).extend(edits.map(|it| format!("the edit of {}", it.0.path)));
+        recording.is_doubtful |= !reference.unconfirmed.is_empty();
+        recording.before = before;
+        if session.dialect == Dialect::SqlServer
+            && !plan.pending.is_empty()
+            && !options.accept_drift
+            && !has_scratch(examiner, session).await?
+        {
+            let is_same = &|a: &Snapshot, b: &Snapshot| examiner.findings(a, b).is_empty();
+            let request = recording.request(plan, last == 0, is_same);
+            recording.rehearsal = examiner.rehearsals.hold(&request).await;
+        }
         Ok(Some(recording))
+    }
+
+    fn request<'r>(
+        &'r self,
+        plan: &'r Plan<'r>,
+        is_new: bool,
+        is_same: &'r (dyn Fn(&Snapshot, &Snapshot) -> bool + Sync),
+    ) -> Request<'r> {
+        let Examiner {
+            options, target, ..
+        } = self.examiner;
+        Request {
+            options,
+            settings: session::settings(options, target),
+            plan,
+            before: &self.before,
+            is_new,
+            is_same,
+        }
     }
 
     /// Call it after a failed script too, to account for those before it.
     pub async fn finish(
-        self,
+        mut self,
         session: &mut Session,
         ledger: &Ledger,
         plan: &Plan<'_>,
@@ -102,46 +132,67 @@ impl<'a> Recording<'a> {
     ) -> Result<(), Error> {
         let examiner = self.examiner;
         let live = examiner.read(session).await?;
-        writers::note(session, Since::ThisTransaction).await?;
-        let mut expected = None;
-        if let Some(reference) = self.reference {
-            let (earlier, before) = (reference.expected, reference.before.unwrap_or_default());
-            let expected = expected.insert(earlier.clone());
-            advance(expected, &before, &live);
-            if !self.was_interrupted && !examiner.options.accept_drift {
+        let (mut expected, mut unconfirmed) = (None, Vec::new());
+        let mut may_differ = self.is_doubtful;
+        if let Some(reference) = self.reference.take() {
+            let expected = expected.insert(reference.expected.clone());
+            advance(expected, &self.before, &live);
+            unconfirmed = reference.unconfirmed;
+            if !examiner.options.accept_drift {
                 let attribution = Attribution {
-                    words: Words::of(plan.pending.iter().copied()),
-                    writers: session.writers.take(),
-                    earlier: &earlier,
+                    examiner,
+                    scripts: &plan.pending[..outcome.scripts.len().min(plan.pending.len())],
+                    earlier: &reference.expected,
+                    before: &self.before,
                     live: &live,
                 };
-                leave_out_others(examiner, session, &attribution, expected, outcome).await?;
+                writers::note(session, By::Others).await?;
+                let mut doubts = if let Some(writers) = session.writers.take() {
+                    may_differ |= !(writers.of_others.is_empty() && writers.of_anyone.is_empty());
+                    attribution.by_writers(&writers, expected)
+                } else {
+                    may_differ = true;
+                    let is_same = &|a: &Snapshot, b: &Snapshot| examiner.findings(a, b).is_empty();
+                    let request = self.request(plan, false, is_same);
+                    let whole = examiner.rehearsals.find(&request).await;
+                    let rehearsal = whole.or(self.rehearsal.take());
+                    attribution.by_rehearsal(rehearsal.as_deref().unwrap_or_default(), expected)
+                };
+                doubts.changes.append(&mut self.unexplained);
+                unconfirmed.extend(attribution.settle(session, doubts, expected).await?);
             }
             if let Some(database) = expected.database().filter(|_| live.is_closed()) {
                 database.parts.remove(&Part::connect("PUBLIC"));
             }
         }
+        unconfirmed.sort();
+        unconfirmed.dedup();
         if examiner.options.accept_drift {
             let findings = expected.iter().flat_map(|it| examiner.findings(it, &live));
             (outcome.notes).extend(findings.map(|it| format!("accepted: {}", it.difference)));
-            expected = Some(live);
-        } else if self.is_doubtful || expected.is_none() {
-            match from_scripts(examiner, session, expected.as_ref(), &live).await? {
-                Ok(made) => expected = Some(made),
-                Err(reason) if expected.is_none() => outcome.notes.push(format!(
-                    "it has no reference for `verify`, since {reason}. {WAY_OUT}"
-                )),
-                Err(reason) if self.was_interrupted => outcome.notes.push(format!(
-                    "all that has changed since an earlier run was stopped is taken for the work \
-                     of its scripts, since {reason}"
-                )),
-                Err(_) => {}
+            (expected, unconfirmed) = (Some(live), Vec::new());
+        } else {
+            may_differ |= expected.is_none();
+            if self.is_doubtful || expected.is_none() {
+                match from_scripts(examiner, session, expected.as_ref(), &live).await? {
+                    Ok((made, is_whole)) => {
+                        expected = Some(made);
+                        unconfirmed.retain(|_| !is_whole);
+                    }
+                    Err(reason) if expected.is_none() => outcome.notes.push(format!(
+                        "it has no reference for `verify`, since {reason}. {WAY_OUT}"
+                    )),
+                    Err(_) => {}
+                }
             }
-            if expected
-                .iter()
-                .any(|it| !examiner.findings(it, &live).is_empty())
-            {
-                note_drift(outcome);
+            let differs = |it: &Snapshot| may_differ && !examiner.findings(it, &live).is_empty();
+            if !unconfirmed.is_empty() {
+                let note = "some changes are not confirmed as the scripts' work; \
+                    `argentsea verify` lists them";
+                outcome.notes.push(note.into());
+            } else if expected.iter().any(differs) {
+                let note = "it differs from the scripts; `argentsea verify` says how";
+                outcome.notes.push(note.into());
             }
         }
         let Some(expected) = expected else {
@@ -150,75 +201,27 @@ impl<'a> Recording<'a> {
         let reference = Reference {
             entry: ledger.last,
             expected,
-            before: None,
+            unconfirmed,
         };
         reference.write(session).await
     }
 }
 
-fn note_drift(outcome: &mut Outcome) {
-    let note = "it differs from the scripts; `argentsea verify` says how".to_owned();
-    if !outcome.notes.contains(&note) {
-        outcome.notes.push(note);
-    }
-}
-
-/// Takes out of `expected` what others changed during the run.
-async fn leave_out_others(
-    examiner: Examiner<'_>,
-    session: &mut Session,
-    attribution: &Attribution<'_>,
-    expected: &mut Snapshot,
-    outcome: &mut Outcome,
-) -> Result<(), Error> {
-    let (earlier, live) = (attribution.earlier, attribution.live);
-    (expected.objects).retain(|name, it| {
-        !(it.is_optional
-            && !earlier.objects.contains_key(name)
-            && attribution.is_touched_by_others(&it.id))
-    });
-    let mut changes = examiner.findings(earlier, expected);
-    changes.retain(|it| attribution.is_in_question(it));
-    // The run itself admits and shuts out logins.
-    let reporter = examiner
-        .options
-        .reporter
-        .as_ref()
-        .map(|it| Part::connect(&it.user));
-    changes.retain(|it| {
-        !it.name.is_database() || (it.difference.found.is_some() && it.part != reporter)
-    });
-    if changes.is_empty() {
-        return Ok(());
-    }
-    let history = History::read(session, examiner.options, &[]).await?;
-    let mut made = None;
-    if history.is_current
+/// Whether a scratch database shows what the database will have after this run.
+async fn has_scratch(examiner: Examiner<'_>, session: &mut Session) -> Result<bool, Error> {
+    let history = History::ahead(session, examiner.options, examiner.target.scope()).await?;
+    Ok(history.is_known
         && history.other_crates.is_empty()
-        && let Ok(stages) = examiner.stages(session, &history.scripts).await
-    {
-        made = Some(
-            examiner
-                .expected(session, &stages.last, Some(expected), live)
-                .await?,
-        );
-    }
-    for change in &changes {
-        attribution.settle(change, expected, made.as_ref());
-    }
-    if !examiner.findings(expected, live).is_empty() {
-        note_drift(outcome);
-    }
-    Ok(())
+        && examiner.stages(session, &history.scripts).await.is_ok())
 }
 
-/// Makes the reference anew, or says why that cannot be done.
+/// Makes the reference anew, and says whether that covers every crate; or says why it cannot be done.
 async fn from_scripts(
     examiner: Examiner<'_>,
     session: &mut Session,
     recorded: Option<&Snapshot>,
     live: &Snapshot,
-) -> Result<Result<Snapshot, String>, Error> {
+) -> Result<Result<(Snapshot, bool), String>, Error> {
     let history = History::read(session, examiner.options, &[]).await?;
     if !history.is_current {
         return Ok(Err("some scripts have yet to be applied".into()));
@@ -236,5 +239,5 @@ async fn from_scripts(
     if let Some(recorded) = recorded.filter(|_| other_crate.is_some()) {
         made.objects.extend(recorded.objects.clone());
     }
-    Ok(Ok(made))
+    Ok(Ok((made, other_crate.is_none())))
 }

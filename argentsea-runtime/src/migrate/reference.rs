@@ -11,7 +11,7 @@ use crate::base::error::Error;
 const FORMAT: &str = "1";
 
 const EXISTS: PerDialect = [
-    "SELECT 'true' FROM pg_catalog.pg_tables WHERE schemaname = 'argentsea_meta' AND tablename = 'reference'",
+    "SELECT (pg_catalog.to_regclass('argentsea_meta.reference') IS NOT NULL)::text",
     "SELECT N'true' WHERE OBJECT_ID(N'argentsea_meta.reference', N'U') IS NOT NULL",
 ];
 
@@ -52,8 +52,9 @@ pub(super) struct Reference {
     #[serde(skip)]
     pub entry: u32,
     pub expected: Snapshot,
-    /// What the database had when a run began, until that run has finished.
-    pub before: Option<Snapshot>,
+    /// What may or may not be the scripts' work, in words. `expected` is without it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unconfirmed: Vec<String>,
 }
 
 impl Reference {
@@ -74,7 +75,7 @@ impl Reference {
         Ok(reference.map(|(reference, entry)| Self { entry, ..reference }))
     }
 
-    /// Whether the reference accounts for the ledger as far as `entry`. This does not fetch it.
+    /// Whether the reference accounts for the ledger as far as `entry`, beyond doubt. This does not fetch it.
     pub async fn is_finished_at(session: &mut Session, entry: u32) -> Result<bool, Error> {
         Ok(rows(session, FINISHED_AT).await? == [[entry.to_string()]])
     }
@@ -86,7 +87,10 @@ impl Reference {
                 session.execute(session.pick(CREATE)).await?;
             }
             let definitions = serde_json::to_string(self).map_err(refusal)?;
-            let (entry, is_finished) = (self.entry.to_string(), self.before.is_none().to_string());
+            let (entry, is_finished) = (
+                self.entry.to_string(),
+                self.unconfirmed.is_empty().to_string(),
+            );
             (session.query(WRITE, &[FORMAT, &entry, &is_finished, &definitions])).await
         };
         let written = written.await.map(drop);

@@ -9,6 +9,8 @@ use super::errors::refusal;
 use super::lock::NO_LIMITS;
 use super::objects::{self, Snapshot};
 use super::session::Session;
+use super::steps::{self, NEEDS_NO_TRANSACTION};
+use super::words::{self, Words};
 use crate::base::error::Error;
 
 /// How many of the last scripts have their outcome kept, to say how far a database has got.
@@ -39,8 +41,19 @@ const IS_NESTED: &str = "SELECT N'true' WHERE @@TRANCOUNT >= 2";
 
 const COUNTS_WRITES: &str = "SELECT pg_catalog.current_setting('track_counts')";
 
-/// The statement cannot run in a transaction, or ends one.
-const NOT_IN_A_TRANSACTION: &[&str] = &["25001", "2D000", "226", "574"];
+/// Nothing can roll back what these do.
+const OUTSIDE: &[&str] = &[
+    "dblink",
+    "dblink_exec",
+    "dblink_open",
+    "dblink_send_query",
+    "lo_export",
+    "pg_file_write",
+    "sp_invoke_external_rest_endpoint",
+    "sp_oamethod",
+    "sp_start_job",
+    "xp_cmdshell",
+];
 
 /// Where these fail, as for a role that exists, the database is the same without them.
 const SERVER_WIDE: &[&str] = &[
@@ -140,7 +153,7 @@ impl Replay<'_> {
     }
 
     async fn step(&mut self, step: &Step) -> Result<(), Error> {
-        let sql = apply::sql_of(self.session, step).await?;
+        let sql = steps::sql_of(self.session, step).await?;
         if self.session.dialect == Dialect::SqlServer {
             if let Err(error) = self.session.execute(&sql).await
                 && !needs_no_transaction(&error)
@@ -157,6 +170,8 @@ impl Replay<'_> {
         let is_server_wide = match words[..] {
             ["prepare", "transaction", ..] => return Ok(()),
             [verb, ..] if TRANSACTION_CONTROL.contains(&verb) => return Ok(()),
+            // It reads or writes a file, or runs a program, and defines nothing.
+            ["copy", ..] if step.copy_data.is_none() => return Ok(()),
             [_, "user", "mapping", ..] => false,
             ["grant" | "revoke", ..] => !words.contains(&"on") || words.contains(&"database"),
             ["alter" | "create" | "drop", noun, ..] => SERVER_WIDE.contains(&noun),
@@ -167,6 +182,16 @@ impl Replay<'_> {
                 Some(at) if !lower.starts_with("reindex") => {
                     let plain = [&sql[..at], &sql[at + CONCURRENTLY.len()..]].concat();
                     self.attempt(&plain, None).await?.map_or(Ok(()), Err)
+                }
+                _ if words.first() == Some(&"do") => {
+                    let mut plain = sql.clone();
+                    for (at, commit) in lower.match_indices("commit;") {
+                        plain.replace_range(at..at + commit.len(), "NULL;  ");
+                    }
+                    let error = self.attempt(&plain, None).await?;
+                    error
+                        .filter(|it| !needs_no_transaction(it))
+                        .map_or(Ok(()), Err)
                 }
                 // The others, such as `VACUUM`, define nothing.
                 _ => Ok(()),
@@ -207,6 +232,23 @@ impl Replay<'_> {
     }
 }
 
+/// What the step uses, or defines a routine to use, that acts outside the server's transactions.
+pub(super) fn reaches_outside(step: &Step) -> Option<&'static str> {
+    let start = Vec::from_iter(words::split(&step.sql).take(2));
+    if matches!(&start[..], [verb, noun] if verb == "copy" || noun == "extension") {
+        return None;
+    }
+    let words = Words::of_text(&step.sql);
+    let exports = step.sql.lines().any(|line| {
+        let line = line.to_lowercase();
+        let from_copy = line.split_once("copy ").map_or("", |it| it.1);
+        [" to '", " program "]
+            .iter()
+            .any(|it| from_copy.contains(it))
+    });
+    (OUTSIDE.iter().copied().find(|it| words.has(it))).or(exports.then_some("COPY"))
+}
+
 fn needs_no_transaction(error: &Error) -> bool {
-    (error.code()).is_some_and(|code| NOT_IN_A_TRANSACTION.contains(&code))
+    (error.code()).is_some_and(|code| NEEDS_NO_TRANSACTION.contains(&code))
 }

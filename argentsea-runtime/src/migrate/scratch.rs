@@ -75,6 +75,15 @@ impl Scratch {
         if let Some(reason) = scripts.iter().find_map(|it| it.script.refusal.as_ref()) {
             return Err(refusal(reason));
         }
+        let own = scripts.iter().filter(|it| it.script.release.is_none());
+        for step in own.flat_map(|it| &it.script.steps) {
+            if let Some(name) = replay::reaches_outside(step) {
+                let at = &step.at;
+                return Err(refusal(format_args!(
+                    "{at} uses `{name}`, which cannot be undone"
+                )));
+            }
+        }
         let dialect = session.dialect;
         let name = dialect.quote(&self.name);
         let drop = match dialect {

@@ -1,6 +1,6 @@
 //! A dedicated connection to one database, outside the client's pools.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use argentsea_catalog::Dialect;
@@ -20,14 +20,19 @@ const CONNECT_RETRIES: u32 = 2;
 /// SQL for PostgreSQL, then for SQL Server.
 pub(super) type PerDialect = [&'static str; 2];
 
-/// Who has written to a database's catalogs since a run began.
+/// How many of the catalogs' rows there are for each object, index or `0`, and writing transaction.
+pub(super) type CatalogRows = BTreeMap<[String; 3], u64>;
+
+/// The objects to which each side has written since a run began.
 #[derive(Default)]
 pub(super) struct Writers {
-    /// The transactions that have been accounted for.
-    pub known: BTreeSet<String>,
-    /// The objects that another session has changed.
+    /// As they were when the run last looked.
+    pub rows: CatalogRows,
+    /// Whether the open transaction has its cursor.
+    pub is_watching: bool,
+    pub of_run: BTreeSet<String>,
     pub of_others: BTreeSet<String>,
-    /// Those that changed while a script ran without a transaction.
+    /// Those that changed during a statement which had transactions of its own.
     pub of_anyone: BTreeSet<String>,
 }
 
@@ -112,6 +117,24 @@ impl Session {
         let rows = self.connection.query_text(sql, &[]).await?;
         let rows: Result<_, _> = rows.into_iter().map(TryInto::try_into).collect();
         rows.map_err(|_| Error::new(ErrorKind::Server, "the server gave a row of another width"))
+    }
+
+    /// The same on PostgreSQL, for a query that takes longer to plan than to run. A run that is
+    /// recording has its session to itself, so it keeps the plan. A script may have deallocated that.
+    pub async fn planned_rows<const N: usize>(
+        &mut self,
+        name: &str,
+        sql: &str,
+    ) -> Result<Vec<[String; N]>, Error> {
+        const IS_PREPARED: &str =
+            "SELECT 'true' FROM pg_catalog.pg_prepared_statements WHERE name = $1";
+        if self.writers.is_none() {
+            return self.rows(sql).await;
+        }
+        if !self.is_true([IS_PREPARED, ""], &[name]).await? {
+            self.execute(&format!("PREPARE {name} AS {sql}")).await?;
+        }
+        self.rows(&format!("EXECUTE {name}")).await
     }
 
     /// Whether a query gives the one value `true`.

@@ -79,15 +79,35 @@ async fn compare_objects(
 ) -> Result<Vec<Finding>, Error> {
     let mut reference = Reference::read(session).await?;
     let live = examiner.read(session).await?;
+    let mut unconfirmed = None;
     if let Some(reference) = reference.as_mut().filter(|it| it.entry == ledger.last) {
         compare::reword(session, &mut reference.expected, &live).await?;
-        return Ok(examiner.findings(&reference.expected, &live));
+        let mut findings = examiner.findings(&reference.expected, &live);
+        if reference.unconfirmed.is_empty() {
+            return Ok(findings);
+        }
+        findings.retain(|it| !reference.unconfirmed.contains(&it.subject()));
+        unconfirmed = Some((reference.unconfirmed.clone(), findings));
     }
 
     let target = examiner.target;
     let uses = examiner.fleet.at(target, &target.write.database);
     let scopes = Vec::from_iter(uses.iter().map(|it| it.scope()));
     let history = History::read(session, examiner.options, &scopes).await?;
+    if let Some((subjects, findings)) = unconfirmed {
+        let obstacle = match history.other_crates.first() {
+            _ if !history.is_current => Some("some scripts have yet to be applied".into()),
+            Some(other) => Some(format!("this run lacks the scripts of `{other}`")),
+            None => examiner.stages(session, &history.scripts).await.err(),
+        };
+        if let Some(obstacle) = obstacle {
+            (outcome.drift).extend(subjects.iter().map(|it| format!("{it} is unconfirmed")));
+            outcome.notes.push(format!(
+                "what is unconfirmed may or may not be as the scripts have it, and {obstacle}. {WAY_OUT}"
+            ));
+            return Ok(findings);
+        }
+    }
     if !history.is_current {
         let problem = "its definitions cannot be compared until it has been migrated";
         outcome.drift.push(problem.into());

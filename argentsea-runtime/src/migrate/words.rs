@@ -22,7 +22,8 @@ impl Words {
     }
 }
 
-fn split(text: &str) -> impl Iterator<Item = String> {
+/// The words in order, in lower case.
+pub(super) fn split(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
     words.filter(|it| !it.is_empty()).map(str::to_lowercase)
 }

@@ -48,6 +48,8 @@ pub struct RoutineAccess {
     pub is_provided: bool,
     /// Whether a `Call` or a state names it, or another overload.
     pub is_named: bool,
+    /// Whether it is a trigger's function, which nothing can call.
+    pub is_trigger: bool,
     /// The shared roles that the scripts grant it to.
     pub roles: Vec<String>,
     /// Whether it is declared or shown to change nothing.
@@ -56,6 +58,16 @@ pub struct RoutineAccess {
     pub signature: Needs,
     /// What its body uses.
     pub needs: Needs,
+}
+
+impl RoutineAccess {
+    /// Whether only the Rust code can say if the logins need it.
+    pub fn is_undecided(&self) -> bool {
+        self.audience != Audience::Nobody
+            && !self.is_provided
+            && !self.is_trigger
+            && self.roles.is_empty()
+    }
 }
 
 /// Who may call a routine that is not granted to them.

@@ -103,6 +103,8 @@ fn routine(
         },
         is_provided: false,
         is_named: false,
+        is_trigger: matches!(&routine.returns, Returns::Value(ty)
+            if matches!(&*database.spell(ty, ""), "trigger" | "event_trigger")),
         roles: Vec::from_iter(
             SHARED_ROLES
                 .into_iter()

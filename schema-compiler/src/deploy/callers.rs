@@ -26,6 +26,10 @@ pub struct Callers {
     names: BTreeSet<String>,
     has_any: bool,
     unreadable: Option<String>,
+    /// The crate that is being read.
+    root: PathBuf,
+    /// The crate that is being built, and where its `build.rs` writes.
+    building: Option<(PathBuf, PathBuf)>,
     /// The files that were read, and the folders in which a new file is a new program.
     pub watched: BTreeSet<PathBuf>,
 }
@@ -42,14 +46,32 @@ enum Within {
 impl Callers {
     /// Reads the project's crates, and those of its Cargo workspace that share scripts with it.
     pub fn of(project: &Project) -> Self {
-        let mut callers = Self::default();
+        Self::default().read_project(project)
+    }
+
+    /// The same, with what the `build.rs` of the crate in `root` has written to `out`.
+    pub fn in_build(project: &Project, root: &Path, out: &Path) -> Self {
+        let building = root.canonicalize().ok().zip(out.canonicalize().ok());
+        let mut callers = Self {
+            building,
+            ..Self::default()
+        }
+        .read_project(project);
+        // Watching its own output would make the script run at every build.
+        if let Some((_, out)) = &callers.building {
+            callers.watched.retain(|it| !it.starts_with(out));
+        }
+        callers
+    }
+
+    fn read_project(mut self, project: &Project) -> Self {
         let roots = project.roots.iter().filter_map(|it| it.canonicalize().ok());
         let mut roots = BTreeSet::from_iter(roots);
         roots.extend(sharing_crates(project, &roots));
         for root in &roots {
-            callers.read_crate(root);
+            self.read_crate(root);
         }
-        callers
+        self
     }
 
     /// Why it is not known which routines are called, if it is not.
@@ -69,6 +91,7 @@ impl Callers {
         let Some(manifest) = manifest(root).filter(|it| it.contains_key("package")) else {
             return;
         };
+        self.root = root.to_owned();
         let is_own = |entry: &DirEntry| {
             let is_for_tests = entry.depth() == 1 && is_named(entry, &["tests", "benches"]);
             entry.depth() == 0
@@ -116,8 +139,9 @@ impl Callers {
             };
             match (token, &*word, sign) {
                 (TokenTree::Group(group), "include", '!') => {
-                    match group.stream().into_iter().next().as_ref().and_then(string) {
-                        Some(path) => self.read_file(&file.with_file_name(path)),
+                    let path = self.text(group.stream()).map(|it| file.with_file_name(it));
+                    match path.filter(|it| it.is_file()) {
+                        Some(path) => self.read_file(&path),
                         None => {
                             let file = file.display();
                             self.unreadable = Some(format!("{file} includes generated code"));
@@ -148,6 +172,29 @@ impl Callers {
                 _ => {}
             }
         }
+    }
+
+    /// The value of a string, or of `concat!` and `env!`, if that can be known.
+    fn text(&self, tokens: TokenStream) -> Option<String> {
+        let tokens = Vec::from_iter(tokens);
+        let is_comma = |it: &TokenTree| matches!(it, TokenTree::Punct(it) if it.as_char() == ',');
+        let pieces = tokens.split(is_comma).map(|piece| match piece {
+            [] => Some(String::new()),
+            [literal] => string(literal),
+            [.., TokenTree::Ident(name), _, TokenTree::Group(inner)] if name == "concat" => {
+                self.text(inner.stream())
+            }
+            [.., TokenTree::Ident(name), _, TokenTree::Group(inner)] if name == "env" => {
+                let folder = match &*string(&inner.stream().into_iter().next()?)? {
+                    "CARGO_MANIFEST_DIR" => &self.root,
+                    "OUT_DIR" => &self.building.as_ref().filter(|it| it.0 == self.root)?.1,
+                    _ => return None,
+                };
+                folder.to_str().map(Into::into)
+            }
+            _ => None,
+        });
+        pieces.collect()
     }
 
     /// A module that `#[path]` names, with the files beside it, which may be its own modules.
@@ -228,4 +275,38 @@ fn sharing_crates(project: &Project, roots: &BTreeSet<PathBuf>) -> Vec<PathBuf> 
     let crates = folders.flatten().map(DirEntry::into_path);
     let crates = crates.filter(|it| it.join(MANIFEST).exists() && !roots.contains(it));
     crates.filter(shares).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_follows_includes_into_what_it_has_generated() {
+        let folder = tempfile::tempdir().unwrap();
+        let (root, out) = (folder.path(), folder.path().join(".out"));
+        let write = |path: &str, text: &str| {
+            fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
+            fs::write(root.join(path), text).unwrap();
+        };
+        write(MANIFEST, "package.name = 'app'");
+        write("sql/postgres/README", "");
+        write(".own/a.in", r#"#[argentsea(routine = "own")] struct A;"#);
+        write(".out/b.rs", r#"#[argentsea(routine = "made")] struct B;"#);
+        write(
+            "src/lib.rs",
+            r#"include!(concat!(env!("CARGO_MANIFEST_DIR"), "/.own/a.in"));
+            include!(std::concat!(env!("OUT_DIR"), "/b.rs",));"#,
+        );
+        let project = Project::load(root).unwrap();
+
+        let callers = Callers::in_build(&project, root, &out);
+        assert_eq!(callers.unknown(), None);
+        assert_eq!(Vec::from_iter(&callers.names), ["made", "own"]);
+        assert!(!callers.watched.iter().any(|it| it.ends_with("b.rs")));
+
+        let callers = Callers::of(&project);
+        assert!(callers.unknown().unwrap().contains("generated code"));
+        assert_eq!(Vec::from_iter(&callers.names), ["own"]);
+    }
 }

@@ -30,28 +30,11 @@ pub(super) async fn read(session: &mut Session) -> Result<Snapshot, Error> {
     session.execute(SETTINGS).await?;
     let version = session.rows(VERSION).await?;
     let version = version.first().and_then(|[it]| it.parse().ok());
-    let [objects, parts] = queries(session).await?;
     let mut snapshot = Snapshot::from_rows(
         version.unwrap_or_default(),
-        session.rows(objects).await?,
-        session.rows(parts).await?,
+        session.planned_rows("argentsea_objects", OBJECTS).await?,
+        session.planned_rows("argentsea_parts", PARTS).await?,
     );
     rights::leave_out(session, &mut snapshot).await?;
     Ok(snapshot)
-}
-
-/// Planning these takes longer than running them. A run that is recording has its session to itself
-/// and reads twice, so it keeps the plans. A script may have deallocated them.
-async fn queries(session: &mut Session) -> Result<[&'static str; 2], Error> {
-    const IS_PREPARED: &str =
-        "SELECT 'true' FROM pg_prepared_statements WHERE name = 'argentsea_parts'";
-    if session.writers.is_none() {
-        return Ok([OBJECTS, PARTS]);
-    }
-    if !session.is_true([IS_PREPARED, ""], &[]).await? {
-        let prepare =
-            format!("PREPARE argentsea_objects AS {OBJECTS}; PREPARE argentsea_parts AS {PARTS}");
-        session.execute(&prepare).await?;
-    }
-    Ok(["EXECUTE argentsea_objects", "EXECUTE argentsea_parts"])
 }

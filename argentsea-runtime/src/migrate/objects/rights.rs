@@ -9,7 +9,7 @@ use crate::migrate::ledger::UNREADABLE;
 use crate::migrate::session::{PerDialect, Session};
 
 const EXISTS: PerDialect = [
-    "SELECT 'true' FROM pg_tables WHERE schemaname = 'argentsea_meta' AND tablename = 'rights'",
+    "SELECT (pg_catalog.to_regclass('argentsea_meta.rights') IS NOT NULL)::text",
     "SELECT N'true' WHERE OBJECT_ID(N'argentsea_meta.rights', N'U') IS NOT NULL",
 ];
 

@@ -5,40 +5,83 @@
 
 use std::collections::BTreeSet;
 
-use argentsea_catalog::access::{READER, WRITER};
+use argentsea_catalog::access::{Access, READER, WRITER};
 use argentsea_catalog::bundle::Deployment;
 
 use super::catalog::{self, BEGIN, COMMIT, Catalog, Right, Standing};
-use super::record::{self, Record};
+use super::record::{self, Calls, Record};
 use super::uses::{Called, Code};
 use crate::base::error::Error;
-use crate::migrate::errors::may_be_missing;
+use crate::migrate::errors::{may_be_missing, refusal};
 use crate::migrate::examiner::Examiner;
+use crate::migrate::fleet::Target;
 use crate::migrate::session::{self, Session};
 
-/// For a database with no such record yet, what nodes may be calling. Call it before any script runs.
+/// For a database with no such record yet, what nodes may be calling. Refuses the run if the logins
+/// might need a routine or might not. Call it before any change; `session` is absent if the database is.
 pub(in crate::migrate) async fn in_service(
     examiner: Examiner<'_>,
-    session: &mut Session,
+    mut session: Option<&mut Session>,
     deployment: &Deployment,
     is_new: bool,
-) -> Result<BTreeSet<String>, Error> {
+) -> Result<Calls, Error> {
     let (target, package) = (examiner.target, record::package(deployment));
-    let Some(access) = (deployment.access.as_ref().ok()).filter(|it| it.unknown_calls.is_none())
-    else {
-        return Ok(BTreeSet::new());
+    let Ok(access) = &deployment.access else {
+        return Ok(Calls::default());
     };
-    let record = Record::read(session).await?;
-    let has_logins = record.logins().any(|it| target.has_login(&it.grantee));
-    if !(examiner.options.logins || has_logins)
-        || record.rows.iter().any(|it| it.package == package)
-        || !catalog::is_listed(session).await?
-    {
-        return Ok(BTreeSet::new());
+    let record = match &mut session {
+        Some(session) => Record::read(session).await?,
+        None => Record::default(),
+    };
+    if !(examiner.options.logins || record.logins().any(|it| target.has_login(&it.grantee))) {
+        return Ok(Calls::default());
     }
-    let mut names = of_another_tenant(examiner, package).await;
+    if record.rows.iter().any(|it| it.package == package) {
+        return refuse_unknown(access, &record.calls(package)).map(|()| Calls::default());
+    }
+    let mut calls = of_another_tenant(examiner, package).await;
+    if let Some(session) = session {
+        if !catalog::is_listed(session).await? {
+            return Ok(Calls::default());
+        }
+        if !is_new {
+            (calls.called).extend(working(session, target, access).await?);
+        }
+    }
+    refuse_unknown(access, &calls).map(|()| calls)
+}
+
+fn refuse_unknown(access: &Access, calls: &Calls) -> Result<(), Error> {
+    let Some(reason) = &access.unknown_calls else {
+        return Ok(());
+    };
+    let open = access
+        .routines
+        .iter()
+        .filter(|it| it.is_undecided() && !it.is_named);
+    let mut names = BTreeSet::from_iter(open.map(|it| it.name.to_string()));
+    names.retain(|it| !calls.called.contains(it) && !calls.uncalled.contains(it));
+    if names.is_empty() {
+        return Ok(());
+    }
+    Err(refusal(format_args!(
+        "it is not known whether the logins need {}, since {reason}. Run it where Cargo.toml and \
+         src/ are, or migrate from code, which also sees what build.rs generates. Or say it in a \
+         script: grant each routine to {WRITER}, and to {READER} if it only reads; or close it, with \
+         `REVOKE ALL … FROM PUBLIC` on PostgreSQL and `DENY EXECUTE … TO {WRITER}` on SQL Server",
+        Vec::from_iter(names).join(", ")
+    )))
+}
+
+/// The routines that the configured logins can run now.
+async fn working(
+    session: &mut Session,
+    target: &Target<'_>,
+    access: &Access,
+) -> Result<BTreeSet<String>, Error> {
+    let mut names = BTreeSet::new();
     for (login, role) in [(&target.write.user, WRITER), (&target.read.user, READER)] {
-        if is_new || catalog::standing(session, login).await? != Standing::Admitted {
+        if catalog::standing(session, login).await? != Standing::Admitted {
             continue;
         }
         session.execute(session.pick(BEGIN)).await?;
@@ -56,7 +99,7 @@ pub(in crate::migrate) async fn in_service(
 }
 
 /// The nodes that serve the other tenants will serve a new one too.
-async fn of_another_tenant(examiner: Examiner<'_>, package: &str) -> BTreeSet<String> {
+async fn of_another_tenant(examiner: Examiner<'_>, package: &str) -> Calls {
     let target = examiner.target;
     let others = examiner.fleet.targets.iter().filter(|it| {
         it.shard().is_some()
@@ -65,7 +108,7 @@ async fn of_another_tenant(examiner: Examiner<'_>, package: &str) -> BTreeSet<St
     });
     let other = others.min_by_key(|it| it.is_selected);
     let Some(other) = other.filter(|_| target.shard().is_some()) else {
-        return BTreeSet::new();
+        return Calls::default();
     };
     // One that is missing, down or closed to this login must not stop this tenant.
     let record = match Session::open(&session::settings(examiner.options, other)).await {
@@ -79,5 +122,5 @@ async fn of_another_tenant(examiner: Examiner<'_>, package: &str) -> BTreeSet<St
             other.destination
         );
     });
-    record.unwrap_or_default().called(package)
+    record.unwrap_or_default().calls(package)
 }

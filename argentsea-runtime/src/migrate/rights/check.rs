@@ -66,7 +66,7 @@ pub(in crate::migrate) async fn check(
     {
         session.execute(session.pick(BEGIN)).await?;
         let catalog = Catalog::read(session).await?;
-        let earlier = record.called(package);
+        let earlier = record.calls(package).called;
         // Without the sources, the last run that had them says what is called.
         let has_run = record.rows.iter().any(|it| it.package == package);
         let called = match access.unknown_calls {

@@ -6,7 +6,7 @@ use argentsea_catalog::access::{Access, Privilege, WRITER};
 use argentsea_catalog::bundle::Deployment;
 
 use super::catalog::{self, BEGIN, COMMIT, Catalog, Kind, Right, Standing};
-use super::record::{self, PUBLIC, Record, Row};
+use super::record::{self, Calls, PUBLIC, Record, Row};
 use super::uses::{Called, Code};
 use crate::base::error::Error;
 use crate::migrate::apply::roll_back;
@@ -14,7 +14,7 @@ use crate::migrate::errors::lost_a_race;
 use crate::migrate::fleet::Target;
 use crate::migrate::report::Outcome;
 use crate::migrate::session::{Session, pause};
-use crate::migrate::writers::{self, Since};
+use crate::migrate::writers;
 
 pub(in crate::migrate) struct Request<'a> {
     pub deployment: &'a Deployment,
@@ -22,7 +22,7 @@ pub(in crate::migrate) struct Request<'a> {
     /// The logins that this run has admitted, with their roles.
     pub admitted: &'a [(&'a str, &'static str)],
     /// What running nodes may call, where that is not recorded.
-    pub in_service: &'a BTreeSet<String>,
+    pub in_service: &'a Calls,
     /// Whether every script has run. Otherwise the old code still runs, and keeps its privileges.
     pub is_current: bool,
     pub retries: u32,
@@ -91,12 +91,8 @@ async fn attempt(
     session.execute(session.pick(BEGIN)).await?;
     let catalog = Catalog::read(session).await?;
     let package = record::package(request.deployment);
-    let earlier = &record.called(package) | request.in_service;
-    let called = match access.unknown_calls {
-        Some(_) => Called::All,
-        None => Called::NamedAnd(&earlier),
-    };
-    let code = Code::new(access, &catalog, called);
+    let earlier = &record.calls(package).called | &request.in_service.called;
+    let code = Code::new(access, &catalog, Called::NamedAnd(&earlier));
     let recorded = record.rights(&catalog, |_| true);
     let is_open =
         |right: Right| catalog.objects[right.0].is_public || recorded.contains(&(PUBLIC, right));
@@ -126,6 +122,17 @@ async fn attempt(
             );
             entry.1 = held;
             rows.insert(Row::of_login(package, login, role));
+        }
+    }
+    // For a later run that lacks the sources.
+    let known = &record.calls(package).uncalled | &request.in_service.uncalled;
+    for routine in access.routines.iter().filter(|it| it.is_undecided()) {
+        let name = routine.name.to_string();
+        if !routine.is_named
+            && !earlier.contains(&name)
+            && (access.unknown_calls.is_none() || known.contains(&name))
+        {
+            rows.insert(Row::of_uncalled(package, name));
         }
     }
     // Another owner's `SECURITY DEFINER` routines, indexes and materialized views called them as `PUBLIC`.
@@ -200,22 +207,14 @@ async fn attempt(
             format!("{verb} {} ON {on} {to} {grantee}", privilege.keyword())
         }));
     statements.extend(record.replace(session, package, &rows));
+    if !changes.is_empty() {
+        writers::watch(session).await?;
+    }
     if !statements.is_empty() {
         session.execute(&statements.join(";\n")).await?;
     }
-    if !changes.is_empty() {
-        writers::note(session, Since::ThisTransaction).await?;
-    }
-    session.execute(COMMIT).await?;
+    writers::commit(session, COMMIT).await?;
     notes.extend(summary(&changes));
-    let has_more = rows
-        .iter()
-        .any(|it| it.is_called() && !earlier.contains(&it.securable));
-    if let Some(reason) = access.unknown_calls.as_ref().filter(|_| has_more) {
-        notes.push(format!(
-            "every routine that the scripts leave open counts as called, since {reason}"
-        ));
-    }
     Ok((!changes.is_empty(), notes))
 }
 

@@ -15,3 +15,4 @@ mod uses;
 pub(super) use called::in_service;
 pub(super) use check::check;
 pub(super) use grant::{Request, update};
+pub(super) use record::Calls;

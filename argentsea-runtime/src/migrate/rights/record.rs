@@ -15,8 +15,11 @@ pub(super) const PUBLIC: &str = "public";
 /// The privilege of a row that names a routine which code has called. It has no grantee.
 const CALLED: &str = "CALLED";
 
+/// The same for one that the sources were seen not to call.
+const UNCALLED: &str = "NOT CALLED";
+
 const EXISTS: PerDialect = [
-    "SELECT 'true' FROM pg_catalog.pg_tables WHERE schemaname = 'argentsea_meta' AND tablename = 'rights'",
+    "SELECT (pg_catalog.to_regclass('argentsea_meta.rights') IS NOT NULL)::text",
     "SELECT N'true' WHERE OBJECT_ID(N'argentsea_meta.rights', N'U') IS NOT NULL",
 ];
 
@@ -56,6 +59,13 @@ pub(super) struct Record {
     pub rows: BTreeSet<Row>,
 }
 
+/// What is known of routines, by name.
+#[derive(Default)]
+pub(in crate::migrate) struct Calls {
+    pub called: BTreeSet<String>,
+    pub uncalled: BTreeSet<String>,
+}
+
 impl Row {
     pub fn of_login(package: &str, login: &str, role: &str) -> Self {
         Self {
@@ -74,8 +84,11 @@ impl Row {
         }
     }
 
-    pub fn is_called(&self) -> bool {
-        self.privilege == CALLED
+    pub fn of_uncalled(package: &str, routine: String) -> Self {
+        Self {
+            securable: routine,
+            ..Self::of_login(package, "", UNCALLED)
+        }
     }
 
     pub fn of_right(package: &str, grantee: &str, catalog: &Catalog, right: Right) -> Self {
@@ -112,15 +125,14 @@ impl Record {
         self.rows.iter().filter(|row| row.securable.is_empty())
     }
 
-    /// The routines that the package's code names or once named.
-    pub fn called(&self, package: &str) -> BTreeSet<String> {
-        let is_wanted = |row: &&Row| row.package == package && row.is_called();
-        BTreeSet::from_iter(
-            self.rows
-                .iter()
-                .filter(is_wanted)
-                .map(|it| it.securable.clone()),
-        )
+    /// The routines that the package's code names or once named, and those that it does not.
+    pub fn calls(&self, package: &str) -> Calls {
+        let [called, uncalled] = [CALLED, UNCALLED].map(|privilege| {
+            let rows = self.rows.iter();
+            let rows = rows.filter(|it| it.package == package && it.privilege == privilege);
+            BTreeSet::from_iter(rows.map(|it| it.securable.clone()))
+        });
+        Calls { called, uncalled }
     }
 
     /// The privileges on objects that still exist, as `(grantee, right)`. An object keeps its name
