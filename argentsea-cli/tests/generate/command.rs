@@ -17,7 +17,8 @@ const SOURCES: [&str; 4] = [
     "app/src/awkward.rs",
 ];
 
-/// The repository's own, which already has most of what is needed.
+/// The repository's own, which already has most of what is needed. The crates here turn on the same
+/// features of their dependencies, so that those are built once for them all.
 fn target() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
 }
@@ -36,6 +37,17 @@ fn run(program: &str, arguments: &str, folder: &Path) -> Result<String, String> 
         Ok(text)
     } else {
         Err(text)
+    }
+}
+
+fn copy(from: &Path, to: &Path) {
+    if from.is_file() {
+        fs::copy(from, to).unwrap();
+        return;
+    }
+    fs::create_dir(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        copy(&entry.path(), &to.join(entry.file_name()));
     }
 }
 
@@ -278,15 +290,20 @@ fn old_and_new_nodes_write_through_an_upgrade_and_nothing_is_lost() {
 /// This also shows that today's code gives a struct the fingerprint and the model that were stored.
 #[test]
 fn the_example_is_up_to_date() {
-    let check = |arguments| {
-        run(
-            env!("CARGO_BIN_EXE_argentsea"),
-            arguments,
-            Path::new(REPOSITORY),
-        )
-    };
+    // A copy, since in its own workspace it would have the runtime built once more.
+    let app = App::new();
+    let manifest = fs::read_to_string(format!("{REPOSITORY}/Cargo.toml")).unwrap();
+    let (_, shared) = manifest.split_once("[workspace.package]").unwrap();
+    let shared = shared.replace("path = \"", &format!("path = \"{REPOSITORY}/"));
+    let start = "[workspace]\nresolver = '3'\nmembers = ['example']\n[workspace.package]";
+    app.put("Cargo.toml", format!("{start}{shared}"));
+    let lock = fs::read(format!("{REPOSITORY}/Cargo.lock")).unwrap();
+    app.put("Cargo.lock", lock);
+    let example = format!("{REPOSITORY}/examples/subscribers");
+    copy(Path::new(&example), &app.0.path().join("example"));
+    let check = |arguments| run(env!("CARGO_BIN_EXE_argentsea"), arguments, app.0.path());
     assert_has(
-        check("generate --check --package subscribers"),
+        check("generate --check --package subscribers --features argentsea/serde_json"),
         Ok("up to date"),
     );
     assert_has(
@@ -304,6 +321,7 @@ fn a_number_that_could_change_its_meaning_fails_the_build() {
         format!(
             "[package]\nname = 'numbered'\nedition = '2024'\n[workspace]\n[profile.dev]\ndebug = false\n[dependencies]\n\
              argentsea = {{ path = '{REPOSITORY}/argentsea-runtime', features = ['chrono', 'serde_json', 'testing'] }}\n\
+             chrono = {{ version = '0.4', default-features = false, features = ['now'] }}\n\
              [build-dependencies]\nargentsea-schema = {{ path = '{REPOSITORY}/schema-compiler' }}"
         ),
     );

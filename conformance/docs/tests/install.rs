@@ -19,10 +19,14 @@ const README: &str = include_str!("../../../README.md");
 /// Runs before the README's commands. They stay as they are, but build unoptimized with the
 /// checkout's versions, so that its compiled dependencies serve, and install in the scratch folder.
 const PRELUDE: &str = r#"
+# Cargo takes a git checkout for unchanged, and would link what an earlier build left of our crates.
+# A wrapper's path is part of their hashes.
+printf '#!/bin/sh\nexec "$@"\n' >"$SCRATCH/wrapper" && chmod +x "$SCRATCH/wrapper"
 cargo() {
     case $1 in
-        install) command cargo "$@" --debug --root "$SCRATCH" ;;
+        install) RUSTC_WORKSPACE_WRAPPER="$SCRATCH/wrapper" command cargo "$@" --debug --root "$SCRATCH" ;;
         new) command cargo "$@" && cp "$CHECKOUT/Cargo.lock" "$2" ;;
+        add) command cargo "${@/#tokio/tokio@1}" ;;
         *) command cargo "$@" ;;
     esac
 }
@@ -55,7 +59,7 @@ git --work-tree=. -c user.name=check -c user.email=check@localhost commit --quie
 "#;
 
 const PACKAGES: &str = r#"
-(cd "$CHECKOUT" && cargo package --no-verify --allow-dirty --target-dir "$SCRATCH" \
+(cd "$CHECKOUT" && CARGO_BUILD_BUILD_DIR="$SCRATCH" cargo package --no-verify --allow-dirty --target-dir "$SCRATCH" \
     --package argentsea --package 'argentsea-*')
 mkdir .cargo
 echo '[patch.crates-io]' >.cargo/config.toml
@@ -135,7 +139,9 @@ impl Newcomer {
                 "ARGENTSEA",
                 format!("file://{}/source.git", scratch.display()),
             )
-            .env("CARGO_TARGET_DIR", target)
+            // The programs go elsewhere, since other tests may be running the checkout's command.
+            .env("CARGO_TARGET_DIR", scratch.join("target"))
+            .env("CARGO_BUILD_BUILD_DIR", target)
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
             .env("CARGO_TERM_COLOR", "never")
             .env("PgGlobalSettings__Host", self.server.host())

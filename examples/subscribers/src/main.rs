@@ -101,3 +101,8 @@ async fn refuse_a_stale_writer(client: &Client) -> Result<(), Box<dyn Error>> {
     println!("After a reload it sees the plan {:?}.", stale.state().plan);
     Ok(())
 }
+
+#[test]
+fn it_runs() -> Result<(), Box<dyn Error>> {
+    main()
+}
