@@ -2,6 +2,7 @@
 
 mod delay;
 mod field;
+mod lines;
 mod measure;
 mod model;
 mod report;
@@ -26,6 +27,9 @@ struct Args {
     /// Only the headline work: one tenant on loopback, no children, 1 and 64 callers
     #[arg(long)]
     quick: bool,
+    /// Only a write of one changed line among many, beside hand-written SQL
+    #[arg(long)]
+    lines: bool,
     /// Only these contestants
     #[arg(long, value_delimiter = ',')]
     only: Vec<Who>,
@@ -68,6 +72,9 @@ fn main() -> Result<()> {
     };
     if let Some(reader) = args.read_rows {
         return runtime.block_on(rows::read(reader, args.reads));
+    }
+    if args.lines {
+        return runtime.block_on(lines::run());
     }
     let handle = runtime.handle().clone();
     let _entered = handle.enter();

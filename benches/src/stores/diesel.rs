@@ -100,7 +100,6 @@ struct Write<'r, const HAS_CHILDREN: bool> {
     record: &'r Record,
     grain_key: String,
     etag: Uuid,
-    phones: (Vec<&'r str>, Vec<i16>),
 }
 
 impl<'r, const HAS_CHILDREN: bool> Write<'r, HAS_CHILDREN> {
@@ -109,7 +108,6 @@ impl<'r, const HAS_CHILDREN: bool> Write<'r, HAS_CHILDREN> {
             record,
             grain_key: record.key.sharded().to_string(),
             etag,
-            phones: record.phone_columns(),
         }
     }
 }
@@ -137,10 +135,6 @@ impl<const HAS_CHILDREN: bool> QueryFragment<Pg> for Write<'_, HAS_CHILDREN> {
         out.push_bind_param_value_only::<Bool, _>(&it.active)?;
         out.push_bind_param_value_only::<sql::Uuid, _>(&it.token)?;
         out.push_bind_param_value_only::<Timestamptz, _>(&it.seen)?;
-        if HAS_CHILDREN {
-            out.push_bind_param_value_only::<Array<Text>, _>(&self.phones.0)?;
-            out.push_bind_param_value_only::<Array<SmallInt>, _>(&self.phones.1)?;
-        }
         Ok(())
     }
 }

@@ -32,13 +32,6 @@ pub struct Record {
     pub phones: Vec<Phone>,
 }
 
-impl Record {
-    fn phone_columns(&self) -> (Vec<&str>, Vec<i16>) {
-        let phones = self.phones.iter();
-        phones.map(|it| (it.number.as_str(), it.kind)).unzip()
-    }
-}
-
 fn phones(numbers: Vec<String>, kinds: Vec<i16>) -> Vec<Phone> {
     let pairs = numbers.into_iter().zip(kinds);
     pairs.map(|(number, kind)| Phone { number, kind }).collect()
@@ -54,7 +47,8 @@ impl Handle for Record {
     }
 }
 
-/// The statements that ArgentSea sends for a lone caller. The second of each has children.
+/// The statements that ArgentSea sends for a lone caller. The second of each has children, which
+/// no write changes, and so none sends.
 const LOAD: [&str; 2] = [
     "SELECT record_etag, name, email, city, plan, visits, score, active, token, seen
      FROM ws.checked_read_plain_v1($2, $1)",
@@ -63,5 +57,6 @@ const LOAD: [&str; 2] = [
 ];
 const WRITE: [&str; 2] = [
     "SELECT ws.checked_write_plain_v1($4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $1, $2, $3, true)",
-    "SELECT ws.checked_write_parent_v1($4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $1, $2, $3, true)",
+    "SELECT ws.checked_write_parent_v1($4, $5, $6, $7, $8, $9, $10, $11, $12, $13, '{}', '{}', $1, $2, $3, true,
+         false, '{}', '{}')",
 ];

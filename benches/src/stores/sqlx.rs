@@ -53,7 +53,7 @@ impl Store for Sqlx {
 
     async fn write(&self, record: &mut Record) -> Result<()> {
         let (key, it, etag) = (record.key, &record.profile, Uuid::new_v4());
-        let mut query = sqlx::query(WRITE[usize::from(key.has_children)])
+        let query = sqlx::query(WRITE[usize::from(key.has_children)])
             .bind(key.sharded().to_string())
             .bind(record.etag)
             .bind(etag)
@@ -67,10 +67,6 @@ impl Store for Sqlx {
             .bind(it.active)
             .bind(it.token)
             .bind(it.seen);
-        if key.has_children {
-            let (numbers, kinds) = record.phone_columns();
-            query = query.bind(numbers).bind(kinds);
-        }
         query.execute(&self.0[key.tenant]).await?;
         record.etag = etag;
         Ok(())

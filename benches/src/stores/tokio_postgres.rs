@@ -22,18 +22,9 @@ const PLAIN_WRITE: [&str; 2] = [
     "UPDATE ws.plain
      SET (etag, name, email, city, plan, visits, score, active, token, seen) = ($2, $4, $5, $6, $7, $8, $9, $10, $11, $12)
      WHERE id = $3 AND etag = $1",
-    "WITH claim AS (
-        UPDATE ws.parent
-        SET (etag, name, email, city, plan, visits, score, active, token, seen) = ($2, $4, $5, $6, $7, $8, $9, $10, $11, $12)
-        WHERE id = $3 AND etag = $1 RETURNING set_config('argentsea.writing', etag::text, true)),
-     surplus AS (
-        DELETE FROM ws.parent_phones USING claim WHERE id = $3 AND ordinal > cardinality($13::text[])),
-     children AS (
-        INSERT INTO ws.parent_phones (id, ordinal, number, kind)
-        SELECT $3, n.ordinal, n.number, n.kind
-        FROM claim, unnest($13, $14::smallint[]) WITH ORDINALITY AS n (number, kind, ordinal)
-        ON CONFLICT (id, ordinal) DO UPDATE SET number = excluded.number, kind = excluded.kind)
-     SELECT FROM claim",
+    "UPDATE ws.parent
+     SET (etag, name, email, city, plan, visits, score, active, token, seen) = ($2, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+     WHERE id = $3 AND etag = $1",
 ];
 
 /// The key's text, if it is the statement's first parameter, as it is of the routines.
@@ -72,9 +63,8 @@ async fn load(client: &Client, statement: &Statement, key: Key) -> Result<Record
 
 async fn write(client: &Client, statement: &Statement, record: &mut Record) -> Result<()> {
     let (key, it, etag) = (record.key, &record.profile, Uuid::new_v4());
-    let (numbers, kinds) = record.phone_columns();
     let text = key_text(statement, key);
-    let params: [&(dyn ToSql + Sync); 15] = [
+    let params: [&(dyn ToSql + Sync); 13] = [
         &text,
         &record.etag,
         &etag,
@@ -88,10 +78,8 @@ async fn write(client: &Client, statement: &Statement, record: &mut Record) -> R
         &it.active,
         &it.token,
         &it.seen,
-        &numbers,
-        &kinds,
     ];
-    let params = &params[usize::from(text.is_none())..][..statement.params().len()];
+    let params = &params[usize::from(text.is_none())..];
     let count = client.execute(statement, params).await?;
     settle(record, count, etag)
 }

@@ -137,6 +137,11 @@ async fn the_plain_routines_take_and_give_whole_lists(backend: Backend) {
         shard.writer().execute(&call).await.unwrap();
         assert_eq!(load(&storage, 1).await.state(), &call.basket);
     }
+    for tag in ["padded", "padded "] {
+        call.basket.tags = [tag.to_owned()].into();
+        shard.writer().execute(&call).await.unwrap();
+        assert_eq!(load(&storage, 1).await.state(), &call.basket);
+    }
     call.basket.lines.extend([line("twice"), line("twice")]);
     let error = assert_fails!(shard.writer().execute(&call).await, "have one key");
     assert_eq!(error.kind(), ErrorKind::Constraint);

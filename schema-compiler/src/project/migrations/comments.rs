@@ -15,14 +15,13 @@ pub fn comment(line: &str) -> Option<String> {
     Some(words.join(" ").to_lowercase())
 }
 
-fn letters(text: &str) -> String {
-    text.replace(|letter: char| !letter.is_alphanumeric(), "")
-}
-
 /// Whether the text has the line `-- argentsea: {mark}`, however it is spaced.
 pub fn has_mark(text: &str, mark: &str) -> bool {
-    let mut comments = text.split(['\n', '\r']).filter_map(comment);
-    comments.any(|said| letters(&said).strip_prefix("argentsea") == Some(mark))
+    let is_it = |line: &&str| {
+        let letters = line.chars().filter(|letter| letter.is_alphanumeric());
+        (letters.flat_map(char::to_lowercase)).eq("argentsea".chars().chain(mark.chars()))
+    };
+    (text.split(['\n', '\r']).filter(is_it)).any(|line| comment(line).is_some())
 }
 
 pub fn statement_end(dialect: Dialect) -> &'static str {

@@ -1,7 +1,7 @@
 //! SQL Server's statements on lists.
 
-use argentsea_catalog::RowChange;
-use argentsea_schema::__private::generated::{Rows, Value};
+use argentsea_catalog::{Family, RowChange};
+use argentsea_schema::__private::generated::{Column, Rows, Value};
 
 use crate::generator::routines::sent::{ListStatements, Mode, Need, Parameters};
 use crate::generator::routines::version::VersionSql;
@@ -151,8 +151,16 @@ impl ListStatements for SqlServer {
         let set = of
             .child_changes(list, &|column| format!("n.{column}"))
             .updates;
-        let update = (!set.is_empty()).then(|| self.update(of, list, rows, "", &set) + "\n");
-        update.unwrap_or_default() + &self.insert(of, list, rows, "")
+        let mut statements =
+            Vec::from_iter((!set.is_empty()).then(|| self.update(of, list, rows, "", &set)));
+        // `=` ignores trailing spaces and zero bytes, so a key that changes in those keeps its row.
+        let is_padded = |key: &&Column| matches!(key.domain.family, Family::Text | Family::Bytes);
+        for key in of.sql.names(list.table.child_key().filter(is_padded)) {
+            let differs = format!("DATALENGTH(c.{key}) <> DATALENGTH(n.{key})");
+            statements.push(self.update(of, list, rows, &differs, &[format!("{key} = n.{key}")]));
+        }
+        statements.push(self.insert(of, list, rows, ""));
+        statements.join("\n")
     }
 
     fn when(&self, condition: &str, statements: &str, otherwise: Option<&str>) -> String {
