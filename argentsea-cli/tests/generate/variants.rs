@@ -63,6 +63,7 @@ fn list(name: &str, fields: Vec<Value>) -> Value {
 fn describe(fields: &[Value], indexes: &[&str]) -> Vec<Description> {
     let mut key = text("id");
     key["key"] = json!(true);
+    (key["value"]["family"], key["value"]["size"]) = (json!("I32"), json!("Any"));
     let fields = [&[key], fields].concat();
     let indexes = Vec::from_iter(indexes.iter().map(|path| [path]));
     let describe = |dialect| {
@@ -131,7 +132,8 @@ impl<S: Queries> Site<S> {
         self.try_deploy(fields, flags).unwrap();
     }
 
-    /// Calls a version's write. `list` has the name of its one list, and that one's rows.
+    /// Calls a version's write. The first word's letter stands for the key. `list`
+    /// has the name of its one list, and that one's rows.
     fn try_write(
         &self,
         version: u32,
@@ -149,6 +151,7 @@ impl<S: Queries> Site<S> {
             Vec::<String>::from_iter(words.split(' ').map(literal))
         };
         let (mut arguments, mut lead) = (literals(own), String::new());
+        arguments[0] = own.as_bytes()[0].to_string();
         if let Some((name, rows)) = list {
             let rows = Vec::from_iter(rows.iter().map(|row| literals(row)));
             if S::DIALECT == Dialect::Postgres {

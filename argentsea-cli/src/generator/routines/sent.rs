@@ -159,7 +159,14 @@ impl VersionSql<'_> {
             parent_row = its.parent_row;
         }
         let names = sql.names(list.table.keys().chain(list.table.links()));
-        let mut columns = Vec::from_iter(own.key.iter().cloned().chain(links).zip(names));
+        // As a column of `n`, a parameter would bring the database's collation, which conflicts with the key's.
+        let key = (own.key.iter().zip(list.table.keys())).map(|(value, column)| {
+            match sql.server.pads_comparisons {
+                true => format!("{value}{}", sql.collation(column)),
+                false => value.clone(),
+            }
+        });
+        let mut columns = Vec::from_iter(key.chain(links).zip(names));
         columns.extend(
             need.has_ordinal(list)
                 .then(|| (ordinal_of(list, &own, mode), self.ordinal(list))),
