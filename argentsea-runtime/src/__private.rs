@@ -17,12 +17,17 @@ pub use crate::mapping::{
     Refinement, Reply, ResultSet, Returns, Role, Shape, Signature, Single, Slot, Source, Table,
     Value, ValueError, Wrapped, WriteOnly, label_of,
 };
+pub use crate::mapping::{
+    HasField, Holds, HoldsKey, Index, Many, One, TableState, Target, Variant,
+};
 #[cfg(feature = "storage")]
 pub use crate::mapping::{SetPlan, WholePlan};
 // Expansions use the aliases in `short`, but rustc's errors print these paths.
 pub use crate::mapping::{Field, Param};
 #[cfg(feature = "storage")]
-pub use crate::storage::{Checked, Init, Lists, Protocol, StateInfo};
+pub use crate::storage::{Checked, Init, Lists, Protocol, StateInfo, StateRules};
+#[cfg(feature = "storage")]
+pub use crate::storage::{End, Unique, finder, read_key};
 pub use crate::{__key_part_enum as key_part_enum, __key_part_newtype as key_part_newtype};
 
 /// The outcome of reading a value.

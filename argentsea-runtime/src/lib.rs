@@ -90,8 +90,10 @@ pub use journal::{
 };
 #[cfg(feature = "serde_json")]
 pub use mapping::Json;
-pub use mapping::{Interval, MaybeInfinite, Model, OwnedReply, Returns, RowList, SqlValue};
+pub use mapping::{
+    Interval, MaybeInfinite, Model, OwnedReply, Returns, RowList, SqlValue, TableState,
+};
 #[cfg(feature = "storage")]
-pub use storage::{GrainState, Persistent, Storage};
+pub use storage::{Comparable, Finder, GrainState, Page, Persistent, Storage, Tenants};
 #[cfg(feature = "storage")]
 pub use unit::{DatabaseId, UnitOfWork, retry_on_conflict};

@@ -4,6 +4,7 @@ mod backend;
 pub mod baskets;
 mod crash;
 mod edits;
+pub mod library;
 mod pooler;
 mod proxy;
 pub mod states;

@@ -1,7 +1,7 @@
 //! A struct as its derive describes it, in a crate that was compiled for `argentsea generate`.
 
 use argentsea_catalog::{DESCRIPTION_MARK, Dialect, Family, Scope, Size};
-use argentsea_schema::__private::generated::Variant;
+use argentsea_schema::__private::generated::{Referenced, Variant};
 use argentsea_schema::__private::{Diagnostic, Result};
 use serde::Deserialize;
 
@@ -23,7 +23,29 @@ pub struct Description {
     #[serde(default)]
     pub(super) numbering: u64,
     pub(super) indexes: Vec<Vec<String>>,
+    /// For each of the indexes, what follows its fields.
+    #[serde(default)]
+    pub(super) index_options: Vec<IndexOptions>,
+    #[serde(default)]
+    pub(super) checks: Vec<String>,
     pub(super) fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct IndexOptions {
+    pub unique: bool,
+    pub ignore_case: bool,
+    pub condition: Option<String>,
+    pub name: Option<String>,
+}
+
+/// The state that a field refers to. Its table has no name if it has none in this dialect.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Reference {
+    pub scope: Scope,
+    #[serde(flatten)]
+    pub target: Referenced,
 }
 
 /// A value, a flattened struct or a list of either.
@@ -55,6 +77,8 @@ pub struct Field {
     pub ident: String,
     /// What that model's `serde` attributes say.
     pub serde: String,
+    pub checks: Vec<String>,
+    pub references: Option<Reference>,
     pub fields: Vec<Field>,
 }
 

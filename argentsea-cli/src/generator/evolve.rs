@@ -9,7 +9,7 @@ use super::flags::{Flag, GivenFlags};
 use super::layout::{self, WantedTable};
 use super::sql::{Sql, folded};
 use super::type_change::{self, TypeChange};
-use super::{ancestry, documents, numbering, variants, versions};
+use super::{ancestry, documents, numbering, rules, variants, versions};
 
 struct Evolution<'a, 'c> {
     sql: Sql,
@@ -53,7 +53,13 @@ pub fn next(
     let mut new = evolution.new;
     ancestry::link(evolution.sql, old, &mut new);
     documents::attach(&mut new, converted, (description, &wanted, &parts))?;
-    versions::update(evolution.sql, &mut new, parts, flags)?;
+    let finders = rules::next(
+        (old, &mut new),
+        description,
+        (&wanted, &parts),
+        evolution.flags,
+    )?;
+    versions::update(evolution.sql, &mut new, (parts, finders), flags)?;
     Ok(new)
 }
 
@@ -85,6 +91,7 @@ pub fn abandoned(old: &Model, flags: &mut GivenFlags) -> Model {
     } else {
         new.tables.clear();
         new.versions.clear();
+        new.rules.clear();
         new.etag = None;
     }
     new
@@ -243,10 +250,6 @@ impl Evolution<'_, '_> {
             table.columns.push(column);
         }
         let ids = Vec::from_iter(table.columns.iter().map(|column| column.item.id));
-        let index = |positions: &Vec<usize>| {
-            Vec::from_iter(positions.iter().map(|position| ids[*position]))
-        };
-        table.indexes = wanted.indexes.iter().map(index).collect();
         table.groups = Vec::from_iter(
             wanted
                 .groups
@@ -271,10 +274,8 @@ impl Evolution<'_, '_> {
         slots.sort_by_key(|slot| slot.column);
         table.groups.iter_mut().for_each(|group| group.sort());
         variants::sort(&mut table);
-        for lists in [&mut table.groups, &mut table.indexes] {
-            lists.sort();
-            lists.dedup();
-        }
+        table.groups.sort();
+        table.groups.dedup();
         let part = Part {
             table: table.item.id,
             name: wanted.part_name.clone(),
@@ -338,7 +339,7 @@ impl Evolution<'_, '_> {
         Ok(sources)
     }
 
-    /// Keeps or drops the columns and indexes that the struct no longer has.
+    /// Keeps or drops the columns that the struct no longer has.
     fn leftovers(&mut self, old: &Table, table: &mut Table) {
         let name = self.new.show(table);
         for gone in old.columns.iter().filter(|column| !column.is_link()) {
@@ -360,24 +361,7 @@ impl Evolution<'_, '_> {
         let groups = Vec::from_iter(
             groups.map(|group| Vec::from_iter(group.iter().copied().filter(remains))),
         );
-        let mut indexes = Vec::new();
-        for index in &old.indexes {
-            if table.indexes.contains(index) || !index.iter().all(remains) {
-                continue;
-            }
-            if index.iter().any(is_kept) {
-                indexes.push(index.clone());
-                continue;
-            }
-            let columns = index.iter().filter_map(|id| table.column(*id));
-            let columns = Vec::from_iter(columns.map(|column| column.item.name.as_str()));
-            let index_name = format!("{name}.index.{}", columns.join("."));
-            let what = "The struct no longer has this index. No data would be lost, but queries that use it would slow down.";
-            self.flags
-                .need(Flag::Drop, index_name, what.to_owned(), None);
-        }
         table.groups.extend(groups);
-        table.indexes.extend(indexes);
     }
 
     fn check_change(

@@ -15,17 +15,37 @@ pub fn check(sql: Sql, table: &Table) -> Result<(), String> {
         let columns = Vec::from_iter(ids.iter().filter_map(|id| table.column(*id)));
         (columns, MOST_IN_INDEX)
     });
-    for (columns, most) in [(key, MOST_IN_KEY)].into_iter().chain(indexes) {
-        let bytes: u32 = columns.iter().map(|column| bytes(sql, column)).sum();
-        if bytes > most {
-            let names = Vec::from_iter(columns.iter().map(|column| column.item.name.as_str()));
-            return Err(format!(
-                "({}) can take {bytes} bytes, and SQL Server indexes {most}; lower `len`",
-                names.join(", ")
-            ));
-        }
+    let mut all = [(key, MOST_IN_KEY)].into_iter().chain(indexes);
+    all.try_for_each(|(columns, most)| fits(sql, &columns, 0, most))
+}
+
+/// For a finder's index, which has one more character for each text.
+pub fn check_finder(sql: Sql, columns: &[&Column]) -> Result<(), String> {
+    let widening = |column: &&Column| match column.domain.base(sql.dialect) {
+        Some(Base::VarChar) => bytes(sql, column) + 2,
+        _ => 2 * u32::from(column.domain.is_text()),
+    };
+    match sql.server.limits_index_size {
+        true => fits(
+            sql,
+            columns,
+            columns.iter().map(widening).sum(),
+            MOST_IN_INDEX,
+        ),
+        false => Ok(()),
     }
-    Ok(())
+}
+
+fn fits(sql: Sql, columns: &[&Column], more: u32, most: u32) -> Result<(), String> {
+    let bytes = more + columns.iter().map(|column| bytes(sql, column)).sum::<u32>();
+    if bytes <= most {
+        return Ok(());
+    }
+    let names = Vec::from_iter(columns.iter().map(|column| column.item.name.as_str()));
+    Err(format!(
+        "({}) can take {bytes} bytes, and SQL Server indexes {most}; lower `len`",
+        names.join(", ")
+    ))
 }
 
 /// The most bytes that a value of the column takes in an index.

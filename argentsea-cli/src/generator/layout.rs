@@ -27,9 +27,8 @@ pub struct WantedTable {
     /// For a list, the innermost variant around it, with the position of its tag in the outer table.
     pub variant: Option<(usize, Variant)>,
     pub columns: Vec<WantedColumn>,
-    /// The flattened `Option`s. These and the indexes hold positions in `columns`.
+    /// The flattened `Option`s. These hold positions in `columns`.
     pub groups: Vec<Range<usize>>,
-    pub indexes: Vec<Vec<usize>>,
     pub variants: Vec<WantedVariant>,
     /// The position of each tag, with the names that its column may have had as a `SqlValue`.
     pub tags: Vec<(usize, Vec<String>)>,
@@ -100,9 +99,6 @@ pub fn tables(description: &Description) -> Result<Vec<WantedTable>, String> {
             ..Place::default()
         },
     )?;
-    for index in &description.indexes {
-        layout.index(index)?;
-    }
     layout.check_names()?;
     Ok(layout.tables)
 }
@@ -394,55 +390,6 @@ impl<'a> Layout<'a> {
             .map(|key| link(&key.item.name, Role::Key, key.domain.clone()))
             .chain(is_ordered.then(|| link(self.sql.server.ordinal_column, Role::Ordinal, integer)))
             .collect()
-    }
-
-    fn index(&mut self, paths: &[String]) -> Result<(), String> {
-        let fault = |problem: String| format!("`index({})`: {problem}", paths.join(", "));
-        let mut found = Vec::new();
-        for path in paths {
-            let matching =
-                |is_it: &dyn Fn(usize, &WantedColumn) -> bool| {
-                    let columns = self.tables.iter().enumerate().flat_map(|(table, wanted)| {
-                        (0..wanted.columns.len()).map(move |column| (table, column))
-                    });
-                    Vec::from_iter(columns.filter(|(table, column)| {
-                        is_it(*table, &self.tables[*table].columns[*column])
-                    }))
-                };
-            let mut columns = matching(&|_, wanted| wanted.path == *path);
-            if columns.is_empty() {
-                columns = matching(&|table, wanted| {
-                    table == 0 && folded(&wanted.slot_name) == folded(path)
-                });
-            }
-            if columns.is_empty() {
-                return Err(fault(format!("`{path}` is not stored in a column")));
-            }
-            for (table, column) in columns {
-                let domain = &self.tables[table].columns[column].column.domain;
-                if self.sql.ty(domain).ends_with("(max)") {
-                    return Err(fault(format!(
-                        "SQL Server cannot index `{path}` without a `len`"
-                    )));
-                }
-                if matches!(domain.type_name.as_str(), "json" | "xml")
-                    || found.contains(&(table, column))
-                {
-                    return Err(fault(format!(
-                        "`{path}` is named twice, or has a type with no order"
-                    )));
-                }
-                found.push((table, column));
-            }
-        }
-        let (tables, columns): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-        match tables.first() {
-            Some(first) if tables.iter().all(|table| table == first) => {
-                self.tables[*first].indexes.push(columns);
-                Ok(())
-            }
-            _ => Err(fault("its fields are in different tables".into())),
-        }
     }
 
     fn check_names(&self) -> Result<(), String> {

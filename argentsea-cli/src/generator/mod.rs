@@ -22,6 +22,7 @@ mod plan;
 mod reconcile;
 mod rename;
 mod routines;
+mod rules;
 mod rust_source;
 mod script;
 mod server;

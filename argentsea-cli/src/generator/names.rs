@@ -35,7 +35,7 @@ impl Sql {
         self.object(table, columns, "idx", "IX")
     }
 
-    fn object(self, table: &Table, columns: &[Id], suffix: &str, prefix: &str) -> String {
+    pub fn object(self, table: &Table, columns: &[Id], suffix: &str, prefix: &str) -> String {
         let columns = columns.iter().filter_map(|id| table.column(*id));
         let items = [&table.item]
             .into_iter()

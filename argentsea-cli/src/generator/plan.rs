@@ -18,7 +18,9 @@ use super::reconcile::{self, Replaced, SetAside};
 use super::routines::{self, VersionSql};
 use super::script::ScriptWriter;
 use super::sql::Sql;
-use super::{breakage, documents, evolve, file_name, index_size, rename, triggers, versions};
+use super::{
+    breakage, documents, evolve, file_name, index_size, rename, rules, triggers, versions,
+};
 
 /// What `argentsea generate` was asked for.
 #[derive(Debug, Default)]
@@ -68,6 +70,10 @@ struct Space<'a> {
     scope: Scope,
     scripts: Vec<Script>,
     recorded: BTreeMap<TableKey, Recorded>,
+    /// The same with the new scripts.
+    models: rules::Models,
+    /// The tables with a reference that waits for another's script. There are none once all have one.
+    waiting: Option<Vec<TableKey>>,
     replaced: Vec<Replaced>,
     /// The table that has each name in the database.
     names: HashMap<String, String>,
@@ -91,11 +97,17 @@ impl Plan {
                 let (replaced, set_aside) = reconcile::choose(root, of, &mut scripts, &mut flags)?;
                 plan.set_aside.extend(set_aside);
                 let mut users = user.iter().flat_map(|user| &user.dialects);
+                let recorded = latest_records(&scripts)?;
                 let mut space = Space {
                     of,
                     user: users.find(|user| user.dialect == of.dialect),
                     scope,
-                    recorded: latest_records(&scripts)?,
+                    models: recorded
+                        .iter()
+                        .map(|(key, it)| (key.clone(), it.model.clone()))
+                        .collect(),
+                    waiting: Some(Vec::new()),
+                    recorded,
                     scripts,
                     replaced,
                     names: HashMap::new(),
@@ -151,7 +163,7 @@ impl Plan {
             rename::check_state_name(one, &structs, &space.recorded)
                 .map_err(|problem| locator.refusal(one, &problem))?;
         }
-        for (key, description) in &tables {
+        for (key, description) in &rules::in_order(Vec::from_iter(tables), &space.models) {
             let first_loss = flags.needs.len();
             let outcome = self.add_table(space, key, *description, flags);
             let losses = &mut flags.needs[first_loss..];
@@ -169,6 +181,14 @@ impl Plan {
                     return Err(Diagnostic::new(message));
                 }
             }
+        }
+        let waiting = space.waiting.take().unwrap_or_default();
+        for one in structs.iter().filter(|one| waiting.contains(&one.key())) {
+            space.recorded = latest_records(&space.scripts)?;
+            space.names.retain(|_, table| *table != one.table);
+            space.replaced.clear();
+            (self.add_table(space, &one.key(), Some(one), flags))
+                .map_err(|problem| locator.refusal(one, &problem))?;
         }
         Ok(())
     }
@@ -205,6 +225,17 @@ impl Plan {
         let has_shipped = space.scripts.first().is_some_and(|first| first.shipped);
         if description.is_some() && (has_shipped || new.etag.is_some()) {
             evolve::add_etag(sql, &mut new)?;
+        }
+        if description.is_some() || new.tables.is_empty() {
+            let is_waiting =
+                rules::settle(sql, (old, &mut new), &space.models, space.waiting.is_some())?;
+            let own = (new.schema.clone(), new.name.clone());
+            space
+                .waiting
+                .iter_mut()
+                .for_each(|all| all.extend(is_waiting.then(|| own.clone())));
+            space.models.remove(key);
+            space.models.insert(own, new.clone());
         }
         check_limits(sql, &new)?;
         claim_names(sql, &new, &mut space.names)?;
@@ -363,7 +394,8 @@ fn names_of(sql: Sql, model: &Model) -> Vec<(&str, String)> {
         let routines = routines::routines(sql, model, version).into_iter();
         routines.map(|routine| (model.home(version.number).0, routine.name))
     });
-    let own = of_tables.chain(triggers::names(sql, model));
+    let of_rules = model.rules.iter().map(|rule| rule.name.clone());
+    let own = of_tables.chain(of_rules).chain(triggers::names(sql, model));
     Vec::from_iter(own.map(|name| (&*model.schema, name)).chain(routines))
 }
 

@@ -8,6 +8,7 @@ use super::description::Description;
 use super::flags::{Flag, Loss};
 use super::layout;
 use super::locate::Locator;
+use super::rules;
 use super::sql::{Sql, folded};
 
 type Records = BTreeMap<(String, String), Recorded>;
@@ -92,6 +93,7 @@ pub fn renamed(old: &Model, one: &Description) -> Result<Option<Model>, String> 
         rename(&mut table.item.name);
         table.item.former.iter_mut().for_each(rename);
     }
+    rules::rename_indexes(Sql::new(one.dialect), &mut model);
     model.former.push(FormerName {
         schema: std::mem::replace(&mut model.schema, one.schema.clone()),
         name: std::mem::replace(&mut model.name, one.table.clone()),

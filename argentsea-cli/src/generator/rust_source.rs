@@ -138,6 +138,8 @@ impl Declaration {
 
     /// An attribute within a range, however it is spaced. Without its value, the first of its name.
     pub fn attribute(&self, within: Range<usize>, written: &str) -> Option<Range<usize>> {
+        // An attribute may be given by its start alone.
+        let written = written.trim_end_matches("...)");
         let word = written
             .split(|it: char| !it.is_alphanumeric() && it != '_')
             .next()?;

@@ -41,6 +41,8 @@ pub struct Server {
     pub pads_comparisons: bool,
     /// Whether an index is created even if its entries can be too long, and rows are then refused.
     pub limits_index_size: bool,
+    /// Whether an index can hold expressions, and have any condition.
+    pub has_expression_indexes: bool,
 
     // Values.
     pub true_literal: &'static str,
@@ -104,6 +106,7 @@ const POSTGRES: Server = Server {
     counts_utf16: false,
     pads_comparisons: false,
     limits_index_size: false,
+    has_expression_indexes: true,
     true_literal: "true",
     false_literal: "false",
     now_with_offset: "now()",
@@ -146,6 +149,7 @@ const SQLSERVER: Server = Server {
     counts_utf16: true,
     pads_comparisons: true,
     limits_index_size: true,
+    has_expression_indexes: false,
     true_literal: "1",
     false_literal: "0",
     now_with_offset: "SYSDATETIMEOFFSET()",

@@ -2,30 +2,41 @@
 
 use argentsea_catalog::Size;
 use argentsea_schema::__private::generated::{
-    Column, Domain, Model, Nulls, Part, Role, Table, Version,
+    Column, Domain, Finder, Model, Nulls, Part, Role, Table, Version,
 };
 
 use super::flags::{Flag, GivenFlags};
 use super::sql::Sql;
 use super::type_change::{self, TypeChange};
 
-/// Makes the version with these parts the current one, and retires what must or may go.
+/// Makes the version with these parts and finders the current one, and retires what must or may go.
 pub fn update(
     sql: Sql,
     model: &mut Model,
-    parts: Vec<Part>,
+    (parts, finders): (Vec<Part>, Vec<Finder>),
     flags: &mut GivenFlags,
 ) -> Result<(), String> {
     // A renamed table gets routines with its new name.
     let since = model.former.last().map_or(0, |former| former.version);
-    let mut versions = model.versions.iter();
-    let same = versions.find(|version| version.parts == parts && version.number > since);
-    model.current = match same {
-        Some(version) => version.number,
+    // A version can gain finders, since none of its nodes calls them.
+    let serves = |version: &&mut Version| {
+        let keeps_its_own = version.finders.iter().all(|it| finders.contains(it));
+        version.parts == parts && version.number > since && keeps_its_own
+    };
+    let same = model.versions.iter_mut().filter(serves);
+    model.current = match same.max_by_key(|version| version.finders.len()) {
+        Some(version) => {
+            version.finders = finders;
+            version.number
+        }
         None => {
             model.last_version = model.last_version.saturating_add(1);
             let number = model.last_version;
-            model.versions.push(Version { number, parts });
+            model.versions.push(Version {
+                number,
+                parts,
+                finders,
+            });
             number
         }
     };
@@ -52,6 +63,14 @@ pub fn update(
 
 /// Why an older version's routines cannot work on the model's tables.
 fn obstacle(sql: Sql, model: &Model, version: &Version) -> Option<String> {
+    let is_json = |id| model.document(id).is_some();
+    let mut finders = version.finders.iter();
+    if let Some(finder) = finders.find(|it| it.used_columns().into_iter().any(is_json)) {
+        return Some(format!(
+            "its finder `{}` tests JSON that is now a list",
+            finder.name
+        ));
+    }
     model.parts(version).find_map(|part| {
         let Some(table) = model.table(part.table) else {
             return Some("one of its lists is dropped".to_owned());

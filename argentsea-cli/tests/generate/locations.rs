@@ -16,8 +16,8 @@ const SHOP: &str = r##"const BRACE: char = '{';
 const TEXT: &str = r#"struct State {"#;
 
 /// The `name`, { and so on.
-#[argentsea(table = "ws.t",
-    index(name),
+#[argentsea(table = "ws.t", check = "rank = 'high'",
+    index(name), unique(rank, ignore_case),
     index( name,nothing ))]
 pub struct State {
     #[argentsea(key = "id")]
@@ -78,6 +78,14 @@ fn a_refusal_has_its_file_and_line() {
         ),
         (set("/fields/0", family("I64")), 10),
         (set("", json!({ "indexes": [["name", "nothing"]] })), 7),
+        (set("", json!({ "checks": ["rank = 'high'"] })), 5),
+        (
+            set(
+                "",
+                json!({ "indexes": [["rank"]], "index_options": [{ "unique": true, "ignore_case": true }] }),
+            ),
+            6,
+        ),
         (set("", json!({ "state_name": "other" })), 8),
     ] {
         let refusal = app.generate(&described(&state), "").unwrap_err();

@@ -4,6 +4,7 @@ mod app;
 mod branches;
 mod changes;
 mod command;
+mod constraints;
 mod diagram;
 mod documents;
 mod lists;

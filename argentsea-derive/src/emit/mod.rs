@@ -4,6 +4,8 @@ mod access;
 pub mod call;
 mod check;
 pub mod fallback;
+mod field_types;
+mod finder;
 mod mapped;
 pub mod model;
 mod numbering;

@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::{DeriveInput, Lifetime, Result, parse_quote};
 
 use super::mapped::{MappedField, Usage, mapped};
-use super::{access, shape, underline};
+use super::{access, field_types, shape, underline};
 use crate::input::{Attr, Role, Struct};
 
 /// Wraps generated items in a block that imports short names for the runtime's items. Short paths
@@ -189,6 +189,7 @@ pub fn impls_of(input: &DeriveInput, bodies: Bodies, is_call_too: bool) -> Token
 
 pub fn expand(parsed: &Struct) -> Result<TokenStream> {
     let mut items = impls(parsed, &mapped(parsed, Usage::Stored))?;
+    items.extend(field_types::of_struct(parsed));
     if let Some(routine) = routine(parsed) {
         let this = with_lifetime(parsed.input, &parse_quote!('static));
         items.extend(quote_spanned! {routine.span=>

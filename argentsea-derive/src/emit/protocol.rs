@@ -1,7 +1,7 @@
 //! The runtime's `Protocol`: how a state is stored in one dialect.
 
-use argentsea_catalog::{Dialect, Fill};
-use proc_macro2::{Span, TokenStream};
+use argentsea_catalog::{Dialect, Fill, Rules};
+use proc_macro2::{Literal, Span, TokenStream};
 use quote::quote;
 use syn::Result;
 
@@ -22,6 +22,7 @@ pub fn emit(
     let checked = option(checked.transpose()?);
     let (record_name, is_generated) = (&protocol.record_name, protocol.generated.is_some());
     let root_table = option(protocol.root_table.as_ref().map(|it| quote!(#it)));
+    let rules = option(rules(protocol, span, templates)?);
     let batch = option(batch.map(|it| quote!(#it)));
     Ok(quote!(__a::Protocol {
         record_name: #record_name,
@@ -30,7 +31,34 @@ pub fn emit(
         batch: #batch,
         checked: #checked,
         lists: __a::Lists::new(),
+        rules: #rules,
     }))
+}
+
+fn rules(
+    protocol: &Protocol,
+    span: Span,
+    templates: &mut Templates,
+) -> Result<Option<TokenStream>> {
+    let rules = protocol.generated.map(|generated| &generated.rules);
+    let Some(rules) = rules.filter(|rules| **rules != Rules::default()) else {
+        return Ok(None);
+    };
+    let bytes = rules
+        .to_bytes()
+        .map_err(|error| syn::Error::new(span, error))?;
+    let (bytes, count) = (Literal::byte_string(&bytes), protocol.finders.len());
+    let mut signatures = Vec::new();
+    for finder in &protocol.finders {
+        signatures.push(packed_list::tokens(&signature::source(
+            finder, span, templates,
+        )?)?);
+    }
+    Ok(Some(quote!({
+        static ROUTINES: [__a::WholePlan; #count] = [#(__a::WholePlan::new(&#signatures)),*];
+        static RULES: __a::StateRules = __a::StateRules::new(#bytes, &ROUTINES);
+        &RULES
+    })))
 }
 
 fn checked(

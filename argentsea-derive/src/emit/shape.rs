@@ -1,6 +1,6 @@
 //! A struct's fields, described for the check.
 
-use argentsea_catalog::{name_hash, text_hash};
+use argentsea_catalog::{Dialect, name_hash, text_hash};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
@@ -9,7 +9,9 @@ use syn::{Error, Result};
 use super::mapped::MappedField;
 use super::packed_list::{self, PackedList, index_among};
 use super::type_override;
-use crate::input::{ByDialect, ColumnOptions, Role, Struct, TypeOverride, serde_notes};
+use crate::input::{
+    Attr, ByDialect, ColumnOptions, Role, Struct, TypeOverride, holds_in, serde_notes,
+};
 
 /// Which fields have the same template.
 #[derive(PartialEq)]
@@ -63,9 +65,19 @@ pub fn named(name: &str, model: &Struct, fields: &[MappedField]) -> Result<Token
     };
     let fields = format!("{name:?}, {labels:?}, [({postgres}), ({sqlserver})], ({docs})");
     let fields = packed_list::tokens(&fields)?;
+    let checks = model.attrs.any("check").map(|_| {
+        let [postgres, sqlserver] = Dialect::ALL.map(|dialect| {
+            let checks = model
+                .attrs
+                .iter()
+                .filter(|it| it.name == "check" && holds_in(it.dialect, dialect));
+            Vec::from_iter(checks.filter_map(Attr::text))
+        });
+        quote!(.with_checks([&[#(#postgres),*], &[#(#sqlserver),*]]))
+    });
     let serde = serde_notes::of(model.input);
     let serde = (!serde.is_empty()).then(|| quote!(.with_serde(#serde)));
-    Ok(quote!(&__a::Shape::new(::core::module_path!(), #fields, &[#(#templates),*]) #serde))
+    Ok(quote!(&__a::Shape::new(::core::module_path!(), #fields, &[#(#templates),*]) #serde #checks))
 }
 
 fn is_plain(mapped: &MappedField) -> bool {
@@ -131,7 +143,11 @@ fn notes(options: &ColumnOptions, column: usize) -> Option<TokenStream> {
     let (was, default) = (was.map(option), default.map(option));
     let fill = option(options.fill.as_ref());
     let key_len = options.key_len;
+    let references = options.references.iter().map(|state| match state {
+        Some(state) => quote!(__a::Some(&<#state as __a::TableState>::TARGET)),
+        None => quote!(__a::None),
+    });
     Some(
-        quote!(__a::Notes { default: [#(#default),*], fill: #fill, was: [#(#was),*], key_len: #key_len }),
+        quote!(__a::Notes { default: [#(#default),*], fill: #fill, was: [#(#was),*], key_len: #key_len, references: [#(#references),*] }),
     )
 }

@@ -7,14 +7,14 @@ use syn::{Index as TupleIndex, Result};
 
 use super::mapped::{MappedField, Usage, mapped};
 use super::slots::Templates;
-use super::{access, check, model, protocol, table};
+use super::{access, check, finder, model, protocol, table};
 use crate::input::{Attr, Role, State, Struct, try_by_dialect};
 use crate::lookup::FoundState;
 
 pub fn expand(parsed: &State, found: &FoundState) -> Result<TokenStream> {
     let (state, scope, stored_name) = (&parsed.model, parsed.scope, &parsed.stored_name);
     let mut templates = Templates::default();
-    let tables = table::items(parsed, found);
+    let (tables, finders) = (table::items(parsed, found), finder::items(parsed, found));
 
     let name = &state.input.ident;
     let fields = mapped(state, Usage::Stored);
@@ -71,6 +71,7 @@ pub fn expand(parsed: &State, found: &FoundState) -> Result<TokenStream> {
         }
 
         #tables
+        #finders
         #templates
         #verdict
         #numbers

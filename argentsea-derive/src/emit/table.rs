@@ -4,10 +4,10 @@
 use argentsea_catalog::{Dialect, Generated, QualifiedName};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::Ident;
+use syn::{Ident, LitStr};
 
 use super::underline;
-use crate::input::{Attr, State, Table, doc};
+use crate::input::{Index, State, Table, doc, holds_in};
 use crate::lookup::{BuildMode, FoundState, generate_advice};
 
 fn constant(kind: &str, dialect: Dialect) -> Ident {
@@ -30,11 +30,9 @@ pub fn items(parsed: &State, found: &FoundState) -> TokenStream {
         };
         let QualifiedName { schema, name } = name;
         let was = was.iter().flat_map(|it| it.schema.iter().chain([&it.name]));
-        let indexes = state.attrs.iter().filter(|attr| attr.name == "index");
-        let indexes = indexes
-            .filter(|attr| attr.dialect.is_none_or(|own| own == dialect))
-            .map(Attr::texts)
-            .map(|paths| quote!(&[#(#paths),*]));
+        let indexes = state.attrs.indexes();
+        let indexes = indexes.filter(|(attr, _)| holds_in(attr.dialect, dialect));
+        let indexes = indexes.map(|(_, own)| index(own));
         let (table, doc) = (constant("TABLE", dialect), doc(&state.input.attrs));
         let variants = [format!("{dialect:?}"), format!("{scope:?}")];
         let [dialect_variant, scope_variant] = variants.map(|name| format_ident!("{name}"));
@@ -97,6 +95,20 @@ pub fn items(parsed: &State, found: &FoundState) -> TokenStream {
         });
     }
     items
+}
+
+fn index(index: &Index) -> TokenStream {
+    let option = |text: Option<String>| text.map_or(quote!(__a::None), |it| quote!(__a::Some(#it)));
+    let condition = option(index.condition.as_ref().map(LitStr::value));
+    let name = option(index.name.as_ref().map(|_| index.finder_name()));
+    let (fields, is_unique, ignore_case) = (&index.fields, index.is_unique, index.ignore_case);
+    quote!(__a::Index {
+        fields: &[#(#fields),*],
+        is_unique: #is_unique,
+        ignore_case: #ignore_case,
+        condition: #condition,
+        name: #name,
+    })
 }
 
 /// The constants that say whether each dialect's script is that of the struct as it is now.

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Result};
 
 use super::mapped::{MappedField, Usage, mapped};
-use super::{access, model, shape, sql_value};
+use super::{access, field_types, model, shape, sql_value};
 use crate::input::{SqlValue, Variant, Variants};
 
 /// A variant, with where its values stand among those of the others.
@@ -73,10 +73,12 @@ pub fn expand(parsed: &Variants, tag_input: &DeriveInput) -> Result<TokenStream>
     let name = &input.ident;
     let (impl_generics, type_generics, where_clause) = input.generics.split_for_impl();
     let lifetimes = input.generics.lifetimes().map(|param| &param.lifetime);
+    let field_types = field_types::of_enum(parsed);
     let tag = tag_items(tag_input, &parsed.tag);
     Ok(model::scoped(quote! {
         #tag
         #impls
+        #field_types
 
         const __SHAPE: &__a::Shape = #own_shape;
 

@@ -2,13 +2,12 @@
 
 use argentsea_catalog::Dialect;
 use proc_macro2::Span;
-use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
-use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Ident, LitBool, LitInt, LitStr, Path, Result, Token, Type, token};
+use syn::{Attribute, Error, LitBool, LitInt, LitStr, Path, Result, Token, Type, token};
 
+use super::index::Index;
 use super::suggest::nearest;
 
 /// How an attribute is written.
@@ -27,7 +26,7 @@ enum Form {
     Key,
     /// A string, or `(statement = "...")`.
     Query,
-    /// Fields in parentheses, each perhaps with a path into it. It may be given several times.
+    /// Fields in parentheses, each perhaps with a path into it, then options.
     Fields,
 }
 
@@ -101,6 +100,8 @@ const VOCABULARY: &[(&str, Form, Reach, &[Target])] = {
     &[
         ("table", Form::Text, PerDialect, &[State]),
         ("index", Form::Fields, PerDialect, &[State]),
+        ("unique", Form::Fields, PerDialect, &[State]),
+        ("check", Form::Text, PerDialect, &[Model, State]),
         ("read", Form::Query, PerDialect, &[State]),
         ("write", Form::Query, PerDialect, &[State]),
         ("clear", Form::Query, PerDialect, &[State]),
@@ -136,6 +137,7 @@ const VOCABULARY: &[(&str, Form, Reach, &[Target])] = {
         ("primary", Form::Flag, Always, &[Field]),
         ("shard", Form::Text, PerDialect, &[Field]),
         ("ignore_case", Form::Switch, PerDialect, &[Field]),
+        ("references", Form::Type, PerDialect, &[Field]),
         ("flatten", Form::Flag, Always, &[Field]),
         ("children", Form::Flag, Always, &[Field]),
         ("prefix", Form::Text, PerDialect, &[Field, ModelVariant]),
@@ -164,6 +166,7 @@ enum Value {
     Number(LitInt),
     Type(Box<Type>),
     Path(Path),
+    Index(Box<Index>),
 }
 
 /// One attribute. An accessor for another form of value gives nothing.
@@ -269,6 +272,14 @@ impl Attrs {
         self.0.iter()
     }
 
+    /// Each `index` and `unique`.
+    pub fn indexes(&self) -> impl Iterator<Item = (&Attr, &Index)> {
+        self.iter().filter_map(|attr| match &attr.value {
+            Value::Index(index) => Some((attr, &**index)),
+            _ => None,
+        })
+    }
+
     fn wrapped_in(&self, name: &str, dialect: Option<Dialect>) -> Option<&Attr> {
         self.iter()
             .find(|attr| attr.name == name && attr.dialect == dialect)
@@ -306,14 +317,18 @@ impl Attrs {
                 format!("`{name}` holds for both dialects; move it out of `{wrapper}(...)`");
             return Err(Error::new(span, message));
         }
-        if self.wrapped_in(name, dialect).is_some() && !matches!(form, Form::Fields) {
+        if self.wrapped_in(name, dialect).is_some() && !matches!(name, "index" | "unique" | "check")
+        {
             return Err(Error::new(
                 span,
                 format!("`{name}` is given twice; remove one"),
             ));
         }
-        let value = read_value(meta, form)
-            .ok()
+        let value = match form {
+            Form::Fields => read_index(meta, name == "unique")?,
+            _ => read_value(meta, form).ok(),
+        };
+        let value = value
             .filter(|_| meta.input.is_empty() || meta.input.peek(Token![,]))
             .ok_or_else(|| Error::new(span, format!("write this as {}", form.example(name))))?;
         self.0.push(Attr {
@@ -343,15 +358,7 @@ fn read_value(meta: &ParseNestedMeta, form: Form) -> Result<Value> {
             Value::Statement(file.ok_or_else(|| meta.error("no statement"))?)
         }
         Form::Text | Form::Query => Value::Texts(vec![meta.value()?.parse()?]),
-        Form::Fields => {
-            let list;
-            syn::parenthesized!(list in meta.input);
-            let paths = list.parse_terminated(field_path, Token![,])?;
-            if paths.is_empty() {
-                return Err(meta.error("no fields"));
-            }
-            Value::Texts(paths.into_iter().collect())
-        }
+        Form::Fields => return Err(meta.error("it is an index")),
         Form::Number => Value::Number(meta.value()?.parse()?),
         Form::Type => Value::Type(meta.value()?.parse()?),
         Form::Path => Value::Path(meta.value()?.parse()?),
@@ -371,14 +378,18 @@ fn read_value(meta: &ParseNestedMeta, form: Form) -> Result<Value> {
     })
 }
 
-fn field_path(input: ParseStream) -> Result<LitStr> {
-    let span = input.span();
-    let step = |input: ParseStream| match input.peek(LitInt) {
-        true => Ok(input.parse::<LitInt>()?.to_string()),
-        false => Ok(Ident::parse_any(input)?.unraw().to_string()),
-    };
-    let steps = Punctuated::<_, Token![.]>::parse_separated_nonempty_with(input, step)?;
-    Ok(LitStr::new(&Vec::from_iter(steps).join("."), span))
+/// Gives nothing if it is not in the form of one.
+fn read_index(meta: &ParseNestedMeta, is_unique: bool) -> Result<Option<Value>> {
+    if !meta.input.peek(token::Paren) {
+        return Ok(None);
+    }
+    let list;
+    syn::parenthesized!(list in meta.input);
+    if list.is_empty() || list.peek(LitStr) {
+        return Ok(None);
+    }
+    let index = Index::parse(&list, is_unique)?;
+    Ok((!index.fields.is_empty()).then(|| Value::Index(index.into())))
 }
 
 fn one_of(choices: &[&str]) -> String {

@@ -2,7 +2,7 @@
 //! `fill` and `was`.
 
 use argentsea_catalog::Dialect;
-use syn::{Attribute, Expr, ExprLit, Lit, Result};
+use syn::{Attribute, Expr, ExprLit, Lit, Result, Type};
 
 use super::attr::{Attr, Attrs};
 use super::by_dialect::ByDialect;
@@ -17,6 +17,7 @@ pub struct ColumnOptions {
     pub was: ByDialect<Vec<String>>,
     /// The length of a map's keys, or 0.
     pub key_len: u32,
+    pub references: ByDialect<Option<Type>>,
 }
 
 impl ColumnOptions {
@@ -51,8 +52,17 @@ impl ColumnOptions {
             };
             texts.map(|text| convert(text.value())).collect()
         });
+        if let (Some(attr), Role::ShardKey { shard_column: true }) = (attrs.any("references"), role)
+        {
+            return Err(attr.error(
+                "a key with a `shard` can name a record in another database, where no constraint can reach; \
+                 remove `references`, or `shard` if the record is always the same tenant's",
+            ));
+        }
         let key_len = attrs.any("key_len").and_then(Attr::number);
         Ok(Self {
+            references: Dialect::ALL
+                .map(|d| attrs.get("references", d).and_then(Attr::ty).cloned()),
             key_len: key_len.map_or(Ok(0), |len| len.base10_parse())?,
             doc: match role {
                 Role::Flatten => String::new(),
@@ -67,13 +77,14 @@ impl ColumnOptions {
         })
     }
 
-    /// Whether the field has no `default`, `fill`, `was` or `key_len`. Doc comments do not count, since the
+    /// Whether the field has no `default`, `fill`, `was`, `key_len` or `references`. Doc comments do not count, since the
     /// expansion lists them separately.
     pub fn is_empty(&self) -> bool {
         self.default == [None, None]
             && self.was.iter().all(Vec::is_empty)
             && self.key_len == 0
             && self.fill.is_none()
+            && self.references.iter().all(Option::is_none)
     }
 }
 

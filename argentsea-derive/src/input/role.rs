@@ -16,16 +16,16 @@ impl Role {
         match self {
             Self::Value => (
                 "a plain field",
-                "key ignore_case rename skip len precision scale sql_type truncate default was",
+                "key ignore_case rename skip len precision scale sql_type truncate default was references",
             ),
             Self::ShardKey { .. } => (
                 "a `ShardKey`",
-                "key primary shard ignore_case len precision scale sql_type was",
+                "key primary shard ignore_case len precision scale sql_type was references",
             ),
             Self::Flatten => ("`flatten`", "flatten prefix default was"),
             Self::Children { .. } => (
                 "`children`",
-                "children rename prefix key_len len precision scale sql_type truncate default was",
+                "children rename prefix key_len len precision scale sql_type truncate default was references",
             ),
             Self::Skipped => ("`skip`", "skip"),
         }

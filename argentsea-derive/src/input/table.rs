@@ -1,4 +1,4 @@
-//! The `table` and `index` attributes of a state.
+//! The attributes of a state that describe its generated table.
 
 use argentsea_catalog::{Dialect, QualifiedName};
 use heck::ToUpperCamelCase;
@@ -51,14 +51,28 @@ pub fn validate(state: &Struct) -> Result<()> {
             }
         }
     }
-    for index in state.attrs.iter().filter(|attr| attr.name == "index") {
-        if state.attrs.any("table").is_none() {
-            return Err(index.error(
-                "`index` needs `table = \"...\"`; create the indexes of a hand-written table in its script",
-            ));
-        }
-        for path in index.texts() {
-            check_indexed(state, path)?;
+    let of_fields = state.fields.iter().flat_map(|field| field.attrs.iter());
+    let mut attrs = state.attrs.iter().chain(of_fields);
+    let rule = attrs.find(|attr| matches!(attr.name, "index" | "unique" | "check" | "references"));
+    if let Some(rule) = rule.filter(|_| state.attrs.any("table").is_none()) {
+        let kind = if rule.name == "index" {
+            "indexes"
+        } else {
+            "constraints"
+        };
+        return Err(rule.error(format!(
+            "`{}` needs `table = \"...\"`; create the {kind} of a hand-written table in its script",
+            rule.name
+        )));
+    }
+    for (position, (attr, index)) in state.attrs.indexes().enumerate() {
+        (index.fields.iter()).try_for_each(|path| check_indexed(state, path))?;
+        let name = index.finder_name();
+        let mut earlier = state.attrs.indexes().take(position);
+        if earlier.any(|(_, other)| other.finder_name() == name && index.clashes_with(other)) {
+            return Err(attr.error(format!(
+                "another index has the finder `{name}`; give this one `name = by_something`"
+            )));
         }
     }
     Ok(())
@@ -77,6 +91,7 @@ fn check_indexed(state: &Struct, path: &LitStr) -> Result<()> {
         return Ok(());
     }
     let advice = match nearest(first, names.iter().map(String::as_str)) {
+        _ if first == "ignore_case" => "write the option as `ignore_case = true`".to_owned(),
         Some(name) => format!("did you mean `{name}`?"),
         None => "name a field, or one inside it as `billing.city`".to_owned(),
     };

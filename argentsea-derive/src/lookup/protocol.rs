@@ -18,6 +18,8 @@ pub struct Protocol<'a> {
     pub root_table: Option<String>,
     pub generated: Option<&'a Generated>,
     pub checked: Option<Checked<'a>>,
+    /// The routine of each of the generated finders.
+    pub finders: Vec<Signature>,
 }
 
 /// The generated routines that check the etag in the table's row.
@@ -39,7 +41,10 @@ impl<'a> Protocol<'a> {
         };
         let root = read.filter(|read| read.table_key_is_params);
         let checked = generated.map(|generated| checked(model, index, space, generated));
+        let finders = generated.iter().flat_map(|it| &it.rules.finders);
+        let finders = finders.map(|it| whole_signature(model, index, space, &it.routine, true));
         Ok(Self {
+            finders: finders.collect::<Result<_>>()?,
             record_name,
             root_table: root.and_then(|read| read.table),
             generated,
@@ -57,20 +62,7 @@ fn checked<'a>(
     let Some([read, write, clear]) = &generated.checked else {
         return Ok(None);
     };
-    let signature = |name: &str, rows: bool| {
-        let fail = |message| Error::new(state.input.ident.span(), message);
-        let found = index
-            .find(space, name, NameKind::Routine, "")
-            .map_err(fail)?;
-        let Ok([routine]) = <[_; 1]>::try_from(found) else {
-            return Err(fail(format!("another script overloads `{name}`")));
-        };
-        let expected = Expectation {
-            rows,
-            ..Expectation::whole(space.0)
-        };
-        Signature::new(routine, &expected, &mut BTreeSet::new()).map_err(fail)
-    };
+    let signature = |name: &str, rows| whole_signature(state, index, space, name, rows);
     let batch = |batch: &'a Option<(String, Vec<Fill>)>| {
         let found = batch
             .as_ref()
@@ -85,6 +77,28 @@ fn checked<'a>(
         ],
         batches: [batch(&generated.batches[0])?, batch(&generated.batches[1])?],
     }))
+}
+
+/// A generated routine whose parameters and rows no struct describes.
+fn whole_signature(
+    state: &Struct,
+    index: &CatalogIndex,
+    space: (Dialect, Scope),
+    name: &str,
+    rows: bool,
+) -> Result<Signature> {
+    let fail = |message| Error::new(state.input.ident.span(), message);
+    let found = index
+        .find(space, name, NameKind::Routine, "")
+        .map_err(fail)?;
+    let Ok([routine]) = <[_; 1]>::try_from(found) else {
+        return Err(fail(format!("another script overloads `{name}`")));
+    };
+    let expected = Expectation {
+        rows,
+        ..Expectation::whole(space.0)
+    };
+    Signature::new(routine, &expected, &mut BTreeSet::new()).map_err(fail)
 }
 
 /// The state's read, unless its overloads read different tables.

@@ -199,6 +199,13 @@ fn is_etag(name: &str, ty: &SqlType) -> bool {
     ty.base == Base::Uuid && name.trim_end_matches('_').eq_ignore_ascii_case("etag")
 }
 
+/// Whether a column is one that a generated table computes for an index. No field need read it.
+fn is_computed(name: &str) -> bool {
+    ["__Exact", "__Lower", "__Key"]
+        .iter()
+        .any(|suffix| name.ends_with(suffix))
+}
+
 fn is_output(param: &Param) -> bool {
     matches!(param.mode, Mode::Out | Mode::InOut)
 }
@@ -294,7 +301,9 @@ impl<'a> SlotReader<'a> {
                 line: column.line,
                 template: Template {
                     nullable: column.nullability == Nullability::Nullable,
-                    optional: self.is_ignored(name) || is_etag(name, &column.ty),
+                    optional: self.is_ignored(name)
+                        || is_etag(name, &column.ty)
+                        || is_computed(name),
                     ..Template::of(&column.ty, param.map_or(Mode::In, |param| param.mode))
                 },
             });

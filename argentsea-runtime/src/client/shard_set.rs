@@ -105,7 +105,7 @@ impl ShardSet {
     }
 
     /// As [`Self::shards`], but an error if a reload has removed the set.
-    pub(super) fn targets(&self) -> Result<Vec<Shard>, Error> {
+    pub(crate) fn targets(&self) -> Result<Vec<Shard>, Error> {
         let members = self.members()?;
         let shards = members.shards.values();
         Ok(shards

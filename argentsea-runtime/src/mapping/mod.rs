@@ -9,6 +9,7 @@ pub(crate) mod check;
 mod binder;
 mod children;
 mod element;
+mod field_types;
 mod fields;
 #[cfg(feature = "storage")]
 mod generated_plan;
@@ -47,12 +48,17 @@ pub use binder::{Bind, Binder};
 pub(crate) use binder::{ParamSink, Subject};
 pub use children::{Children, ChildrenField};
 pub(crate) use element::Element;
+#[cfg(feature = "storage")]
+pub use field_types::Indexed;
+pub use field_types::{HasField, Holds, HoldsKey, Many, One, Variant};
 pub use fields::{Field, Nested, Param, Wrapped};
 #[cfg(feature = "storage")]
 pub(crate) use generated_plan::SetRoutine;
 #[cfg(feature = "storage")]
 pub use generated_plan::{SetPlan, WholePlan};
 pub(crate) use infinity::Infinity;
+#[cfg(feature = "storage")]
+pub use key_field::KeyColumns;
 pub use key_field::{KeyField, KeyUse};
 pub use kind::{Kind, Numbering, Other};
 pub(crate) use limits::{Purpose, ValueContext};
@@ -69,11 +75,11 @@ pub use record::{Model, Owned, Record, Single};
 pub use returns::{OwnedReply, Returns, RowList};
 pub(crate) use row::{Row, RowSets};
 pub use shape::{
-    Collection, FieldInfo, KeyRole, Layout, Name, Notes, Part, Refinement, Role, Shape,
+    Collection, FieldInfo, KeyRole, Layout, Name, Notes, Part, Refinement, Role, Shape, Target,
 };
 pub use signature::{Command, Direction, Form, Reply, ResultSet, Signature, Slot, Source};
 pub use sql_value::{FromValue, SqlValue};
-pub use table::{Table, require_fresh};
+pub use table::{Index, Table, TableState, require_fresh};
 #[cfg(feature = "serde_json")]
 pub use types::Json;
 #[cfg(any(feature = "storage", feature = "cluster"))]

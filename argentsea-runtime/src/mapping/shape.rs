@@ -1,6 +1,6 @@
 //! What a derive says about its struct, and about the reply of a call.
 
-use argentsea_catalog::{Base, Dialect, Packed, Size};
+use argentsea_catalog::{Base, Dialect, Packed, Scope, Size};
 
 use super::Kind;
 use super::packed::{before, piece};
@@ -142,6 +142,19 @@ pub struct Notes {
     pub was: [Option<&'static str>; 2],
     /// The length of a map's keys, or 0.
     pub key_len: u32,
+    /// What it refers to.
+    pub references: [Option<&'static Target>; 2],
+}
+
+/// The table of a state that a field refers to.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// Where it lives.
+    pub scope: Scope,
+    /// The state's stored name, which outlasts a rename of the table.
+    pub state_name: &'static str,
+    /// By dialect, its schema and name, or nothing.
+    pub tables: [(&'static str, &'static str); 2],
 }
 
 /// A field, or one column of a `ShardKey` field, without its names. Fields that differ only in
@@ -206,6 +219,8 @@ pub struct Shape {
     pub(super) tags: Option<&'static [usize]>,
     /// What its `serde` attributes say, as the derive notes it.
     pub(super) serde: &'static str,
+    /// Its `check`s, by dialect.
+    pub(super) checks: [&'static [&'static str]; 2],
 }
 
 impl Shape {
@@ -254,12 +269,18 @@ impl Shape {
             templates,
             tags: None,
             serde: "",
+            checks: [&[]; 2],
         }
     }
 
     /// The same with notes of its `serde` attributes.
     pub const fn with_serde(self, serde: &'static str) -> Self {
         Self { serde, ..self }
+    }
+
+    /// The same struct with these `check`s, by dialect.
+    pub const fn with_checks(self, checks: [&'static [&'static str]; 2]) -> Self {
+        Self { checks, ..self }
     }
 
     pub(crate) const fn field_count(&self) -> usize {

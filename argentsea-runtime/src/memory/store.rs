@@ -190,7 +190,11 @@ impl Memory {
         }
         let reply = {
             let contents = &mut *self.contents();
-            let reply = write(&mut Tables { contents, shard });
+            let reply = write(&mut Tables {
+                contents,
+                shard,
+                scratch: HashMap::new(),
+            });
             let reply = reply.map_err(|error| refused(error, shard))?;
             for &service in services {
                 *contents.commits.entry((service, shard)).or_default() += 1;
@@ -243,9 +247,24 @@ impl Memory {
 pub(crate) struct Tables<'m> {
     contents: &'m mut Contents,
     shard: Option<i16>,
+    #[cfg_attr(not(feature = "storage"), allow(dead_code))]
+    scratch: HashMap<TypeId, Box<dyn Any + Send>>,
 }
 
 impl Tables<'_> {
+    /// A table, with a value that lasts only for this transaction.
+    #[cfg(feature = "storage")]
+    pub fn with_scratch<T: Any + Default + Send, U: Any + Default + Send>(
+        &mut self,
+    ) -> (&mut T, &mut U) {
+        let scratch = self.scratch.entry(TypeId::of::<U>());
+        let scratch = scratch
+            .or_insert_with(|| Box::new(U::default()))
+            .downcast_mut();
+        let table = self.contents.table(self.shard);
+        (table, scratch.expect("values are filed by their type"))
+    }
+
     pub fn get<T: Any + Default + Send>(&mut self) -> &mut T {
         self.contents.table(self.shard)
     }

@@ -7,8 +7,10 @@ use argentsea_catalog::Dialect;
 use super::GrainState;
 use super::etag::Version;
 use super::key_equality::{Equality, KeyParams};
-use super::snapshot::{Columns, Outgoing, Recording, Remembered, Routines};
-use super::state::wrong_provider;
+use super::rules::ledger::{Counts, Entries, Ledger};
+use super::search::{self, Entry, Search, Tenants};
+use super::snapshot::{Columns, Outgoing, Recording, Remembered, Routines, Snapshot};
+use super::state::{usual_dialect, wrong_provider};
 use super::store::Found;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::etag::Etag;
@@ -33,6 +35,9 @@ type RecordId = (String, Option<i16>, &'static str, String);
 pub(super) struct Rows {
     etags: HashMap<RecordId, Etag>,
     records: HashMap<RecordId, Columns>,
+    /// What each record of a generated table has in its indexes.
+    entries: HashMap<RecordId, Entries>,
+    ledger: Ledger,
 }
 
 /// Where one record is stored.
@@ -68,14 +73,74 @@ impl MemoryTables {
             .memory
             .read(Service::Storage, location.shard, find)
             .await?;
+        found(&routines, record.as_ref(), etag)
+    }
 
-        let record = record.as_ref();
-        let state = record.map(|record| routines.hydrate(record));
-        Ok(Found {
-            state: state.transpose().map_err(|unread| unread.error)?,
-            version: Version::new(etag, record.is_some()),
-            remembered: record.map(Remembered::of_record::<S>).unwrap_or_default(),
-        })
+    pub(super) fn databases<S: GrainState>(
+        &self,
+        tenants: Tenants,
+    ) -> Result<(Dialect, Vec<Option<i16>>), Error> {
+        let shards = match (
+            tenants,
+            self.settings.as_ref().map(|it| (&it.target, &it.name)),
+        ) {
+            (Tenants::None, _) => vec![None],
+            (Tenants::One(shard), _) => vec![Some(shard)],
+            (Tenants::All, Some((StorageTarget::Database(_), name))) => {
+                return Err(wrong_provider::<S>(name));
+            }
+            (Tenants::All, Some((StorageTarget::ShardSet(set), _))) => {
+                self.memory.shards(set).into_iter().map(Some).collect()
+            }
+            (Tenants::All, None) => self.memory.shards("").into_iter().map(Some).collect(),
+        };
+        let configured = shards.first().map(|shard| self.configured::<S>(*shard));
+        let dialect = configured
+            .transpose()?
+            .flatten()
+            .map(|(_, dialect)| dialect);
+        Ok((dialect.unwrap_or_else(usual_dialect::<S>), shards))
+    }
+
+    pub(super) async fn search<S: GrainState>(
+        &self,
+        search: &Search<S>,
+        shard: Option<i16>,
+    ) -> Result<Vec<Entry<S>>, Error> {
+        let (info, dialect) = (S::info(), search.dialect);
+        let (read, write) = (
+            plan::<S>(&info.read, dialect)?,
+            plan::<S>(&info.write, dialect)?,
+        );
+        let (plan, params) = (search.plan, &search.params(shard));
+        Recording::of(Step { plan, params }, shard)?;
+        let place = self.configured::<S>(shard)?.map_or("", |(name, _)| name);
+        let table = (place, info.protocols[dialect as usize].record_name);
+        let find = |rows: &Rows| {
+            let records = rows
+                .records
+                .iter()
+                .filter(|(id, _)| (&*id.0, id.2) == table);
+            let page = search::memory::find(search, (read, shard), records).into_iter();
+            Ok(Vec::from_iter(page.map(|(position, id, record)| {
+                let etag = rows.etags.get(id).filter(|_| info.etag[dialect as usize]);
+                (position, record.snapshot(write), etag.copied())
+            })))
+        };
+        let page = self.memory.read(Service::Storage, shard, find).await?;
+        let entries = page.into_iter().map(|(position, snapshot, etag)| {
+            let record = search.key(&position).and_then(|own| {
+                let routines = Routines {
+                    read,
+                    write,
+                    shard,
+                    key: &own,
+                };
+                found(&routines, Some(&snapshot), etag).map(|found| (own, found))
+            });
+            Entry { position, record }
+        });
+        Ok(entries.collect())
     }
 
     /// A write of `state`, or a clear if there is none.
@@ -92,11 +157,28 @@ impl MemoryTables {
         let (plan, outgoing) = (routines.write, outgoing.transpose()?);
         let record =
             (outgoing.as_ref()).map(|params| Recording::of(Step { plan, params }, location.shard));
+        let record = record.transpose()?;
+        let protocol = &S::info().protocols[location.dialect as usize];
+        let entries = record
+            .as_ref()
+            .filter(|_| protocol.is_generated)
+            .map(|record| {
+                let mut columns = Columns::default();
+                columns.store(plan, &record.snapshot);
+                let table = (&*location.address.0, protocol.record_name);
+                Entries::of(
+                    &columns,
+                    table,
+                    routines.read,
+                    protocol.rules.map(|it| it.get()),
+                )
+            });
         Ok(MemoryChange {
             memory: self.memory.clone(),
             name: S::info().name,
             plan,
-            record: record.transpose()?,
+            record,
+            entries,
             remembered: outgoing.map(Outgoing::into_remembered).unwrap_or_default(),
             location,
             expected: expected.etag,
@@ -112,16 +194,7 @@ impl MemoryTables {
     fn location<S: GrainState>(&self, key: &S::Key) -> Result<Location, Error> {
         let (info, shard) = (S::info(), key.shard_id());
         let configured = self.configured::<S>(shard)?;
-        let is_checked = |dialect: &Dialect| info.read.plan(*dialect).is_some();
-        let (place, dialect) = configured.unwrap_or_else(|| {
-            (
-                "",
-                Dialect::ALL
-                    .into_iter()
-                    .find(is_checked)
-                    .unwrap_or(Dialect::Postgres),
-            )
-        });
+        let (place, dialect) = configured.unwrap_or_else(|| ("", usual_dialect::<S>()));
         let (read, write) = (
             plan::<S>(&info.read, dialect)?,
             plan::<S>(&info.write, dialect)?,
@@ -169,6 +242,7 @@ pub(super) struct MemoryChange {
     plan: &'static Plan,
     /// What a write stores.
     record: Option<Recording>,
+    entries: Option<Entries>,
     remembered: Remembered,
     expected: Option<Etag>,
     etag: Etag,
@@ -180,7 +254,8 @@ impl MemoryChange {
         (table, key.clone())
     }
 
-    pub fn check(&self, rows: &Rows) -> Result<(), Error> {
+    /// `staged` is what the transaction's earlier changes do to the indexes.
+    pub fn check(&self, rows: &mut Rows, staged: &mut Counts) -> Result<(), Error> {
         let Location { address, .. } = &self.location;
         if self.location.has_etag && rows.etags.get(address).copied() != self.expected {
             let message = format_args!(
@@ -189,13 +264,17 @@ impl MemoryChange {
             );
             return Err(Error::conflict(message));
         }
-        Ok(())
+        (rows.ledger).check(staged, rows.entries.get(address), self.entries.as_ref())
     }
 
     pub fn apply(&self, rows: &mut Rows) {
         let address = self.location.address.clone();
         // A state without etags changes the record as plain SQL would, which others must notice.
         rows.etags.insert(address.clone(), self.etag);
+        let before = rows.entries.remove(&address);
+        rows.ledger.apply(before.as_ref(), self.entries.as_ref());
+        rows.entries
+            .extend(self.entries.clone().map(|it| (address.clone(), it)));
         match &self.record {
             Some(record) => {
                 let columns = rows.records.entry(address).or_default();
@@ -207,7 +286,10 @@ impl MemoryChange {
 
     /// Commits it alone.
     pub async fn send(&self) -> Result<(), Error> {
-        let write = |rows: &mut Rows| self.check(rows).map(|()| self.apply(rows));
+        let write = |rows: &mut Rows| {
+            self.check(rows, &mut Counts::default())
+                .map(|()| self.apply(rows))
+        };
         (self
             .memory
             .write(Service::Storage, self.location.shard, write))
@@ -230,6 +312,19 @@ impl Location {
             key,
         })
     }
+}
+
+fn found<S: GrainState>(
+    routines: &Routines<'_, S>,
+    record: Option<&Snapshot>,
+    etag: Option<Etag>,
+) -> Result<Found<S>, Error> {
+    let state = record.map(|record| routines.hydrate(record));
+    Ok(Found {
+        state: state.transpose().map_err(|unread| unread.error)?,
+        version: Version::new(etag, record.is_some()),
+        remembered: record.map(Remembered::of_record::<S>).unwrap_or_default(),
+    })
 }
 
 fn plan<S: GrainState>(

@@ -8,11 +8,13 @@ use super::contents::Loader;
 use super::contents::{Contents, Held};
 use super::etag::Version;
 use super::provider::Pending;
+use super::rules::violation;
 use super::seen_at::SeenAt;
 use super::snapshot::Remembered;
 #[cfg(feature = "grain")]
 use super::staleness::Unseen;
 use super::staleness::{Attempt, Staleness};
+use super::store::Found;
 use super::{GrainState, Storage};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::etag::Etag;
@@ -49,10 +51,8 @@ impl Storage {
         let keys = Vec::from_iter(keys.into_iter().map(|key| key.borrow().clone()));
         let seen = SeenAt::now();
         let found = self.read_all::<S>(&keys).await?;
-        let handles = keys.into_iter().zip(found).map(|(key, found)| {
-            let contents = Held::new(Contents::of(found, &key, seen));
-            Persistent::new(self.clone(), key, contents)
-        });
+        let handles = keys.into_iter().zip(found);
+        let handles = handles.map(|(key, found)| Persistent::of(self.clone(), key, found, seen));
         Ok(handles.collect())
     }
 
@@ -73,6 +73,11 @@ impl<S: GrainState> Persistent<S> {
         let mut this = Self::new(storage, key, contents);
         this.staleness = Staleness::reporting_to(unseen);
         (this, loader)
+    }
+
+    pub(super) fn of(storage: Storage, key: S::Key, found: Found<S>, seen: SeenAt) -> Self {
+        let contents = Held::new(Contents::of(found, &key, seen));
+        Self::new(storage, key, contents)
     }
 
     fn new(storage: Storage, key: S::Key, contents: Held<S>) -> Self {
@@ -321,6 +326,11 @@ impl<S: GrainState> Landing<'_, S> {
     }
 
     pub fn name_record(&self, error: Error) -> Error {
+        let rules = S::info()
+            .protocols
+            .iter()
+            .filter_map(|it| Some(it.rules?.get()));
+        let error = violation::explain(error, S::SHAPE.name, rules, self.cleared.is_some());
         error.with_record(S::SHAPE.name, self.key.to_key_text().unwrap_or_default())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
+use super::StateRules;
 use super::lists::Lists;
 use crate::mapping::{SetPlan, WholePlan};
 
@@ -19,6 +20,8 @@ pub struct Protocol {
     pub batch: Option<bool>,
     /// Its generated routines that check the etag in its row.
     pub checked: Option<Checked>,
+    /// Its constraints and finders, and the references to it, if there are any.
+    pub rules: Option<&'static StateRules>,
     /// Its lists.
     pub lists: Lists,
 }

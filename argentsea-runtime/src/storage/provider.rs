@@ -3,10 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use argentsea_catalog::Dialect;
+
 use super::GrainState;
 use super::change::Change;
 use super::digest::Digest;
 use super::etag::{PurgeEtags, Version};
+use super::search::{self, Entry, Search, Tenants};
 use super::seen_at::SeenAt;
 use super::snapshot::Remembered;
 use super::sql::SqlTables;
@@ -111,6 +114,30 @@ impl Storage {
                 }
                 Ok(found)
             }
+        }
+    }
+
+    /// The dialect of the databases in which a finder looks, and their shards.
+    pub(super) fn databases<S: GrainState>(
+        &self,
+        tenants: Tenants,
+    ) -> Result<(Dialect, Vec<Option<i16>>), Error> {
+        match &self.0.tables {
+            Tables::Sql(tables) => tables.databases::<S>(tenants),
+            #[cfg(feature = "testing")]
+            Tables::Memory(tables) => tables.databases::<S>(tenants),
+        }
+    }
+
+    pub(super) async fn search<S: GrainState>(
+        &self,
+        search: &Search<S>,
+        shard: Option<i16>,
+    ) -> Result<Vec<Entry<S>>, Error> {
+        match &self.0.tables {
+            Tables::Sql(tables) => search::sql::find(tables.link_to::<S>(shard)?, search).await,
+            #[cfg(feature = "testing")]
+            Tables::Memory(tables) => tables.search(search, shard).await,
         }
     }
 

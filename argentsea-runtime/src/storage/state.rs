@@ -1,5 +1,7 @@
 //! What `#[derive(GrainState)]` implements.
 
+use argentsea_catalog::Dialect;
+
 use super::Protocol;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::key::GrainKey;
@@ -110,4 +112,13 @@ pub(super) fn wrong_provider<S: GrainState>(provider: &str) -> Error {
         S::SHAPE.name
     );
     Error::new(ErrorKind::Usage, message)
+}
+
+/// The first dialect that a state was checked for, where no database says which it is.
+pub(super) fn usual_dialect<S: GrainState>() -> Dialect {
+    let is_checked = |dialect: &Dialect| S::info().read.plan(*dialect).is_some();
+    Dialect::ALL
+        .into_iter()
+        .find(is_checked)
+        .unwrap_or(Dialect::Postgres)
 }

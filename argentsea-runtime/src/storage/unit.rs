@@ -85,7 +85,10 @@ impl<S: GrainState> Part for StatePart<'_, S> {
     #[cfg(feature = "testing")]
     fn check(&self, tables: &mut Tables<'_>) -> Result<(), Error> {
         match &self.pending {
-            Pending::Memory(change) => change.check(tables.get()),
+            Pending::Memory(change) => {
+                let (rows, staged) = tables.with_scratch();
+                change.check(rows, staged)
+            }
             Pending::Sql(..) => Ok(()),
         }
     }

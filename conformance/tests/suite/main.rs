@@ -6,6 +6,7 @@ mod calls;
 mod cluster;
 mod errors;
 mod faults;
+mod finders;
 mod grain_journals;
 mod grain_records;
 mod grains;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fill, Location, QualifiedName};
+use crate::{Fill, Location, QualifiedName, Rules};
 
 /// `argentsea generate` sets this variable to a crate's folder while it builds the crate to learn
 /// its structs.
@@ -33,6 +33,10 @@ pub struct Generated {
     /// The quoted names of the set-based read and write, where they can be used, each with how a
     /// batch fills its parameters.
     pub batches: [Option<(String, Vec<Fill>)>; 2],
+    /// Its constraints and finders.
+    pub rules: Rules,
+    /// The names that the finders of its other indexes would have.
+    pub without_finder: Vec<String>,
     /// Each parameter or column that could not have its field's name, with that field's name.
     pub aliases: Vec<(String, String)>,
 }

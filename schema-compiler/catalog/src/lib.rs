@@ -8,6 +8,8 @@
 pub mod access;
 #[cfg(feature = "format")]
 pub mod bundle;
+#[cfg(feature = "format")]
+mod condition;
 mod dialect;
 #[cfg(feature = "format")]
 mod file;
@@ -19,9 +21,13 @@ mod packed_list;
 #[cfg(feature = "format")]
 mod routine;
 mod row_change;
+#[cfg(feature = "format")]
+mod rules;
 mod sql_type;
 mod type_rules;
 
+#[cfg(feature = "format")]
+pub use condition::{Comparison, Condition, Literal, Operand, Scalar};
 pub use dialect::{Dialect, Scope};
 #[cfg(feature = "format")]
 pub use file::{CATALOG_ENV, Catalog, CatalogWriter, Entry, FormatError, Space};
@@ -36,6 +42,8 @@ pub use routine::{
     RoutineKind, SqlType,
 };
 pub use row_change::{CHILDREN_DIFFER, NEEDS_WHOLE_LISTS, ORDINAL_STEP, RowChange};
+#[cfg(feature = "format")]
+pub use rules::{Constraint, ConstraintKind, Finder, RuleColumn, Rules, finder_name};
 pub use sql_type::{Base, Nullability, Size};
 pub use type_rules::Family;
 

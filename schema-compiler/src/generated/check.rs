@@ -7,6 +7,7 @@ use super::interface::{Interface, VERBS};
 use super::model::{Model, Nulls, Table};
 use super::numbering;
 use super::record::{self, Recorded};
+use super::runtime_rules::runtime_rules;
 use super::spelling::Spelling;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::schema::{Relation, Schema};
@@ -18,14 +19,15 @@ pub fn generated_tables(
     schema: &Schema,
 ) -> Result<Vec<Generated>> {
     let mut all = Vec::new();
-    for Recorded { model, at, .. } in record::latest_records(scripts)?.into_values() {
+    let records = record::latest_records(scripts)?;
+    for Recorded { model, at, .. } in records.values() {
         let current = model.version(model.current);
-        let Some(interface) = current.and_then(|version| Interface::new(dialect, &model, version))
+        let Some(interface) = current.and_then(|version| Interface::new(dialect, model, version))
         else {
             continue;
         };
         for table in &model.tables {
-            if let Some(problem) = disagreement(dialect, &model, table, schema) {
+            if let Some(problem) = disagreement(dialect, model, table, schema) {
                 return Err(Diagnostic::new(format!(
                     "the routines of {} are at odds with `{}`: {problem}",
                     at.file,
@@ -52,8 +54,10 @@ pub fn generated_tables(
             },
             fingerprint: model.fingerprint,
             numbering: model.numbering,
-            enums: numbering::hashes(&model),
-            at,
+            enums: numbering::hashes(model),
+            at: at.clone(),
+            rules: runtime_rules(dialect, &interface, records.values().map(|it| &it.model)),
+            without_finder: model.without_finder.clone(),
             routines: VERBS.map(|verb| interface.routine_name(verb).1),
             checked: checked.filter(|_| !VERBS.iter().any(is_rewritten)),
             batches: interface.batches(),

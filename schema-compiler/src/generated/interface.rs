@@ -35,7 +35,7 @@ pub fn max_parameters(dialect: Dialect) -> usize {
 /// One version's parameters and result columns, each with the column that it now stands for.
 #[derive(Clone)]
 pub struct Interface<'a> {
-    spelling: Spelling,
+    pub(super) spelling: Spelling,
     pub model: &'a Model,
     pub number: u32,
     pub own: Rows<'a>,

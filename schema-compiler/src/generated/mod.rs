@@ -8,6 +8,8 @@ mod member;
 mod model;
 mod numbering;
 mod record;
+mod rule;
+mod runtime_rules;
 mod spelling;
 mod variants;
 
@@ -21,5 +23,6 @@ pub use self::model::{
 };
 pub use self::numbering::current_numbers;
 pub use self::record::{Recorded, is_generated, latest_records, read_records, write_record};
+pub use self::rule::{Finder, Referenced, Rule, RuleKind};
 pub use self::spelling::Spelling;
 pub use self::variants::Enclosure;

@@ -7,6 +7,7 @@ use argentsea_catalog::{Base, Dialect, Family, Size};
 use serde::{Deserialize, Serialize};
 
 use super::member::Member;
+use super::rule::{Finder, Rule};
 
 pub type Id = u32;
 
@@ -42,6 +43,11 @@ pub struct Model {
     pub current: u32,
     /// The state's own table, then one for each list. Empty once the tables are dropped.
     pub tables: Vec<Table>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rules: Vec<Rule>,
+    /// The names that the finders of the struct's plain indexes would have.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub without_finder: Vec<String>,
     /// The versions of the routines that have not been retired.
     pub versions: Vec<Version>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -79,6 +85,7 @@ pub struct Table {
     /// For a list within a variant, the innermost one, with its tag's column in the outer table.
     #[serde(default, skip_serializing_if = "is_default")]
     pub variant: Option<(Id, Variant)>,
+    /// The indexes that serve no finder: those of release 0.1, and those on types with no common order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub indexes: Vec<Vec<Id>>,
     /// The columns of each flattened `Option`, which are all NULL for `None`.
@@ -189,6 +196,8 @@ pub struct Version {
     pub number: u32,
     /// The state's own values, then each list's, each before those within it.
     pub parts: Vec<Part>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub finders: Vec<Finder>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -297,8 +306,17 @@ impl Model {
         let is_whole_version = |version: &Version| {
             !version.parts.is_empty() && self.parts(version).enumerate().all(is_whole_part)
         };
+        let has_all = |table: Id, ids: Vec<Id>| {
+            (self.table(table)).is_some_and(|table| ids.iter().all(|id| has(table, id)))
+        };
+        let mut finders = self.versions.iter().flat_map(|version| &version.finders);
         self.tables.iter().enumerate().all(is_whole_table)
             && self.versions.iter().all(is_whole_version)
+            && self
+                .rules
+                .iter()
+                .all(|rule| has_all(rule.table, rule.used_columns()))
+            && finders.all(|finder| has_all(finder.table, finder.used_columns()))
             && (self.tables.is_empty() || self.version(self.current).is_some())
     }
 }

@@ -23,7 +23,9 @@ impl Ddl<'_> {
     pub fn changes(&self, old: &Model) -> Vec<String> {
         let (sql, model) = (self.sql, self.model);
         let (mut paragraphs, mut comments) = (Vec::new(), Vec::new());
-        let (mut changes_lists, is_of_format_1) = (false, old.etag.is_none());
+        let rules = self.rule_changes(old);
+        paragraphs.extend(rules.dropped);
+        let (mut changes_lists, is_of_format_1) = (rules.changes_lists, old.etag.is_none());
         // In reverse, so that the lists are dropped before the table that they refer to.
         for gone in old
             .tables
@@ -55,10 +57,10 @@ impl Ddl<'_> {
             comments.extend(self.comments(Some(old), new));
         }
         paragraphs.extend(self.add_keys(old));
-        let lock = self
-            .statements
-            .needs_lock(!paragraphs.is_empty(), changes_lists)
-            || self.new_documents(old).next().is_some();
+        let lock = self.statements.needs_lock(
+            !paragraphs.is_empty() || rules.added.is_some(),
+            changes_lists,
+        ) || self.new_documents(old).next().is_some();
         paragraphs.splice(..0, self.lock(old).filter(|_| lock));
         paragraphs.extend((!comments.is_empty()).then(|| sql.batch(comments.join("\n"))));
         let added = model
@@ -66,6 +68,7 @@ impl Ddl<'_> {
             .iter()
             .filter(|table| old.table(table.item.id).is_none());
         paragraphs.extend(added.map(|table| self.create(table)));
+        paragraphs.extend(rules.added);
         paragraphs
     }
 

@@ -7,6 +7,7 @@ mod guard;
 mod keys;
 mod postgres;
 mod rename;
+mod rules;
 mod sqlserver;
 mod statements;
 mod variants;

@@ -20,6 +20,12 @@ impl Ddl<'_> {
                 ..self.target(table)
             };
             let mut statements = self.rename(before, on);
+            let rules = old.rules.iter().zip(&self.model.rules);
+            let rules =
+                rules.filter(|(old, new)| new.table == table.item.id && old.name != new.name);
+            statements.extend(
+                rules.map(|(old, new)| self.statements.rename_index(on, &old.name, &new.name)),
+            );
             if old.schema != self.model.schema {
                 statements.push(self.statements.move_table(on, &self.model.schema));
             }

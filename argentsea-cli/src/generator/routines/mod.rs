@@ -6,6 +6,7 @@
 mod batch;
 mod document;
 mod etag;
+mod finder;
 mod format1;
 mod lists;
 mod pairing;

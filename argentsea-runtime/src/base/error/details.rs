@@ -26,6 +26,7 @@ struct Inner {
     message: String,
     code: Option<Box<str>>,
     constraint: Option<Box<str>>,
+    fields: Vec<String>,
     /// The limit on connections that refused a login.
     full: Option<Limit>,
     /// What was being done, and where.
@@ -137,9 +138,16 @@ impl Error {
         self.0.code.as_deref()
     }
 
-    /// The name of the violated constraint, where the server gives it apart from the message.
+    /// The name of the violated constraint, if it is a state's `unique`, `check` or `references`, or
+    /// the server gives it apart from the message.
     pub fn constraint(&self) -> Option<&str> {
         self.0.constraint.as_deref()
+    }
+
+    /// The paths of the Rust fields of a violated `unique`, `check` or `references`, such as
+    /// `lines.sku`. For a clear, they are those of the record that refers to it.
+    pub fn fields(&self) -> &[String] {
+        &self.0.fields
     }
 
     /// Wraps an error or a message of the application's own, for a grain's hook to return. One of
@@ -169,6 +177,7 @@ impl Error {
             message: message.to_string(),
             code: None,
             constraint: None,
+            fields: Vec::new(),
             full: None,
             context: None,
             is_already_applied: false,
@@ -290,6 +299,17 @@ impl Error {
     pub(crate) fn with_code(mut self, code: &str, constraint: Option<&str>) -> Self {
         self.0.code = Some(code.into());
         self.0.constraint = constraint.map(Into::into);
+        self
+    }
+
+    #[cfg(feature = "storage")]
+    pub(crate) fn with_violation(
+        mut self,
+        message: String,
+        name: &str,
+        fields: Vec<String>,
+    ) -> Self {
+        (self.0.message, self.0.constraint, self.0.fields) = (message, Some(name.into()), fields);
         self
     }
 

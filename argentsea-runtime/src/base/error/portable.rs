@@ -40,6 +40,7 @@ pub struct PortableError {
     message: String,
     code: Option<Box<str>>,
     constraint: Option<Box<str>>,
+    fields: Vec<String>,
     context: Option<String>,
     sources: Vec<String>,
 }
@@ -56,6 +57,7 @@ impl From<Error> for PortableError {
             message: clipped(error.cause()),
             code: error.code().map(Into::into),
             constraint: error.constraint().map(Into::into),
+            fields: error.fields().to_vec(),
             context: error.context().map(clipped),
             sources,
         }
@@ -78,6 +80,10 @@ impl From<PortableError> for Error {
             .with_application_error(Arc::new(Cause { text, source }));
         if let Some(code) = error.code {
             this = this.with_code(&code, error.constraint.as_deref());
+        }
+        if let Some(name) = &error.constraint {
+            let message = this.cause().to_owned();
+            this = this.with_violation(message, name, error.fields);
         }
         error.context.into_iter().fold(this, Self::with_context)
     }

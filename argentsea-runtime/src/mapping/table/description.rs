@@ -2,7 +2,7 @@
 
 use argentsea_catalog::{DESCRIPTION_MARK, Dialect, Scope, Size};
 
-use super::{Table, family_name, is_stored, key_refinement, notes};
+use super::{Index, Table, family_name, is_stored, key_refinement, notes};
 use crate::mapping::variants::Tag;
 use crate::mapping::{Collection, KeyRole, Kind, Layout, Other, Refinement, Role, Shape};
 
@@ -30,10 +30,7 @@ impl Table {
             Dialect::Postgres => "Postgres",
             Dialect::SqlServer => "SqlServer",
         });
-        json.key("scope").text(match self.scope {
-            Scope::Common => "Common",
-            Scope::Tenant => "Tenant",
-        });
+        json.key("scope").scope(self.scope);
         json.key("module").text(self.shape.path);
         json.key("ident").text(self.shape.name);
         json.key("schema").text(self.schema);
@@ -43,7 +40,9 @@ impl Table {
         json.key("doc").text(self.doc);
         json.key("fingerprint").unsigned(self.fingerprint());
         json.key("numbering").unsigned(self.numbering());
-        json.key("indexes").lists(self.indexes);
+        json.indexes(self.indexes);
+        json.key("checks")
+            .texts(self.shape.checks[self.dialect as usize]);
         json.key("fields").fields(self.shape, true);
         json.raw("}\0").len
     }
@@ -57,6 +56,34 @@ struct JsonWriter<'a> {
 }
 
 impl JsonWriter<'_> {
+    const fn scope(&mut self, scope: Scope) {
+        self.text(match scope {
+            Scope::Common => "Common",
+            Scope::Tenant => "Tenant",
+        });
+    }
+
+    const fn indexes(&mut self, all: &[Index]) {
+        self.key("indexes").raw("[");
+        let mut indexes = all;
+        while let [index, rest @ ..] = indexes {
+            self.texts(index.fields).comma_before(rest);
+            indexes = rest;
+        }
+        self.raw("]").key("index_options").raw("[");
+        let mut indexes = all;
+        while let [index, rest @ ..] = indexes {
+            self.raw("{\"unique\":")
+                .raw(if index.is_unique { "true" } else { "false" });
+            self.flag("ignore_case", index.ignore_case);
+            self.optional("condition", index.condition);
+            self.optional("name", index.name);
+            self.raw("}").comma_before(rest);
+            indexes = rest;
+        }
+        self.raw("]");
+    }
+
     const fn fields(&mut self, shape: &Shape, is_state: bool) -> &mut Self {
         self.raw("[");
         let (mut index, mut separator) = (0, "");
@@ -87,6 +114,14 @@ impl JsonWriter<'_> {
             Some(Tag::Number(number)) => _ = self.key("variant").number(number),
         }
         self.flag("child_key", field.is_child_key);
+        if let Some(target) = notes.references[dialect] {
+            let (schema, table) = target.tables[dialect];
+            self.key("references")
+                .raw("{\"scope\":")
+                .scope(target.scope);
+            self.key("schema").text(schema).key("table").text(table);
+            self.key("state_name").text(target.state_name).raw("}");
+        }
         let refinement = field.refinement(self.dialect);
         match &field.role {
             Role::Value(kind) => self.value(kind, refinement),
@@ -119,6 +154,8 @@ impl JsonWriter<'_> {
         self.key("module").text(shape.path);
         self.key("ident").text(shape.name);
         self.key("serde").text(shape.serde);
+        let checks = shape.checks[self.dialect as usize];
+        self.key("checks").texts(checks);
         self.key("fields").fields(shape, false);
     }
 

@@ -5,7 +5,8 @@
 
 use argentsea_catalog::{Dialect, Size, text_hash};
 
-use super::{Table, family_name, is_stored, key_refinement, notes};
+use super::mix::mix;
+use super::{Table, family_name, is_stored, key_refinement, notes, rules};
 use crate::mapping::variants::Tag;
 use crate::mapping::{Collection, KeyRole, Kind, Layout, Other, Refinement, Role, Shape};
 
@@ -23,12 +24,7 @@ impl Table {
     pub(super) const fn fingerprint(&self) -> u64 {
         let (mut indexes, mut rest) = (0_u64, self.indexes);
         while let [index, tail @ ..] = rest {
-            let (mut hash, mut fields) = (0, *index);
-            while let [field, others @ ..] = fields {
-                hash = mix(&[hash, text_hash(field)]);
-                fields = others;
-            }
-            indexes = indexes.wrapping_add(hash);
+            indexes = indexes.wrapping_add(index.hash());
             rest = tail;
         }
         let mut walk = Walk {
@@ -39,7 +35,7 @@ impl Table {
         mix(&[
             text_hash(self.state_name),
             text_hash(self.doc),
-            indexes,
+            indexes.wrapping_add(rules::hash(self.shape, self.dialect)),
             walk.shape(self.shape, true),
         ])
     }
@@ -181,14 +177,4 @@ const fn value(kind: &Kind, refinement: &Refinement) -> u64 {
         text_hash(refinement.sql_type),
         size,
     ])
-}
-
-const fn mix(mut words: &[u64]) -> u64 {
-    let mut hash = 0x243f_6a88_85a3_08d3_u64;
-    while let [word, rest @ ..] = words {
-        hash = (hash ^ *word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        hash ^= hash >> 29;
-        words = rest;
-    }
-    hash
 }

@@ -3,6 +3,10 @@
 
 mod description;
 mod fingerprint;
+mod mix;
+mod rules;
+
+pub use rules::{Index, TableState};
 
 use argentsea_catalog::{Dialect, Family, Scope, Size};
 
@@ -25,8 +29,8 @@ pub struct Table {
     pub state_name: &'static str,
     /// The struct's doc comment.
     pub doc: &'static str,
-    /// The fields of each index.
-    pub indexes: &'static [&'static [&'static str]],
+    /// Its indexes.
+    pub indexes: &'static [Index],
     /// The struct.
     pub shape: &'static Shape,
 }
@@ -77,6 +81,7 @@ const fn notes(field: &FieldInfo) -> &'static Notes {
             fill: None,
             was: [None; 2],
             key_len: 0,
+            references: [None; 2],
         },
     }
 }

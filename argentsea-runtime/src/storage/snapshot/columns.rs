@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use super::{Builder, Form, Snapshot};
-use crate::mapping::Plan;
+use crate::mapping::{Plan, Value};
 
 /// By the hash of its field's name, a snapshot of each parameter alone.
 #[derive(Default)]
@@ -19,6 +19,18 @@ impl Columns {
             builder.copy(0, cell);
             self.0.insert(slot.hash, builder.finish());
         }
+    }
+
+    /// A value of the state's own row.
+    pub fn value(&self, hash: u64) -> Value<'_> {
+        let cell = self.0.get(&hash).and_then(|it| it.cells().next());
+        cell.map_or(Value::Null, |cell| cell.whole())
+    }
+
+    /// A column of a list.
+    pub fn values(&self, hash: u64) -> impl Iterator<Item = Value<'_>> {
+        let cells = self.0.get(&hash).into_iter().flat_map(Snapshot::cells);
+        cells.flat_map(|cell| cell.values())
     }
 
     /// What `write` would send to store the record as it is.

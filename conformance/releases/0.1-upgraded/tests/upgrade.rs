@@ -71,6 +71,26 @@ async fn stored_etags_carry_over_and_guard_their_records() {
 }
 
 #[tokio::test]
+async fn a_finder_gives_a_stored_record_with_its_etag() {
+    let (_server, config) = upgraded().await;
+    let storage = Client::new(config).unwrap().storage("Tenant").unwrap();
+    let find = async || {
+        let page = storage.in_tenant(7).find(Purchase::by_plan_and_placed());
+        page.await.unwrap().items.remove(0)
+    };
+    let (mut first, mut second) = (find().await, find().await);
+    let loaded = storage.load::<Purchase>(*first.key()).await.unwrap();
+    assert_eq!(
+        (first.state(), first.etag()),
+        (loaded.state(), loaded.etag())
+    );
+    let etag = first.etag().unwrap().to_string();
+    assert_eq!(etag, "cb851622-521c-43d9-80e5-e64993c63ddc");
+    first.write().await.unwrap();
+    assert!(second.write().await.unwrap_err().is_conflict());
+}
+
+#[tokio::test]
 async fn the_handle_of_a_stored_job_still_cancels_it() {
     const HANDLE: &str =
         "7/001728086400-a278ca644ced49319ddbd3dce59e1722/17ab4b46cec24ccca56c1849352bb08a";

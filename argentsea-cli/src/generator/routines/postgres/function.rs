@@ -52,7 +52,11 @@ impl<'a> Function<'a> {
     }
 
     pub fn named(self, of: &VersionSql, verb: &str) -> RoutineSql {
-        let (name, quoted) = of.routine_name(verb);
+        self.called(of.routine_name(verb))
+    }
+
+    /// Takes its own name, and that with its schema and quotes.
+    pub fn called(self, (name, quoted): (String, String)) -> RoutineSql {
         let (stable, grantees): (_, &[_]) = match self.only_reads {
             true => (" STABLE", &[READER, WRITER]),
             false => ("", &[WRITER]),

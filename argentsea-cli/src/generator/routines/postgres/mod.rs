@@ -3,6 +3,7 @@
 mod batch;
 mod checked;
 mod document;
+mod finder;
 mod function;
 mod lists;
 mod plain;
@@ -15,5 +16,9 @@ pub use self::document::move_all;
 pub fn routines(of: &VersionSql) -> Vec<RoutineSql> {
     let single = [plain::read(of), plain::write(of), plain::clear(of)];
     let with_etags = checked::routines(of).chain(batch::routines(of));
-    single.into_iter().chain(with_etags).collect()
+    single
+        .into_iter()
+        .chain(with_etags)
+        .chain(finder::routines(of))
+        .collect()
 }

@@ -13,7 +13,7 @@ use crate::generator::sql::{indented, parenthesized, stacked, wrapped};
 use crate::generator::triggers::common::WRITING_TABLE;
 
 /// The value that stands for NULL where two etags are compared. No write generates it.
-const NO_ETAG: &str = "CAST(N'00000000-0000-0000-0000-000000000000' AS uniqueidentifier)";
+pub const NO_ETAG: &str = "CAST(N'00000000-0000-0000-0000-000000000000' AS uniqueidentifier)";
 
 const COMMITTED: &str = "THROW 51001, N'this write has already committed', 1;";
 const CHANGED: &str = "THROW 51000, N'the record has changed since it was read', 1;";

@@ -3,6 +3,7 @@
 mod batch;
 mod checked;
 mod document;
+mod finder;
 mod lists;
 mod plain;
 
@@ -16,5 +17,8 @@ pub fn routines(of: &VersionSql) -> Vec<RoutineSql> {
     let types = of.lists.iter().map(|list| plain::list_type(of, list));
     let single = types.chain([plain::read(of), plain::write(of), plain::clear(of)]);
     let with_etags = checked::routines(of).chain(batch::routines(of));
-    single.chain(with_etags).collect()
+    single
+        .chain(with_etags)
+        .chain(finder::routines(of))
+        .collect()
 }

@@ -88,7 +88,16 @@ pub fn procedure(
     grantees: &'static [&'static str],
     body: String,
 ) -> RoutineSql {
-    let (name, quoted) = of.routine_name(verb);
+    procedure_called(of.routine_name(verb), params, grantees, body)
+}
+
+/// Takes its own name, and that with its schema and quotes.
+pub fn procedure_called(
+    (name, quoted): (String, String),
+    params: Vec<(String, String)>,
+    grantees: &'static [&'static str],
+    body: String,
+) -> RoutineSql {
     let definition = format!(
         "PROCEDURE {quoted}\n    {}\nAS\nBEGIN\n    SET NOCOUNT ON;\n{body}\nEND;\nGO",
         stacked(&aligned(params), 4)

@@ -13,7 +13,6 @@ CREATE TABLE ws.subscriber (
     CONSTRAINT subscriber_pkey PRIMARY KEY (subscriber_id),
     CONSTRAINT subscriber_plan_check CHECK (plan IN ('Free', 'Paid'))
 );
-CREATE INDEX subscriber_plan_lapses_idx ON ws.subscriber (plan, lapses);
 COMMENT ON TABLE ws.subscriber IS 'Someone who receives the tenant''s service.';
 COMMENT ON COLUMN ws.subscriber.lapses IS 'When the plan ends, unless it is renewed.';
 
@@ -25,6 +24,9 @@ CREATE TABLE ws.subscriber_phones (
     CONSTRAINT subscriber_phones_fkey FOREIGN KEY (subscriber_id)
         REFERENCES ws.subscriber (subscriber_id) ON DELETE CASCADE
 );
+
+CREATE INDEX subscriber_plan_lapses_finder ON ws.subscriber
+    (plan text_pattern_ops, lapses NULLS FIRST, subscriber_id NULLS FIRST);
 
 -- Any other statement that changes a record gives it a new etag -----------------------------------
 
@@ -503,6 +505,115 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION ws.find_subscriber_by_plan_and_lapses_v1(
+    steps         text,
+    descending    boolean,
+    page_size     integer,
+    fixed_terms   integer,
+    includes_low  boolean,
+    includes_high boolean,
+    at_1          text,
+    at_2          timestamptz,
+    at_3          integer,
+    low_1         text,
+    low_2         timestamptz,
+    high_1        text,
+    high_2        timestamptz)
+RETURNS TABLE (
+    name               varchar(255),
+    plan               text,
+    lapses             timestamptz,
+    billing_city       text,
+    phones_number      text[],
+    record_exists      boolean,
+    record_etag        uuid,
+    ordinals_of_phones integer[],
+    found_1            text,
+    found_2            timestamptz,
+    found_3            integer)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_custom_plan SET jit = off
+SET enable_sort = off SET enable_incremental_sort = off
+AS $$
+#variable_conflict use_variable
+DECLARE
+    page_rows tid[] := '{}';
+    test_1 text;
+    test_2 text;
+    test_3 text;
+BEGIN
+    FOR step_start IN 1..length(steps) BY 3 LOOP
+        test_1 := substr(steps, step_start + 0, 1);
+        test_2 := substr(steps, step_start + 1, 1);
+        test_3 := substr(steps, step_start + 2, 1);
+        IF descending THEN
+            page_rows := page_rows || ARRAY(
+                SELECT c.ctid
+                FROM ws.subscriber AS c
+                WHERE (test_1 = '*' OR test_1 = '=' AND c.plan = at_1
+                       OR test_1 = '<' AND c.plan ~<~ at_1 OR test_1 = '>' AND c.plan ~>~ at_1 OR test_1 = 'V')
+                  AND (test_2 = '*' OR test_2 = '=' AND c.lapses = at_2
+                       OR test_2 = '<' AND c.lapses < at_2 OR test_2 = '>' AND c.lapses > at_2
+                       OR test_2 = 'N' AND c.lapses IS NULL OR test_2 = 'V' AND c.lapses IS NOT NULL)
+                  AND (test_3 = '*' OR test_3 = '=' AND c.subscriber_id = at_3
+                       OR test_3 = '<' AND c.subscriber_id < at_3 OR test_3 = '>' AND c.subscriber_id > at_3 OR test_3 = 'V')
+                  AND (low_1 IS NULL OR includes_low = true AND c.plan ~>=~ low_1
+                       OR includes_low = false AND c.plan ~>~ low_1)
+                  AND (high_1 IS NULL OR includes_high = true AND c.plan ~<=~ high_1
+                       OR includes_high = false AND c.plan ~<~ high_1)
+                  AND (low_2 IS NULL OR includes_low = true AND c.lapses >= low_2
+                       OR includes_low = false AND c.lapses > low_2)
+                  AND (high_2 IS NULL OR includes_high = true AND c.lapses <= high_2
+                       OR includes_high = false AND c.lapses < high_2)
+                ORDER BY c.plan USING ~>~,
+                         c.lapses DESC NULLS LAST,
+                         c.subscriber_id DESC NULLS LAST
+                LIMIT page_size - cardinality(page_rows));
+        ELSE
+            page_rows := page_rows || ARRAY(
+                SELECT c.ctid
+                FROM ws.subscriber AS c
+                WHERE (test_1 = '*' OR test_1 = '=' AND c.plan = at_1
+                       OR test_1 = '<' AND c.plan ~<~ at_1 OR test_1 = '>' AND c.plan ~>~ at_1 OR test_1 = 'V')
+                  AND (test_2 = '*' OR test_2 = '=' AND c.lapses = at_2
+                       OR test_2 = '<' AND c.lapses < at_2 OR test_2 = '>' AND c.lapses > at_2
+                       OR test_2 = 'N' AND c.lapses IS NULL OR test_2 = 'V' AND c.lapses IS NOT NULL)
+                  AND (test_3 = '*' OR test_3 = '=' AND c.subscriber_id = at_3
+                       OR test_3 = '<' AND c.subscriber_id < at_3 OR test_3 = '>' AND c.subscriber_id > at_3 OR test_3 = 'V')
+                  AND (low_1 IS NULL OR includes_low = true AND c.plan ~>=~ low_1
+                       OR includes_low = false AND c.plan ~>~ low_1)
+                  AND (high_1 IS NULL OR includes_high = true AND c.plan ~<=~ high_1
+                       OR includes_high = false AND c.plan ~<~ high_1)
+                  AND (low_2 IS NULL OR includes_low = true AND c.lapses >= low_2
+                       OR includes_low = false AND c.lapses > low_2)
+                  AND (high_2 IS NULL OR includes_high = true AND c.lapses <= high_2
+                       OR includes_high = false AND c.lapses < high_2)
+                ORDER BY c.plan USING ~<~,
+                         c.lapses NULLS FIRST,
+                         c.subscriber_id NULLS FIRST
+                LIMIT page_size - cardinality(page_rows));
+        END IF;
+        EXIT WHEN cardinality(page_rows) >= page_size;
+    END LOOP;
+
+    RETURN QUERY
+    SELECT t.name, t.plan, t.lapses, t.billing_city,
+           coalesce(list1.a1, '{}'),
+           t.subscriber_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.subscriber', NULL)),
+           coalesce(list1.a2, '{}'),
+           t.plan::text, t.lapses::timestamptz, t.subscriber_id::integer
+    FROM unnest(page_rows) WITH ORDINALITY AS k (row_id, place)
+    CROSS JOIN LATERAL (SELECT * FROM ws.subscriber AS r WHERE r.ctid = k.row_id LIMIT 1) AS t
+    CROSS JOIN LATERAL (
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2
+        FROM (
+            SELECT c.number, c.ordinal
+            FROM ws.subscriber_phones AS c WHERE c.subscriber_id = t.subscriber_id
+            ORDER BY c.ordinal) AS c (a1, a2)) AS list1
+    ORDER BY k.place;
+END
+$$;
+
 -- Grants ------------------------------------------------------------------------------------------
 
 GRANT USAGE ON SCHEMA ws TO orleans_reader, orleans_writer, orleans_reporter;
@@ -532,11 +643,17 @@ REVOKE ALL ON FUNCTION ws.batch_write_subscriber_v1(
 GRANT EXECUTE ON FUNCTION ws.batch_write_subscriber_v1(
     boolean, integer[], varchar(255)[], text[], timestamptz[], text[], text[], uuid[], uuid[],
     boolean[], integer[], integer[], text[], smallint[], integer[]) TO orleans_writer;
+REVOKE ALL ON FUNCTION ws.find_subscriber_by_plan_and_lapses_v1(
+    text, boolean, integer, integer, boolean, boolean, text, timestamptz, integer, text,
+    timestamptz, text, timestamptz) FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION ws.find_subscriber_by_plan_and_lapses_v1(
+    text, boolean, integer, integer, boolean, boolean, text, timestamptz, integer, text,
+    timestamptz, text, timestamptz) TO orleans_reader, orleans_writer;
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.
 -- argentsea-model 2
 -- {"schema":"ws","name":"subscriber","step":1,"fingerprint":4009807262551815043,"state_name":"ws.subscriber","etag":"etag","last_id":10,"last_version":1,"current":1,"tables":[
--- {"id":1,"name":"subscriber","doc":"Someone who receives the tenant's service.","indexes":[[4,5]],"columns":[
+-- {"id":1,"name":"subscriber","doc":"Someone who receives the tenant's service.","columns":[
 -- {"id":2,"name":"subscriber_id","role":"Key","family":"I32","type":"integer"},
 -- {"id":3,"name":"name","family":"Text","type":"varchar","size":{"Len":255}},
 -- {"id":4,"name":"plan","family":"Label","type":"text","variants":["Free","Paid"]},
@@ -545,8 +662,10 @@ GRANT EXECUTE ON FUNCTION ws.batch_write_subscriber_v1(
 -- {"id":7,"name":"subscriber_phones","columns":[
 -- {"id":8,"name":"subscriber_id","role":"Key","family":"I32","type":"integer"},
 -- {"id":9,"name":"ordinal","role":"Ordinal","family":"I32","type":"integer"},
--- {"id":10,"name":"number","family":"Text","type":"text"}]}],"versions":[
+-- {"id":10,"name":"number","family":"Text","type":"text"}]}],"rules":[
+-- {"table":1,"kind":"Index","name":"subscriber_plan_lapses_finder","columns":[4,5],"fields":["plan","lapses"]}],"versions":[
 -- {"number":1,"parts":[
 -- {"table":1,"slots":[{"column":2,"name":"subscriber_id","family":"I32","type":"integer"},{"column":3,"name":"name","family":"Text","type":"varchar","size":{"Len":255}},{"column":4,"name":"plan","family":"Label","type":"text","variants":["Free","Paid"]},{"column":5,"name":"lapses","family":"Instant","type":"timestamptz","nulls":"Any"},{"column":6,"name":"billing_city","family":"Text","type":"text"}]},
--- {"table":7,"name":"phones_","slots":[{"column":10,"name":"number","family":"Text","type":"text"}]}]}]}
+-- {"table":7,"name":"phones_","slots":[{"column":10,"name":"number","family":"Text","type":"text"}]}],"finders":[
+-- {"table":1,"name":"by_plan_and_lapses","fields":[[4],[5]]}]}]}
 -- argentsea-model end

@@ -18,7 +18,6 @@ CREATE TABLE [ws].[Subscriber] (
     CONSTRAINT [PK_Subscriber] PRIMARY KEY ([SubscriberId]),
     CONSTRAINT [CK_Subscriber_Plan] CHECK ([Plan] COLLATE Latin1_General_BIN2 IN (N'Free', N'Paid') AND DATALENGTH([Plan]) = DATALENGTH(RTRIM([Plan])))
 );
-CREATE INDEX [IX_Subscriber_Plan_Lapses] ON [ws].[Subscriber] ([Plan], [Lapses]);
 EXEC sp_addextendedproperty N'MS_Description', N'Someone who receives the tenant''s service.',
     N'SCHEMA', N'ws', N'TABLE', N'Subscriber';
 EXEC sp_addextendedproperty N'MS_Description', N'When the plan ends, unless it is renewed.',
@@ -33,6 +32,12 @@ CREATE TABLE [ws].[SubscriberPhones] (
     CONSTRAINT [FK_SubscriberPhones] FOREIGN KEY ([SubscriberId])
         REFERENCES [ws].[Subscriber] ([SubscriberId]) ON DELETE CASCADE
 );
+GO
+
+ALTER TABLE [ws].[Subscriber] ADD [Plan__Exact] AS (CASE WHEN [Plan] IS NOT NULL THEN CAST(STUFF(NCHAR(1), 1, 0, [Plan]) AS nvarchar(101)) END COLLATE Latin1_General_BIN2) PERSISTED;
+GO
+CREATE INDEX [IF_Subscriber_Plan_Lapses] ON [ws].[Subscriber]
+    ([Plan__Exact], [Lapses]);
 GO
 
 -- Any other statement that changes a record gives it a new etag -----------------------------------
@@ -503,6 +508,117 @@ BEGIN
 END;
 GO
 
+CREATE PROCEDURE [ws].[FindSubscriberByPlanAndLapsesV1]
+    @Steps        nvarchar(4000),
+    @Descending   bit,
+    @PageSize     int,
+    @FixedTerms   int,
+    @IncludesLow  bit,
+    @IncludesHigh bit,
+    @At1          nvarchar(4000),
+    @At2          datetimeoffset,
+    @At3          int,
+    @Low1         nvarchar(4000),
+    @Low2         datetimeoffset,
+    @High1        nvarchar(4000),
+    @High2        datetimeoffset
+AS
+BEGIN
+    SET NOCOUNT ON;
+    DECLARE @Page TABLE (
+        [PagePlace] int IDENTITY PRIMARY KEY,
+        [Found1]    nvarchar(101) COLLATE Latin1_General_BIN2 NULL,
+        [Found2]    datetimeoffset NULL,
+        [Found3]    int NULL,
+        [Etag]      uniqueidentifier NULL);
+    DECLARE @StepStart int = 1, @Room int = @PageSize, @Test1 nchar(1), @Test2 nchar(1), @Test3 nchar(1);
+
+    WHILE @StepStart <= LEN(@Steps) AND @Room > 0
+    BEGIN
+        SET @Test1 = SUBSTRING(@Steps, @StepStart + 0, 1);
+        SET @Test2 = SUBSTRING(@Steps, @StepStart + 1, 1);
+        SET @Test3 = SUBSTRING(@Steps, @StepStart + 2, 1);
+        IF @Descending = 1
+            INSERT INTO @Page ([Found1], [Found2], [Found3], [Etag])
+            SELECT TOP (@Room) c.[Plan__Exact], c.[Lapses], c.[SubscriberId], c.[Etag]
+            FROM [ws].[Subscriber] AS c
+            WHERE (@Test1 = '*' OR @Test1 = '=' AND c.[Plan__Exact] = (@At1 + NCHAR(1)) COLLATE Latin1_General_BIN2
+                   OR @Test1 = '<' AND c.[Plan__Exact] < (@At1 + NCHAR(1)) COLLATE Latin1_General_BIN2 OR @Test1 = '>' AND c.[Plan__Exact] > (@At1 + NCHAR(1)) COLLATE Latin1_General_BIN2 OR @Test1 = 'V')
+              AND (@Test2 = '*' OR @Test2 = '=' AND c.[Lapses] = @At2
+                   OR @Test2 = '<' AND c.[Lapses] < @At2 OR @Test2 = '>' AND c.[Lapses] > @At2
+                   OR @Test2 = 'N' AND c.[Lapses] IS NULL OR @Test2 = 'V' AND c.[Lapses] IS NOT NULL)
+              AND (@Test3 = '*' OR @Test3 = '=' AND c.[SubscriberId] = @At3
+                   OR @Test3 = '<' AND c.[SubscriberId] < @At3 OR @Test3 = '>' AND c.[SubscriberId] > @At3 OR @Test3 = 'V')
+              AND (@Low1 IS NULL OR @IncludesLow = 1 AND c.[Plan__Exact] >= (@Low1 + NCHAR(1)) COLLATE Latin1_General_BIN2
+                   OR @IncludesLow = 0 AND c.[Plan__Exact] > (@Low1 + NCHAR(1)) COLLATE Latin1_General_BIN2)
+              AND (@High1 IS NULL OR @IncludesHigh = 1 AND c.[Plan__Exact] <= (@High1 + NCHAR(1)) COLLATE Latin1_General_BIN2
+                   OR @IncludesHigh = 0 AND c.[Plan__Exact] < (@High1 + NCHAR(1)) COLLATE Latin1_General_BIN2)
+              AND (@Low2 IS NULL OR @IncludesLow = 1 AND c.[Lapses] >= @Low2
+                   OR @IncludesLow = 0 AND c.[Lapses] > @Low2)
+              AND (@High2 IS NULL OR @IncludesHigh = 1 AND c.[Lapses] <= @High2
+                   OR @IncludesHigh = 0 AND c.[Lapses] < @High2)
+            ORDER BY c.[Plan__Exact] DESC,
+                     c.[Lapses] DESC,
+                     c.[SubscriberId] DESC
+            OPTION (RECOMPILE);
+        ELSE
+            INSERT INTO @Page ([Found1], [Found2], [Found3], [Etag])
+            SELECT TOP (@Room) c.[Plan__Exact], c.[Lapses], c.[SubscriberId], c.[Etag]
+            FROM [ws].[Subscriber] AS c
+            WHERE (@Test1 = '*' OR @Test1 = '=' AND c.[Plan__Exact] = (@At1 + NCHAR(1)) COLLATE Latin1_General_BIN2
+                   OR @Test1 = '<' AND c.[Plan__Exact] < (@At1 + NCHAR(1)) COLLATE Latin1_General_BIN2 OR @Test1 = '>' AND c.[Plan__Exact] > (@At1 + NCHAR(1)) COLLATE Latin1_General_BIN2 OR @Test1 = 'V')
+              AND (@Test2 = '*' OR @Test2 = '=' AND c.[Lapses] = @At2
+                   OR @Test2 = '<' AND c.[Lapses] < @At2 OR @Test2 = '>' AND c.[Lapses] > @At2
+                   OR @Test2 = 'N' AND c.[Lapses] IS NULL OR @Test2 = 'V' AND c.[Lapses] IS NOT NULL)
+              AND (@Test3 = '*' OR @Test3 = '=' AND c.[SubscriberId] = @At3
+                   OR @Test3 = '<' AND c.[SubscriberId] < @At3 OR @Test3 = '>' AND c.[SubscriberId] > @At3 OR @Test3 = 'V')
+              AND (@Low1 IS NULL OR @IncludesLow = 1 AND c.[Plan__Exact] >= (@Low1 + NCHAR(1)) COLLATE Latin1_General_BIN2
+                   OR @IncludesLow = 0 AND c.[Plan__Exact] > (@Low1 + NCHAR(1)) COLLATE Latin1_General_BIN2)
+              AND (@High1 IS NULL OR @IncludesHigh = 1 AND c.[Plan__Exact] <= (@High1 + NCHAR(1)) COLLATE Latin1_General_BIN2
+                   OR @IncludesHigh = 0 AND c.[Plan__Exact] < (@High1 + NCHAR(1)) COLLATE Latin1_General_BIN2)
+              AND (@Low2 IS NULL OR @IncludesLow = 1 AND c.[Lapses] >= @Low2
+                   OR @IncludesLow = 0 AND c.[Lapses] > @Low2)
+              AND (@High2 IS NULL OR @IncludesHigh = 1 AND c.[Lapses] <= @High2
+                   OR @IncludesHigh = 0 AND c.[Lapses] < @High2)
+            ORDER BY c.[Plan__Exact],
+                     c.[Lapses],
+                     c.[SubscriberId]
+            OPTION (RECOMPILE);
+        SET @Room = @PageSize - (SELECT COUNT(*) FROM @Page);
+        SET @StepStart = @StepStart + 3;
+    END;
+
+    SELECT t.[Name], t.[Plan], t.[Lapses], t.[BillingCity],
+           CAST(CASE WHEN t.[SubscriberId] IS NULL THEN 0 ELSE 1 END AS bit) AS [RecordExists],
+           COALESCE(t.[Etag], (SELECT e.Etag FROM orleans.EtagOfV1(N'ws.subscriber', NULL) AS e)) AS [RecordEtag],
+           k.[PagePlace]
+    FROM @Page AS k
+    LEFT JOIN [ws].[Subscriber] AS t ON t.[SubscriberId] = k.[Found3];
+
+    SELECT c.[Number], c.[Ordinal] AS [RecordOrdinal], k.[PagePlace]
+    FROM @Page AS k
+    JOIN [ws].[SubscriberPhones] AS c ON c.[SubscriberId] = k.[Found3]
+    ORDER BY k.[PagePlace], c.[Ordinal];
+
+    -- The node reads again if the version has changed since the first select.
+    SELECT CAST(CASE WHEN t.[SubscriberId] IS NULL THEN 0 ELSE 1 END AS bit) AS [RecordExists],
+           COALESCE(t.[Etag], (SELECT e.Etag FROM orleans.EtagOfV1(N'ws.subscriber', NULL) AS e)) AS [RecordEtag],
+           k.[PagePlace]
+    FROM @Page AS k
+    LEFT JOIN [ws].[Subscriber] AS t ON t.[SubscriberId] = k.[Found3];
+
+    SELECT CAST(LEFT(k.[Found1], LEN(k.[Found1]) - 1) AS nvarchar(4000)) AS [Found1],
+           CAST(k.[Found2] AS datetimeoffset) AS [Found2],
+           CAST(k.[Found3] AS int) AS [Found3],
+           CAST(CASE WHEN t.[SubscriberId] IS NOT NULL AND COALESCE(t.[Etag], CAST(N'00000000-0000-0000-0000-000000000000' AS uniqueidentifier))
+                     = COALESCE(k.[Etag], CAST(N'00000000-0000-0000-0000-000000000000' AS uniqueidentifier)) THEN 1 ELSE 0 END AS bit) AS [IsUnchanged],
+           k.[PagePlace]
+    FROM @Page AS k
+    LEFT JOIN [ws].[Subscriber] AS t ON t.[SubscriberId] = k.[Found3]
+    ORDER BY k.[PagePlace];
+END;
+GO
+
 -- Grants ------------------------------------------------------------------------------------------
 
 GRANT SELECT ON [ws].[Subscriber] TO orleans_reporter;
@@ -515,6 +631,7 @@ GRANT EXECUTE ON [ws].[CheckedWriteSubscriberV1] TO orleans_writer;
 GRANT EXECUTE ON [ws].[CheckedClearSubscriberV1] TO orleans_writer;
 GRANT EXECUTE ON [ws].[BatchReadSubscriberV1] TO orleans_reader, orleans_writer;
 GRANT EXECUTE ON [ws].[BatchWriteSubscriberV1] TO orleans_writer;
+GRANT EXECUTE ON [ws].[FindSubscriberByPlanAndLapsesV1] TO orleans_reader, orleans_writer;
 -- Babelfish has no permissions on types.
 IF SERVERPROPERTY('Babelfish') IS NULL
 BEGIN
@@ -529,7 +646,7 @@ GO
 -- What this script leaves, for the build's check and the next `argentsea generate`.
 -- argentsea-model 2
 -- {"schema":"ws","name":"Subscriber","step":1,"fingerprint":1872656391916517932,"state_name":"ws.subscriber","etag":"Etag","last_id":10,"last_version":1,"current":1,"tables":[
--- {"id":1,"name":"Subscriber","doc":"Someone who receives the tenant's service.","indexes":[[4,5]],"columns":[
+-- {"id":1,"name":"Subscriber","doc":"Someone who receives the tenant's service.","columns":[
 -- {"id":2,"name":"SubscriberId","role":"Key","family":"I32","type":"int"},
 -- {"id":3,"name":"Name","family":"Text","type":"nvarchar","size":{"Len":255}},
 -- {"id":4,"name":"Plan","family":"Label","type":"nvarchar","size":{"Len":100},"variants":["Free","Paid"]},
@@ -538,8 +655,10 @@ GO
 -- {"id":7,"name":"SubscriberPhones","columns":[
 -- {"id":8,"name":"SubscriberId","role":"Key","family":"I32","type":"int"},
 -- {"id":9,"name":"Ordinal","role":"Ordinal","family":"I32","type":"int"},
--- {"id":10,"name":"Number","family":"Text","type":"nvarchar"}]}],"versions":[
+-- {"id":10,"name":"Number","family":"Text","type":"nvarchar"}]}],"rules":[
+-- {"table":1,"kind":"Index","name":"IF_Subscriber_Plan_Lapses","columns":[4,5],"fields":["plan","lapses"]}],"versions":[
 -- {"number":1,"parts":[
 -- {"table":1,"slots":[{"column":2,"name":"SubscriberId","family":"I32","type":"int"},{"column":3,"name":"Name","family":"Text","type":"nvarchar","size":{"Len":255}},{"column":4,"name":"Plan","family":"Label","type":"nvarchar","size":{"Len":100},"variants":["Free","Paid"]},{"column":5,"name":"Lapses","family":"Instant","type":"datetimeoffset","nulls":"Any"},{"column":6,"name":"BillingCity","family":"Text","type":"nvarchar"}]},
--- {"table":7,"name":"Phones","slots":[{"column":10,"name":"Number","family":"Text","type":"nvarchar"}]}]}]}
+-- {"table":7,"name":"Phones","slots":[{"column":10,"name":"Number","family":"Text","type":"nvarchar"}]}],"finders":[
+-- {"table":1,"name":"by_plan_and_lapses","fields":[[4],[5]]}]}]}
 -- argentsea-model end

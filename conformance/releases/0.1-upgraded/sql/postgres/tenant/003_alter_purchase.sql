@@ -4,6 +4,12 @@
 DROP FUNCTION IF EXISTS ws.batch_read_purchase_v1;
 DROP FUNCTION IF EXISTS ws.batch_write_purchase_v1;
 
+-- Routines lock the parent before its lists. The other order would deadlock with them.
+DO $lock$ BEGIN LOCK TABLE ws.purchase IN ACCESS EXCLUSIVE MODE; END $lock$;
+
+CREATE INDEX purchase_plan_placed_finder ON ws.purchase
+    (plan text_pattern_ops, placed NULLS FIRST, order_id NULLS FIRST, part NULLS FIRST);
+
 ALTER TABLE ws.purchase ADD COLUMN etag uuid;
 
 -- Any other statement that changes a record gives it a new etag -----------------------------------
@@ -483,6 +489,134 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION ws.find_purchase_by_plan_and_placed_v1(
+    steps         text,
+    descending    boolean,
+    page_size     integer,
+    fixed_terms   integer,
+    includes_low  boolean,
+    includes_high boolean,
+    at_1          text,
+    at_2          timestamptz,
+    at_3          integer,
+    at_4          smallint,
+    low_1         text,
+    low_2         timestamptz,
+    high_1        text,
+    high_2        timestamptz)
+RETURNS TABLE (
+    title             varchar(80),
+    plan              text,
+    priority          smallint,
+    placed            timestamptz,
+    due               date,
+    total             numeric(12, 2),
+    token             uuid,
+    labels            jsonb,
+    buyer_shard_id    smallint,
+    buyer_id          bigint,
+    ship_city         text,
+    lines_item        text[],
+    lines_weight      double precision[],
+    record_exists     boolean,
+    record_etag       uuid,
+    ordinals_of_lines integer[],
+    found_1           text,
+    found_2           timestamptz,
+    found_3           integer,
+    found_4           smallint)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_custom_plan SET jit = off
+SET enable_sort = off SET enable_incremental_sort = off
+AS $$
+#variable_conflict use_variable
+DECLARE
+    page_rows tid[] := '{}';
+    test_1 text;
+    test_2 text;
+    test_3 text;
+    test_4 text;
+BEGIN
+    FOR step_start IN 1..length(steps) BY 4 LOOP
+        test_1 := substr(steps, step_start + 0, 1);
+        test_2 := substr(steps, step_start + 1, 1);
+        test_3 := substr(steps, step_start + 2, 1);
+        test_4 := substr(steps, step_start + 3, 1);
+        IF descending THEN
+            page_rows := page_rows || ARRAY(
+                SELECT c.ctid
+                FROM ws.purchase AS c
+                WHERE (test_1 = '*' OR test_1 = '=' AND c.plan = at_1
+                       OR test_1 = '<' AND c.plan ~<~ at_1 OR test_1 = '>' AND c.plan ~>~ at_1 OR test_1 = 'V')
+                  AND (test_2 = '*' OR test_2 = '=' AND c.placed = at_2
+                       OR test_2 = '<' AND c.placed < at_2 OR test_2 = '>' AND c.placed > at_2
+                       OR test_2 = 'N' AND c.placed IS NULL OR test_2 = 'V' AND c.placed IS NOT NULL)
+                  AND (test_3 = '*' OR test_3 = '=' AND c.order_id = at_3
+                       OR test_3 = '<' AND c.order_id < at_3 OR test_3 = '>' AND c.order_id > at_3 OR test_3 = 'V')
+                  AND (test_4 = '*' OR test_4 = '=' AND c.part = at_4
+                       OR test_4 = '<' AND c.part < at_4 OR test_4 = '>' AND c.part > at_4 OR test_4 = 'V')
+                  AND (low_1 IS NULL OR includes_low = true AND c.plan ~>=~ low_1
+                       OR includes_low = false AND c.plan ~>~ low_1)
+                  AND (high_1 IS NULL OR includes_high = true AND c.plan ~<=~ high_1
+                       OR includes_high = false AND c.plan ~<~ high_1)
+                  AND (low_2 IS NULL OR includes_low = true AND c.placed >= low_2
+                       OR includes_low = false AND c.placed > low_2)
+                  AND (high_2 IS NULL OR includes_high = true AND c.placed <= high_2
+                       OR includes_high = false AND c.placed < high_2)
+                ORDER BY c.plan USING ~>~,
+                         c.placed DESC NULLS LAST,
+                         c.order_id DESC NULLS LAST,
+                         c.part DESC NULLS LAST
+                LIMIT page_size - cardinality(page_rows));
+        ELSE
+            page_rows := page_rows || ARRAY(
+                SELECT c.ctid
+                FROM ws.purchase AS c
+                WHERE (test_1 = '*' OR test_1 = '=' AND c.plan = at_1
+                       OR test_1 = '<' AND c.plan ~<~ at_1 OR test_1 = '>' AND c.plan ~>~ at_1 OR test_1 = 'V')
+                  AND (test_2 = '*' OR test_2 = '=' AND c.placed = at_2
+                       OR test_2 = '<' AND c.placed < at_2 OR test_2 = '>' AND c.placed > at_2
+                       OR test_2 = 'N' AND c.placed IS NULL OR test_2 = 'V' AND c.placed IS NOT NULL)
+                  AND (test_3 = '*' OR test_3 = '=' AND c.order_id = at_3
+                       OR test_3 = '<' AND c.order_id < at_3 OR test_3 = '>' AND c.order_id > at_3 OR test_3 = 'V')
+                  AND (test_4 = '*' OR test_4 = '=' AND c.part = at_4
+                       OR test_4 = '<' AND c.part < at_4 OR test_4 = '>' AND c.part > at_4 OR test_4 = 'V')
+                  AND (low_1 IS NULL OR includes_low = true AND c.plan ~>=~ low_1
+                       OR includes_low = false AND c.plan ~>~ low_1)
+                  AND (high_1 IS NULL OR includes_high = true AND c.plan ~<=~ high_1
+                       OR includes_high = false AND c.plan ~<~ high_1)
+                  AND (low_2 IS NULL OR includes_low = true AND c.placed >= low_2
+                       OR includes_low = false AND c.placed > low_2)
+                  AND (high_2 IS NULL OR includes_high = true AND c.placed <= high_2
+                       OR includes_high = false AND c.placed < high_2)
+                ORDER BY c.plan USING ~<~,
+                         c.placed NULLS FIRST,
+                         c.order_id NULLS FIRST,
+                         c.part NULLS FIRST
+                LIMIT page_size - cardinality(page_rows));
+        END IF;
+        EXIT WHEN cardinality(page_rows) >= page_size;
+    END LOOP;
+
+    RETURN QUERY
+    SELECT t.title, t.plan, t.priority, t.placed, t.due, t.total, t.token, t.labels,
+           t.buyer_shard_id, t.buyer_id, t.ship_city,
+           coalesce(list1.a1, '{}'), coalesce(list1.a2, '{}'),
+           t.order_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('purchase', NULL)),
+           coalesce(list1.a3, '{}'),
+           t.plan::text, t.placed::timestamptz, t.order_id::integer, t.part::smallint
+    FROM unnest(page_rows) WITH ORDINALITY AS k (row_id, place)
+    CROSS JOIN LATERAL (SELECT * FROM ws.purchase AS r WHERE r.ctid = k.row_id LIMIT 1) AS t
+    CROSS JOIN LATERAL (
+        SELECT array_agg(c.a1) AS a1, array_agg(c.a2) AS a2, array_agg(c.a3) AS a3
+        FROM (
+            SELECT c.item, c.weight, c.ordinal
+            FROM ws.purchase_lines AS c WHERE c.order_id = t.order_id AND c.part = t.part
+            ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1
+    ORDER BY k.place;
+END
+$$;
+
 -- Grants ------------------------------------------------------------------------------------------
 
 REVOKE ALL ON FUNCTION ws.checked_read_purchase_v1(integer, smallint, text) FROM PUBLIC;
@@ -507,16 +641,22 @@ GRANT EXECUTE ON FUNCTION ws.batch_write_purchase_v1(
     boolean, integer[], smallint[], varchar(80)[], text[], smallint[], timestamptz[], date[],
     numeric(12, 2)[], uuid[], jsonb[], smallint[], bigint[], text[], text[], uuid[], uuid[],
     boolean[], integer[], integer[], text[], double precision[], smallint[], integer[]) TO orleans_writer;
+REVOKE ALL ON FUNCTION ws.find_purchase_by_plan_and_placed_v1(
+    text, boolean, integer, integer, boolean, boolean, text, timestamptz, integer, smallint, text,
+    timestamptz, text, timestamptz) FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION ws.find_purchase_by_plan_and_placed_v1(
+    text, boolean, integer, integer, boolean, boolean, text, timestamptz, integer, smallint, text,
+    timestamptz, text, timestamptz) TO orleans_reader, orleans_writer;
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.
 -- argentsea-model 2
--- {"schema":"ws","name":"purchase","step":2,"fingerprint":16615223072514779900,"state_name":"purchase","etag":"etag","last_id":20,"last_version":1,"current":1,"tables":[
+-- {"schema":"ws","name":"purchase","step":2,"follows":7370143294326086947,"fingerprint":16615223072514779900,"numbering":2344348994834853442,"state_name":"purchase","etag":"etag","last_id":20,"last_version":1,"current":1,"tables":[
 -- {"id":1,"name":"purchase","indexes":[[5,7]],"groups":[[14]],"columns":[
 -- {"id":2,"name":"order_id","role":"Key","family":"I32","type":"integer"},
 -- {"id":3,"name":"part","role":"Key","family":"I16","type":"smallint"},
 -- {"id":4,"name":"title","family":"Text","type":"varchar","size":{"Len":80}},
 -- {"id":5,"name":"plan","family":"Label","type":"text","variants":["free","pro","unknown"],"other":"unknown","open":true},
--- {"id":6,"name":"priority","family":"I16","type":"smallint","variants":[1,10],"default":"1"},
+-- {"id":6,"name":"priority","family":"I16","type":"smallint","variants":[1,10],"default":"1","numbers":[[1,"Low"],[10,"High"]]},
 -- {"id":7,"name":"placed","family":"Instant","type":"timestamptz","nulls":"Any"},
 -- {"id":8,"name":"due","family":"Date","type":"date","nulls":"Any"},
 -- {"id":9,"name":"total","family":"Decimal","type":"numeric","size":{"Digits":[12,2]}},
@@ -530,8 +670,10 @@ GRANT EXECUTE ON FUNCTION ws.batch_write_purchase_v1(
 -- {"id":17,"name":"part","role":"Key","family":"I16","type":"smallint"},
 -- {"id":18,"name":"ordinal","role":"Ordinal","family":"I32","type":"integer"},
 -- {"id":19,"name":"item","family":"Text","type":"text"},
--- {"id":20,"name":"weight","family":"F64","type":"double precision","nulls":"Any"}]}],"versions":[
+-- {"id":20,"name":"weight","family":"F64","type":"double precision","nulls":"Any"}]}],"rules":[
+-- {"table":1,"kind":"Index","name":"purchase_plan_placed_finder","columns":[5,7],"fields":["plan","placed"]}],"versions":[
 -- {"number":1,"parts":[
 -- {"table":1,"slots":[{"column":2,"name":"order_id","family":"I32","type":"integer"},{"column":3,"name":"part","family":"I16","type":"smallint"},{"column":4,"name":"title","family":"Text","type":"varchar","size":{"Len":80}},{"column":5,"name":"plan","family":"Label","type":"text","variants":["free","pro","unknown"],"other":"unknown","open":true},{"column":6,"name":"priority","family":"I16","type":"smallint","variants":[1,10]},{"column":7,"name":"placed","family":"Instant","type":"timestamptz","nulls":"Any"},{"column":8,"name":"due","family":"Date","type":"date","nulls":"Any"},{"column":9,"name":"total","family":"Decimal","type":"numeric","size":{"Digits":[12,2]}},{"column":10,"name":"token","family":"Uuid","type":"uuid"},{"column":11,"name":"labels","family":"Json","type":"jsonb"},{"column":12,"name":"buyer_shard_id","family":"I16","type":"smallint","nulls":"Any"},{"column":13,"name":"buyer_id","family":"I64","type":"bigint","nulls":"Any"},{"column":14,"name":"ship_city","family":"Text","type":"text","nulls":"WithGroup"}]},
--- {"table":15,"name":"lines_","slots":[{"column":19,"name":"item","family":"Text","type":"text"},{"column":20,"name":"weight","family":"F64","type":"double precision","nulls":"Any"}]}]}]}
+-- {"table":15,"name":"lines_","slots":[{"column":19,"name":"item","family":"Text","type":"text"},{"column":20,"name":"weight","family":"F64","type":"double precision","nulls":"Any"}]}],"finders":[
+-- {"table":1,"name":"by_plan_and_placed","fields":[[5],[7]]}]}]}
 -- argentsea-model end
