@@ -22,8 +22,8 @@ pub struct Args {
     /// Drop a table, a column or an index that no struct has any more
     #[arg(long, value_name = "NAME")]
     drop: Vec<String>,
-    /// Leave such a table or column in place, for older nodes
-    #[arg(long, value_name = "NAME")]
+    /// Leave such a table or column in place, for older nodes. They read VALUE in rows that newer ones add
+    #[arg(long, value_name = "NAME[=VALUE]")]
     keep: Vec<String>,
     /// Let a column hold fewer values than it did
     #[arg(long, value_name = "SCHEMA.TABLE.COLUMN")]

@@ -13,7 +13,7 @@ pub fn literal(sql: Sql, domain: &Domain, written: &str) -> Result<String, Strin
         .strip_prefix('\'')
         .and_then(|rest| rest.strip_suffix('\''));
     let text = inside.map_or_else(|| written.to_owned(), |inside| inside.replace("''", "'"));
-    let expected = |what: &str| format!("`default = {written:?}` is not {what}");
+    let expected = |what: &str| format!("`default = {written:?}` is not {what}; correct it");
     let typed = |text: &str| match domain.base(sql.dialect) {
         None | Some(Base::Text | Base::VarChar | Base::Char | Base::CiText | Base::Hstore)
             if !domain.array =>

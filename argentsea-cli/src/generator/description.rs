@@ -58,6 +58,7 @@ pub struct Field {
     pub name: String,
     pub doc: String,
     pub default: Option<String>,
+    pub fill: Option<String>,
     pub was: Option<String>,
     pub key: bool,
     /// Whether it is in the key that its model has as a child.

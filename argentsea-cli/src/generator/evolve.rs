@@ -53,6 +53,7 @@ pub fn next(
     let mut new = evolution.new;
     ancestry::link(evolution.sql, old, &mut new);
     documents::attach(&mut new, converted, (description, &wanted, &parts))?;
+    rules::fill::resolve(sql, old, &mut new, &wanted, &parts)?;
     let finders = rules::next(
         (old, &mut new),
         description,
@@ -380,7 +381,7 @@ impl Evolution<'_, '_> {
         let needs_default = || {
             format!(
                 "`{path}`: rows that are already stored need a value for it; \
-                 give it `#[argentsea(default = \"...\")]`, or make it an `Option`"
+                 give it `#[argentsea(default = \"...\")]` or a `fill`, or make it an `Option`"
             )
         };
         let lacks_default = column.default.is_none();
@@ -389,7 +390,7 @@ impl Evolution<'_, '_> {
                 nulls == Nulls::Never || (nulls == Nulls::WithGroup && is_in_old_group);
             let is_gone = |other: &&Column| table.column(other.item.id).is_none();
             return match old.columns.iter().find(is_gone) {
-                _ if !(is_required && lacks_default) => Ok(()),
+                _ if !(is_required && lacks_default) || column.fill.is_some() => Ok(()),
                 Some(gone) => Err(format!(
                     "{}; if it is `{}` renamed, give it `was` instead",
                     needs_default(),

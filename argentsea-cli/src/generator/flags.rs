@@ -38,6 +38,14 @@ impl Flag {
     }
 }
 
+/// A flag's name as it is compared. That of `--keep` may be followed by a value.
+fn key(flag: Flag, given: &str) -> String {
+    match given.split_once('=') {
+        Some((name, _)) if flag == Flag::Keep => folded(name),
+        _ => folded(given),
+    }
+}
+
 /// A change that needs a flag.
 #[derive(Clone, Debug)]
 pub struct Loss {
@@ -86,7 +94,13 @@ impl<'a> GivenFlags<'a> {
 
     fn is_given(&self, flag: Flag, folded_name: &str) -> bool {
         let mut given = self.given.iter();
-        given.any(|(own, name)| *own == flag && folded(name) == folded_name)
+        given.any(|(own, name)| *own == flag && key(flag, name) == folded_name)
+    }
+
+    /// What follows the name and `=`.
+    pub fn value(&self, flag: Flag, name: &str) -> Option<&'a str> {
+        let mut values = self.names(flag).filter_map(|given| given.split_once('='));
+        Some(values.find(|(own, _)| folded(own) == folded(name))?.1)
     }
 
     /// Notes a change that needs a flag. Generation goes on as if the flag were given, so that all
@@ -127,7 +141,8 @@ impl<'a> GivenFlags<'a> {
 
     /// Refuses a change that has no flag, and a flag that has no change.
     pub fn settle(&self) -> Result<()> {
-        let is_idle = |(flag, name): &&(Flag, String)| !self.used.contains(&(*flag, folded(name)));
+        let is_idle =
+            |(flag, name): &&(Flag, String)| !self.used.contains(&(*flag, key(*flag, name)));
         let (idle, used): (Vec<_>, Vec<_>) = self.given.iter().partition(is_idle);
         let is_missing = |loss: &Loss| !self.is_given(loss.flag, &folded(&loss.name));
         let missing = Vec::from_iter(self.losses().into_iter().filter(is_missing));

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use argentsea_catalog::{Family, Size};
-use argentsea_schema::__private::generated::{Column, Domain, Item, Nulls, Role, Variant};
+use argentsea_schema::__private::generated::{
+    Column, Domain, FillRule, Item, Nulls, Role, Variant,
+};
 
 use super::description::{DescribedValue, Description, Field};
 use super::sql::{Sql, folded};
@@ -261,6 +263,10 @@ impl<'a> Layout<'a> {
                 item: item(sql.column_name(name), &field.doc),
                 role,
                 default: default.transpose().map_err(fault)?,
+                fill: (field.fill.clone()).map(|text| FillRule {
+                    text,
+                    formula: None,
+                }),
                 numbers: Vec::from_iter(value.numbers.iter().copied().zip(value.names.clone())),
                 domain,
             },
@@ -404,10 +410,12 @@ impl<'a> Layout<'a> {
                 || name.contains("$(")
         };
         if let Some(name) = names.find(is_unusable) {
-            return Err(format!("{name:?} cannot be a name in SQL"));
+            return Err(format!(
+                "`{name}` cannot be a name in SQL; choose one that is not empty, and has no control character, `$(` or space at its end"
+            ));
         }
         if self.sql.fitted(&self.description.schema, "") != self.description.schema {
-            return Err("the name of its schema is too long".into());
+            return Err("the name of its schema is too long; shorten it in `table`".into());
         }
         // Parameters are found by name, without letter case, and those of all tables are in one list.
         let mut seen = std::collections::HashMap::new();

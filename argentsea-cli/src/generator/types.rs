@@ -56,7 +56,7 @@ pub fn domain(
         ));
     }
     if is_key && (nulls != Nulls::Never || matches!(base, None | Some(Base::CiText))) {
-        return Err("a generated key is never NULL, and has a type that compares exactly".into());
+        return Err("a generated key is never NULL, and has a type that compares exactly; remove the `Option` or `sql_type`".into());
     }
 
     let longest_label = value.labels.iter().map(|label| length(sql, label)).max();
@@ -91,11 +91,13 @@ pub fn domain(
             if precision > server.max_precision
                 || !(0..=precision.cast_signed()).contains(&scale) =>
         {
-            return Err(format!("{dialect} has no `{name}({precision}, {scale})`"));
+            return Err(format!(
+                "{dialect} has no `{name}({precision}, {scale})`; lower `precision`, and keep `scale` between 0 and that"
+            ));
         }
         Size::Fraction(digits) if digits > server.max_fraction => {
             return Err(format!(
-                "{dialect} keeps fewer than {digits} digits of a second"
+                "{dialect} keeps fewer than {digits} digits of a second; lower `precision`"
             ));
         }
         Size::Any if is_key && server.needs_sizes && name.contains("var") => {
@@ -110,7 +112,9 @@ pub fn domain(
                         most
                     } =>
         {
-            return Err(format!("{dialect} has no `{name}({len})`"));
+            return Err(format!(
+                "{dialect} has no `{name}({len})`; lower `len`, or remove `sql_type`"
+            ));
         }
         Size::Len(len) if longest_label.is_some_and(|longest| longest > len) => {
             return Err(format!(

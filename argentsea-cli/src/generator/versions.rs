@@ -5,6 +5,7 @@ use argentsea_schema::__private::generated::{
     Column, Domain, Finder, Model, Nulls, Part, Role, Table, Version,
 };
 
+use super::default_value;
 use super::flags::{Flag, GivenFlags};
 use super::sql::Sql;
 use super::type_change::{self, TypeChange};
@@ -58,7 +59,7 @@ pub fn update(
         false
     });
     model.versions = versions;
-    fill_kept_columns(model)
+    fill_kept_columns(sql, model, flags)
 }
 
 /// Why an older version's routines cannot work on the model's tables.
@@ -136,16 +137,26 @@ fn is_unfilled(table: &Table, column: &Column, part: &Part) -> bool {
         Nulls::WithGroup => table.can_be_present(id, |other| Some(&part.slot(other)?.domain)),
         Nulls::Any => false,
     };
-    is_required && column.default.is_none() && part.slot(id).is_none()
+    is_required
+        && column.default.is_none()
+        && table.formula(column).is_none()
+        && part.slot(id).is_none()
 }
 
 /// Newer routines do not write a kept column, so it needs a default or must take NULLs.
-fn fill_kept_columns(model: &mut Model) -> Result<(), String> {
+fn fill_kept_columns(sql: Sql, model: &mut Model, flags: &GivenFlags) -> Result<(), String> {
     let all =
         Vec::from_iter((model.versions.iter()).flat_map(|version| model.parts(version).cloned()));
     let parts = || all.iter();
     for table in &mut model.tables {
         for position in 0..table.columns.len() {
+            let column = &mut table.columns[position];
+            let name = format!("{}.{}.{}", model.schema, table.item.name, column.item.name);
+            if let Some(value) = flags.value(Flag::Keep, &name).filter(|_| column.item.kept) {
+                let default = default_value::literal(sql, &column.domain, value);
+                column.default =
+                    Some(default.map_err(|problem| format!("`--keep {name}`: {problem}"))?);
+            }
             let column = &table.columns[position];
             let mut own_parts = parts().filter(|part| part.table == table.item.id);
             if !column.item.kept || !own_parts.any(|part| is_unfilled(table, column, part)) {
@@ -154,7 +165,7 @@ fn fill_kept_columns(model: &mut Model) -> Result<(), String> {
             if parts().any(|part| part.slot(column.item.id).is_some()) {
                 return Err(format!(
                     "older nodes need a value for the kept column `{}` in the rows that newer ones add; \
-                     restore its field with `default = \"...\"`, generate, and then remove it",
+                     give one, as in `--keep {name}=VALUE`",
                     column.item.name
                 ));
             }

@@ -264,9 +264,10 @@ fn old_and_new_nodes_write_through_an_upgrade_and_nothing_is_lost() {
         SELECT sum(logins), sum(credits), (SELECT sum(calls) FROM ws.subscriber_phones),
                count(*) FILTER (WHERE credits > 0 AND (plan, colour, rank) <> ('Gold', 'Blue', 7)),
                sum(least(logins, 20)) - (SELECT count(DISTINCT (subscriber_id, number)) FROM ws.subscriber_phones),
-               (SELECT sum(total_writes) FROM ws.subscriber_tallies WHERE writer = 'ANYNODE') - sum(logins)
+               (SELECT sum(total_writes) FROM ws.subscriber_tallies WHERE writer = 'ANYNODE') - sum(logins),
+               sum(doubled - 2 * logins)
         FROM ws.subscriber";
-    let expected = [old_writes + new_writes, new_writes, new_writes, 0, 0, 0];
+    let expected = [old_writes + new_writes, new_writes, new_writes, 0, 0, 0, 0];
     assert_eq!(
         server.query(tenant, totals).unwrap(),
         [expected.map(|total| Some(total.to_string()))]

@@ -7,6 +7,7 @@ mod command;
 mod constraints;
 mod diagram;
 mod documents;
+mod fills;
 mod lists;
 mod locations;
 mod narrowing;

@@ -240,7 +240,7 @@ fn changes_that_cannot_be_made_say_what_to_do() {
         (
             changed(|fields| _ = fields.remove(1)),
             "--keep ws.t.name",
-            "restore its field with `default",
+            "`--keep ws.t.name=VALUE`",
         ),
         (shape(), "--drop ws.t.name", "matches nothing"),
         (shape(), "--retire ws.t.v1", "matches nothing"),

@@ -148,6 +148,7 @@ const VOCABULARY: &[(&str, Form, Reach, &[Target])] = {
         ("scale", Form::Number, PerDialect, &[Field]),
         ("sql_type", Form::Text, PerDialect, &[Field, ModelEnum]),
         ("truncate", Form::Flag, PerDialect, &[Field]),
+        ("fill", Form::Text, Always, &[Field]),
         ("default", Form::Text, PerDialect, &[Field]),
         (
             "was",

@@ -16,7 +16,7 @@ impl Role {
         match self {
             Self::Value => (
                 "a plain field",
-                "key ignore_case rename skip len precision scale sql_type truncate default was references",
+                "key ignore_case rename skip len precision scale sql_type truncate fill default was references",
             ),
             Self::ShardKey { .. } => (
                 "a `ShardKey`",

@@ -46,8 +46,10 @@ pub fn validate(state: &Struct) -> Result<()> {
                     attr.error("a generated table compares its keys exactly; remove `ignore_case`")
                 );
             }
-            if let Some(attr) = field.attrs.any("default") {
-                return Err(attr.error("every row has its own key; remove `default`"));
+            if let Some(attr) = field.attrs.any("default").or(field.attrs.any("fill")) {
+                return Err(
+                    attr.error(format!("every row has its own key; remove `{}`", attr.name))
+                );
             }
         }
     }

@@ -120,6 +120,13 @@ impl Condition {
 }
 
 impl Operand {
+    /// The columns that it names.
+    pub fn columns(&self) -> Vec<u32> {
+        let mut found = Vec::new();
+        self.each_column(&mut |id| found.push(id));
+        found
+    }
+
     fn each_column(&self, visit: &mut dyn FnMut(u32)) {
         match self {
             Self::Column(id) | Self::Length(id) => visit(*id),

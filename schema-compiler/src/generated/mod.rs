@@ -3,6 +3,7 @@
 
 mod check;
 mod conflict;
+mod formula;
 mod interface;
 mod member;
 mod model;
@@ -15,6 +16,7 @@ mod variants;
 
 pub use self::check::{generated_tables, is_named};
 pub use self::conflict::{SIDES, conflict_sides};
+pub use self::formula::{FillRule, Formula};
 pub use self::interface::{CLAIM_PARAMETERS, Interface, Rows, Value, max_parameters};
 pub use self::member::{Member, MemberValue};
 pub use self::model::{

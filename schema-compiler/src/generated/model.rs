@@ -6,6 +6,7 @@
 use argentsea_catalog::{Base, Dialect, Family, Size};
 use serde::{Deserialize, Serialize};
 
+use super::formula::{FillRule, Formula};
 use super::member::Member;
 use super::rule::{Finder, Rule};
 
@@ -130,6 +131,8 @@ pub struct Column {
     /// The column's default, as a SQL expression.
     #[serde(default, skip_serializing_if = "is_default")]
     pub default: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fill: Option<FillRule>,
     /// For an enum that is stored by number, each number that it has or had, with its variant's name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub numbers: Vec<(i64, String)>,
@@ -347,6 +350,15 @@ impl Table {
         self.with_role(Role::ChildKey)
     }
 
+    /// The formula of a column's `fill`, if the table still has all that it needs.
+    pub fn formula<'a>(&self, column: &'a Column) -> Option<&'a Formula> {
+        let formula = column.fill.as_ref()?.formula.as_ref()?;
+        let mut sources = formula.columns().into_iter();
+        sources
+            .all(|id| self.column(id).is_some())
+            .then_some(formula)
+    }
+
     pub fn is_keyed(&self) -> bool {
         self.child_key().next().is_some()
     }
@@ -380,6 +392,7 @@ impl Column {
             role,
             domain,
             default: None,
+            fill: None,
             numbers: Vec::new(),
         }
     }

@@ -3,6 +3,7 @@
 use argentsea_schema::__private::generated::{Column, Id, Model, Nulls, Table};
 
 use super::create::Ddl;
+use super::fill::{formula_of_new, is_source};
 use super::guard;
 use super::statements::Target;
 use crate::generator::type_change::{self, TypeChange};
@@ -100,7 +101,14 @@ impl Alteration<'_> {
                 .chain(added().map(|column| self.add(column)))
                 .collect(),
             self.backfills(),
+            self.ddl.fills(self.old, self.new),
+            self.drop_columns(true),
             (self.pairs().flat_map(|(old, new)| self.constrain(old, new)))
+                .chain(
+                    added()
+                        .flat_map(|new| Some(self.constrain(&self.unfilled(new)?, new)))
+                        .flatten(),
+                )
                 .chain(self.add_constraints())
                 .collect(),
         ];
@@ -202,16 +210,23 @@ impl Alteration<'_> {
         statements
     }
 
+    /// Drops the columns that a `fill` reads, or all the others. JSON goes once its rows are stored.
+    fn drop_columns(&self, are_sources: bool) -> Vec<String> {
+        let (ddl, alter) = (self.ddl, self.on.alter());
+        let is_due = |column: &&Column| {
+            let id = column.item.id;
+            let stays = self.new.column(id).is_some()
+                || column.is_link()
+                || ddl.model.document(id).is_some();
+            !stays && is_source(self.old, self.new, id) == are_sources
+        };
+        let due = self.old.columns.iter().filter(is_due);
+        Vec::from_iter(due.map(|old| format!("{alter} DROP COLUMN {};", ddl.sql.name(&old.item))))
+    }
+
     fn drop_and_rename_columns(&self) -> Vec<String> {
-        let (ddl, sql, alter) = (self.ddl, self.ddl.sql, self.on.alter());
-        let gone = self
-            .old
-            .columns
-            .iter()
-            .filter(|old| self.new.column(old.item.id).is_none() && !old.is_link());
-        let gone = gone.filter(|old| ddl.model.document(old.item.id).is_none());
-        let mut statements =
-            Vec::from_iter(gone.map(|old| format!("{alter} DROP COLUMN {};", sql.name(&old.item))));
+        let (ddl, sql) = (self.ddl, self.ddl.sql);
+        let mut statements = self.drop_columns(false);
 
         // A column may take the name that another gives up.
         let mut waiting = Vec::from_iter(
@@ -265,8 +280,16 @@ impl Alteration<'_> {
             .then(|| ddl.statements.retype(self.on, old, new))
     }
 
+    /// A new column as it is until its `fill` has run, if it has one.
+    fn unfilled(&self, column: &Column) -> Option<Column> {
+        let mut unfilled = formula_of_new(self.old, column).map(|_| column.clone())?;
+        (unfilled.domain.nulls, unfilled.default) = (Nulls::Any, None);
+        Some(unfilled)
+    }
+
     fn add(&self, column: &Column) -> String {
-        let sql = self.ddl.sql;
+        let (sql, unfilled) = (self.ddl.sql, self.unfilled(column));
+        let column = unfilled.as_ref().unwrap_or(column);
         let fills_nulls = sql.server.needs_with_values
             && !is_required(column)
             && self.new.default_of(column).is_some();

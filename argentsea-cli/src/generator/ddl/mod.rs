@@ -3,6 +3,7 @@
 mod alter;
 mod create;
 mod documents;
+mod fill;
 mod guard;
 mod keys;
 mod postgres;

@@ -168,6 +168,7 @@ impl Ddl<'_> {
         let (on, name) = (self.target(table), sql.ident(&rule.name));
         let add = format!("{} ADD CONSTRAINT {name}", on.alter());
         let printer = Printer {
+            values: &[],
             sql,
             table,
             alias: "",

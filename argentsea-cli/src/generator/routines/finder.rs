@@ -146,7 +146,12 @@ impl<'f, 'a> FinderSql<'f, 'a> {
 
     fn filter(&self, alias: &str) -> Option<String> {
         let (sql, table) = (self.of.sql, self.rows.table);
-        let printer = Printer { sql, table, alias };
+        let printer = Printer {
+            values: &[],
+            sql,
+            table,
+            alias,
+        };
         Some(printer.condition(self.finder.condition.as_ref()?))
     }
 

@@ -8,6 +8,7 @@ use argentsea_schema::__private::generated::{Column, Nulls, Rows, Table};
 
 use super::sent::ListStatements;
 use super::version::VersionSql;
+use crate::generator::rules::print::Printer;
 use crate::generator::sql::{Sql, indented, wrapped};
 
 const REFUSED: [&str; 2] = ["AS020", "51020"];
@@ -130,6 +131,21 @@ fn is_not_default(sql: Sql, table: &Table, column: &Column, alias: &str) -> Stri
         format!("{alias}.{}", sql.name(&column.item)),
         &column.domain,
     );
+    if let Some(formula) = table.formula(column) {
+        let printer = Printer {
+            sql,
+            table,
+            alias: &format!("{alias}."),
+            values: &[],
+        };
+        // Outside its `Option` or variant, a column is NULL whatever its formula gives.
+        let is_absent = match domain.nulls {
+            Nulls::WithGroup => format!("{stored} IS NULL OR "),
+            _ => String::new(),
+        };
+        let is_as_filled = printer.is_as_filled(column, formula);
+        return format!("CASE WHEN {is_absent}{is_as_filled} THEN 0 ELSE 1 END = 1");
+    }
     let lacks_equality = matches!(
         domain.base(sql.dialect),
         None | Some(Base::Json | Base::Xml | Base::CiText)

@@ -1,10 +1,11 @@
 //! Keeps the columns that a version does not know in step with the `Option`s and variants that it
-//! does know.
+//! does know, and with their `fill`.
 
 use argentsea_schema::__private::generated::{
     Column, Enclosure, Nulls, Rows, Value, Variant, VariantColumns,
 };
 
+use crate::generator::rules::print::Printer;
 use crate::generator::sql::Sql;
 
 /// One row as a write sees it.
@@ -25,6 +26,14 @@ struct Presence {
     is_known_variant: Option<bool>,
 }
 
+/// What a column's `fill` gives.
+struct Filled {
+    inserted: String,
+    updated: String,
+    /// That, if the stored value is the formula's, and otherwise the stored value, which a newer node set.
+    followed: String,
+}
+
 /// The variants with fields that a version can read, and send back, only as its `other` variant.
 pub fn unknown_variants<'r>(rows: &'r Rows) -> impl Iterator<Item = &'r VariantColumns> {
     rows.table.variants.iter().filter(|it| {
@@ -36,6 +45,45 @@ pub fn unknown_variants<'r>(rows: &'r Rows) -> impl Iterator<Item = &'r VariantC
 impl Row<'_> {
     fn stored(&self, column: &Column) -> String {
         format!("{}{}", self.alias, self.sql.name(&column.item))
+    }
+
+    fn filled(&self, column: &Column) -> Option<Filled> {
+        let table = self.rows.table;
+        let formula = table.formula(column)?;
+        let (mut inserted, mut updated) = (Vec::new(), Vec::new());
+        for source in formula
+            .columns()
+            .into_iter()
+            .filter_map(|id| table.column(id))
+        {
+            let id = source.item.id;
+            let (new, changed) = match self.rows.values.iter().find(|it| it.slot.column == id) {
+                Some(value) => (Some((self.sent)(value)), (self.sent)(value)),
+                None => self.unknown(source).unwrap_or((None, self.stored(source))),
+            };
+            let default = table.default_of(source).unwrap_or("NULL");
+            let default = format!("CAST({default} AS {})", self.sql.ty(&source.domain));
+            inserted.push((id, new.unwrap_or(default)));
+            updated.push((id, changed));
+        }
+        let printer = |values| Printer {
+            sql: self.sql,
+            table,
+            alias: self.alias,
+            values,
+        };
+        let (is_as_filled, updated) = (
+            printer(&[]).is_as_filled(column, formula),
+            printer(&updated).formula(formula),
+        );
+        Some(Filled {
+            inserted: printer(&inserted).formula(formula),
+            followed: format!(
+                "CASE WHEN {is_as_filled} THEN {updated} ELSE {} END",
+                self.stored(column)
+            ),
+            updated,
+        })
     }
 
     /// Gives `None` if the version has no column that shows it.
@@ -69,14 +117,26 @@ impl Row<'_> {
     /// if they leave it alone.
     pub fn unknown(&self, column: &Column) -> Option<(Option<String>, String)> {
         let enclosures = self.rows.table.enclosures(column.item.id).into_iter();
+        let filled = self.filled(column);
+        if enclosures.len() == 0 {
+            return filled.map(|it| (Some(it.inserted), it.followed));
+        }
         let mut shown = (enclosures.enumerate())
             .filter_map(|(depth, enclosure)| Some((depth, self.presence(enclosure)?)));
         let (depth, mut inner) = shown.next()?;
         let has_default = depth == 0 && inner.is_known_variant != Some(false);
+        let filled = filled.filter(|_| has_default);
         let default = column.default.as_deref().filter(|_| has_default);
+        let initial = filled.as_ref().map(|it| &*it.inserted).or(default);
         let (stored, is_sent, was_absent) =
             (self.stored(column), &inner.is_sent, &inner.was_absent);
         let present = match default {
+            _ if let Some(Filled {
+                updated, followed, ..
+            }) = &filled =>
+            {
+                format!("CASE WHEN {was_absent} THEN {updated} ELSE {followed} END")
+            }
             Some(default) if column.domain.nulls == Nulls::WithGroup => {
                 format!("COALESCE({stored}, {default})")
             }
@@ -85,7 +145,7 @@ impl Row<'_> {
             }
             None => stored.clone(),
         };
-        let inserted = default.map(|default| format!("CASE WHEN {is_sent} THEN {default} END"));
+        let inserted = initial.map(|initial| format!("CASE WHEN {is_sent} THEN {initial} END"));
         if inner.is_known_variant.is_some() {
             return Some((inserted, format!("CASE WHEN {is_sent} THEN {present} END")));
         }

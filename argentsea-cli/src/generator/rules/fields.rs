@@ -9,7 +9,7 @@ use crate::generator::sql::folded;
 #[derive(Clone, Copy)]
 pub struct Stored<'a> {
     pub path: &'a str,
-    slot_name: &'a str,
+    pub slot_name: &'a str,
     pub table: &'a Table,
     pub column: &'a Column,
 }
@@ -18,6 +18,8 @@ pub struct Stored<'a> {
 pub struct Fields<'a> {
     model: &'a Model,
     all: Vec<Stored<'a>>,
+    /// The columns that no field has any more, which only a `fill` can name.
+    former: Vec<Stored<'a>>,
 }
 
 impl<'a> Fields<'a> {
@@ -37,7 +39,23 @@ impl<'a> Fields<'a> {
                 })
             }));
         }
-        Self { model, all }
+        Self {
+            model,
+            all,
+            former: Vec::new(),
+        }
+    }
+
+    /// Each column is given with its list's path and its own name.
+    pub fn with_former(mut self, columns: &'a [(String, &'a Table, &'a Column)]) -> Self {
+        self.former
+            .extend(columns.iter().map(|(path, table, column)| Stored {
+                path,
+                slot_name: "",
+                table,
+                column,
+            }));
+        self
     }
 
     /// The columns of one field. Only a `ShardKey` has several.
@@ -45,6 +63,13 @@ impl<'a> Fields<'a> {
         let mut found = self.matching(|it| it.path == path);
         if found.is_empty() {
             found = self.matching(|it| self.is_root(it) && folded(it.slot_name) == folded(path));
+        }
+        if found.is_empty() {
+            // A flattened field's column has its prefix in place of its path.
+            let plain = |path: &str| folded(path).replace('.', "");
+            let own = path.rsplit('.').next().unwrap_or(path);
+            let named = |path: &str| self.former.iter().find(|it| plain(it.path) == plain(path));
+            found.extend(named(path).or_else(|| named(own)));
         }
         if !found.is_empty() {
             return Ok(found);
@@ -69,7 +94,8 @@ impl<'a> Fields<'a> {
     }
 
     pub fn by_id(&self, id: Id) -> Option<Stored<'a>> {
-        self.all.iter().copied().find(|it| it.column.item.id == id)
+        let mut all = self.all.iter().chain(&self.former).copied();
+        all.find(|it| it.column.item.id == id)
     }
 
     fn is_root(&self, stored: &Stored) -> bool {

@@ -3,6 +3,8 @@
 mod comparable;
 mod evolve;
 mod fields;
+pub mod fill;
+mod formula;
 mod literal;
 mod parse;
 pub mod print;

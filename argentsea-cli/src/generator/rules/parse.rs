@@ -35,41 +35,44 @@ impl sqlparser::dialect::Dialect for RustNames {
 
 /// `prefix` leads from the state to the struct whose fields the text names.
 pub fn condition(sql: Sql, fields: &Fields, prefix: &str, text: &str) -> Result<Condition, String> {
-    let parse = || {
-        let mut parser = Parser::new(&RustNames).try_with_sql(text)?;
-        let expr = parser.parse_expr()?;
-        parser.expect_token(&Token::EOF).map(|_| expr)
-    };
-    let expr = parse().map_err(|error| {
-        let cause = error.to_string().replace("sql parser error: ", "");
-        format!("{cause}; write SQL such as `total >= 0`, with double quotes around a field that is a keyword")
-    })?;
     let reader = Reader {
         sql,
         fields,
         prefix,
     };
-    reader.condition(&expr, true)
+    reader.condition(&expression(text)?, true)
 }
 
-struct Reader<'r, 'a> {
-    sql: Sql,
-    fields: &'r Fields<'a>,
-    prefix: &'r str,
+pub fn expression(text: &str) -> Result<Expr, String> {
+    let parse = || {
+        let mut parser = Parser::new(&RustNames).try_with_sql(text)?;
+        let expr = parser.parse_expr()?;
+        parser.expect_token(&Token::EOF).map(|_| expr)
+    };
+    parse().map_err(|error| {
+        let cause = error.to_string().replace("sql parser error: ", "");
+        format!("{cause}; write SQL such as `total >= 0`, with double quotes around a field that is a keyword")
+    })
+}
+
+pub struct Reader<'r, 'a> {
+    pub sql: Sql,
+    pub fields: &'r Fields<'a>,
+    pub prefix: &'r str,
 }
 
 fn unsupported(expr: &Expr) -> String {
     format!("`{expr}` cannot be written alike for every database; {GRAMMAR}")
 }
 
-fn unnested(expr: &Expr) -> &Expr {
+pub fn unnested(expr: &Expr) -> &Expr {
     match expr {
         Expr::Nested(inner) => unnested(inner),
         _ => expr,
     }
 }
 
-fn path_of(expr: &Expr) -> Option<String> {
+pub fn path_of(expr: &Expr) -> Option<String> {
     match unnested(expr) {
         Expr::Identifier(name) => Some(name.value.clone()),
         Expr::CompoundIdentifier(names) => {
@@ -79,7 +82,7 @@ fn path_of(expr: &Expr) -> Option<String> {
     }
 }
 
-fn constant_of(expr: &Expr) -> Result<Option<Constant>, String> {
+pub fn constant_of(expr: &Expr) -> Result<Option<Constant>, String> {
     Ok(Some(match unnested(expr) {
         Expr::Value(value) => match &value.value {
             Value::Number(number, false) => Constant::Number(number.clone()),
@@ -130,7 +133,7 @@ fn joined(is_all: bool, parts: impl IntoIterator<Item = Condition>) -> Condition
 
 impl<'a> Reader<'_, 'a> {
     /// The condition itself if it `holds`, or else its negation.
-    fn condition(&self, expr: &Expr, holds: bool) -> Result<Condition, String> {
+    pub fn condition(&self, expr: &Expr, holds: bool) -> Result<Condition, String> {
         use BinaryOperator::{And, GtEq, LtEq, Or};
         match unnested(expr) {
             Expr::UnaryOp {
@@ -176,7 +179,7 @@ impl<'a> Reader<'_, 'a> {
         self.fields.find(&format!("{}{path}", self.prefix))
     }
 
-    fn column(&self, expr: &Expr) -> Result<(Stored<'a>, Class), String> {
+    pub fn column(&self, expr: &Expr) -> Result<(Stored<'a>, Class), String> {
         let class = |stored: &Stored| Class::of(self.sql, &stored.column.domain);
         match self.columns(expr)?[..] {
             [only] if let Some(class) = class(&only) => Ok((only, class)),
@@ -292,7 +295,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// An exact number, with the most digits that it has before and after its point.
-    fn number(&self, expr: &Expr) -> Result<(Operand, (u32, u32)), String> {
+    pub fn number(&self, expr: &Expr) -> Result<(Operand, (u32, u32)), String> {
         if let Some(constant) = constant_of(expr)? {
             let literal = literal::exact(&constant)?;
             let scale = match literal.value {

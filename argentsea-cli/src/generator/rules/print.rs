@@ -1,7 +1,7 @@
-//! A condition as SQL that means the same on both servers.
+//! A condition or a formula as SQL that means the same on both servers.
 
-use argentsea_catalog::{Base, Comparison, Condition, Operand, Size};
-use argentsea_schema::__private::generated::{Domain, Id, Table, Variant};
+use argentsea_catalog::{Base, Comparison, Condition, Dialect, Operand, Size};
+use argentsea_schema::__private::generated::{Column, Domain, Formula, Id, Table, Variant};
 
 use crate::generator::sql::Sql;
 
@@ -10,6 +10,8 @@ pub struct Printer<'a> {
     pub table: &'a Table,
     /// What precedes a column: nothing, or an alias with its dot.
     pub alias: &'a str,
+    /// What stands in place of some columns.
+    pub values: &'a [(Id, String)],
 }
 
 fn sign(comparison: Comparison) -> &'static str {
@@ -76,7 +78,63 @@ impl Printer<'_> {
         Some(&self.table.column(id)?.domain)
     }
 
+    pub fn formula(&self, formula: &Formula) -> String {
+        let is_postgres = self.sql.dialect == Dialect::Postgres;
+        // A key's collation must not decide, and SQL Server cuts a sum of strings that are not `max`.
+        let as_text = |inner: &Formula| match is_postgres {
+            true => format!("CAST({} AS text) COLLATE \"default\"", self.formula(inner)),
+            false => format!(
+                "CAST({} AS nvarchar(max)) COLLATE DATABASE_DEFAULT",
+                self.formula(inner)
+            ),
+        };
+        match formula {
+            Formula::Null => "NULL".to_owned(),
+            Formula::Operand(operand) => self.operand(operand),
+            Formula::Joined(all) => {
+                let part = |it: &Formula| match it {
+                    Formula::Operand(Operand::Literal(literal)) if all.len() > 1 => {
+                        literal.sql.clone()
+                    }
+                    _ => as_text(it),
+                };
+                let sign = if is_postgres { " || " } else { " + " };
+                format!("({})", Vec::from_iter(all.iter().map(part)).join(sign))
+            }
+            Formula::Text(name, inner) if name == "trim" => {
+                format!("LTRIM(RTRIM({}))", as_text(inner))
+            }
+            Formula::Text(name, inner) => format!("{}({})", name.to_uppercase(), as_text(inner)),
+            Formula::Coalesce(all) => {
+                let all = Vec::from_iter(all.iter().map(|it| self.formula(it)));
+                format!("COALESCE({})", all.join(", "))
+            }
+            Formula::Case(arms, otherwise) => {
+                let arm = |(test, value): &(Condition, Formula)| {
+                    format!(
+                        "WHEN {} THEN {} ",
+                        self.condition(test),
+                        self.formula(value)
+                    )
+                };
+                let arms = String::from_iter(arms.iter().map(arm));
+                format!("CASE {arms}ELSE {} END", self.formula(otherwise))
+            }
+        }
+    }
+
+    /// The condition that a column holds what its formula gives. If it does not, it may be unknown.
+    pub fn is_as_filled(&self, column: &Column, formula: &Formula) -> String {
+        let (id, filled) = (column.item.id, self.formula(formula));
+        let stored = self.column(id);
+        let [left, right] = [&stored, &filled].map(|it| self.exactly(it, self.is_padded_text(id)));
+        format!("({left} = {right} OR ({stored} IS NULL AND {filled} IS NULL))")
+    }
+
     fn column(&self, id: Id) -> String {
+        if let Some((_, value)) = self.values.iter().find(|it| it.0 == id) {
+            return value.clone();
+        }
         let name = self.sql.names(self.table.column(id)).concat();
         format!("{}{name}", self.alias)
     }

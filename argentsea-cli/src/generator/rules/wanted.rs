@@ -264,6 +264,7 @@ impl<'a> Reader<'_, 'a> {
         let condition = parse::condition(self.sql, self.fields, "", text)?;
         self.require_in(table, &self.tested(&condition))?;
         let printer = Printer {
+            values: &[],
             sql: self.sql,
             table,
             alias: "",

@@ -8,6 +8,7 @@ pub struct Subscriber {
     pub key: ShardKey<i32>,
     pub visits: Visits, // new: #[argentsea(was = "visits")] pub logins: i64,
     // new: #[argentsea(default = "0")] pub credits: i32,
+    // new: #[argentsea(fill = "logins * 2")] pub doubled: i64,
     pub plan: Plan,
     pub colour: Colour,
     pub rank: Rank,

@@ -36,6 +36,7 @@ fn change(state: &mut Subscriber) {
     tallies.rotate_left(1);
     tallies[0].total_writes += 1;
     state.visits.0 += 1; // new: state.logins += 1;
+    // new: state.doubled += 2;
     // new: state.credits += 1;
     // new: state.phones[0].calls += 1;
     // new: (state.plan, state.colour, state.rank) = (Plan::Gold, Colour::Blue, Rank::High);
