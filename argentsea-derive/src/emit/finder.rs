@@ -35,6 +35,7 @@ pub fn items(parsed: &State, found: &FoundState) -> TokenStream {
     let finders = (!functions.is_empty()).then(|| {
         let read_key = read_key(state);
         quote! {
+            #[allow(clippy::needless_question_mark)]
             fn __read_key<'__v>(shard: i16, next: &mut dyn ::core::ops::FnMut() -> __a::Value<'__v>)
                 -> __a::Decoded<<#name as ::argentsea::GrainState>::Key> {
                 __a::Ok(#read_key)

@@ -35,6 +35,8 @@ fn replacement(number: u32, message: &str) -> Option<String> {
     // These name the constraint or the column first, and end by quoting the value.
     let before = |marks: [char; 2]| message.find(marks).map(|end| message[..end].trim_end());
     let what = match number {
+        // Babelfish names the index, and no value.
+        2627 if message.starts_with("duplicate key value violates") => return Some(message.into()),
         1505 | 2601 | 2627 => before(['(', '（']).unwrap_or("a key is not unique"),
         2628 => before([':', '：']).unwrap_or("a value is too long for its column"),
         220 | 232 | 244 | 245 | 248 => "a value does not convert to a type, or overflows it",
