@@ -209,23 +209,35 @@ fn scripts_follow_references<S: Server>() {
     site.deploy(&[c], "--drop ws.a --drop ws.z --drop ws.c.references.b");
 }
 
+fn with_rules(name: Value, rank: Value, least: i32) -> Value {
+    let (own, other) = (
+        name["name"].as_str().unwrap().to_owned(),
+        rank["name"].as_str().unwrap().to_owned(),
+    );
+    let state =
+        state("ws.t", [name, rank]).with(json!({ "checks": [format!("{other} >= {least}")] }));
+    let partial = json!({ "unique": true, "condition": format!("{other} > 1"), "name": "by_name" });
+    indexed(
+        indexed(state, &[&own], partial),
+        &[&other],
+        json!({ "name": "by_rank" }),
+    )
+}
+
+fn rules_outlast_a_change_of_type<S: Server>() {
+    let site = Site::<S>::new();
+    site.deploy(&[with_rules(text("name"), field("rank", "I16"), 0)], "");
+    let name = optional(text("name")).with(json!({ "value": { "size": { "Len": 30 } } }));
+    site.deploy(&[with_rules(name, field("rank", "I32"), 0)], "");
+    site.1
+        .run("INSERT INTO ws.t (id, rank) VALUES (1, 5), (2, 5);")
+        .unwrap();
+    site.refuses("UPDATE ws.t SET name = 'a';", ["t_name_key", "UQ_t_name"]);
+    site.refuses("UPDATE ws.t SET rank = -1;", ["t_rank_rule", "CR_t_rank"]);
+}
+
 fn rules_change_under_running_nodes<S: Server>() {
     let site = Site::<S>::new();
-    let with_rules = |name: Value, rank: Value, least: i32| {
-        let (own, other) = (
-            name["name"].as_str().unwrap().to_owned(),
-            rank["name"].as_str().unwrap().to_owned(),
-        );
-        let state =
-            state("ws.t", [name, rank]).with(json!({ "checks": [format!("{other} >= {least}")] }));
-        let partial =
-            json!({ "unique": true, "condition": format!("{other} > 1"), "name": "by_name" });
-        indexed(
-            indexed(state, &[&own], partial),
-            &[&other],
-            json!({ "name": "by_rank" }),
-        )
-    };
     let (name, rank) = (text("name"), field("rank", "I16"));
     site.deploy(&[state("ws.t", [name.clone(), rank.clone()])], "");
     site.1
@@ -236,16 +248,11 @@ fn rules_change_under_running_nodes<S: Server>() {
     let (unique, check) = (["t_name_key", "UQ_t_name"], ["t_rank_rule", "CR_t_rank"]);
     site.refuses("UPDATE ws.t SET rank = 2;", unique);
 
-    // Renamed, widened and made optional.
-    let title =
-        optional(text("title")).with(json!({ "was": "name", "value": { "size": { "Len": 30 } } }));
-    let level = field("level", "I32").with(json!({ "was": "rank" }));
+    let title = text("title").with(json!({ "was": "name" }));
+    let level = field("level", "I16").with(json!({ "was": "rank" }));
     site.deploy(&[with_rules(title.clone(), level.clone(), 0)], "");
     site.refuses("UPDATE ws.t SET level = 2;", unique);
     site.refuses("UPDATE ws.t SET level = -1;", check);
-    site.1
-        .run("INSERT INTO ws.t (id, level) VALUES (3, 5), (4, 5);")
-        .unwrap();
 
     let changed = [with_rules(title.clone(), level.clone(), -1)];
     let refusal = site.0.generate(&all(&changed), "").unwrap_err();
@@ -281,6 +288,7 @@ fn rules_change_under_running_nodes<S: Server>() {
 fn on_postgres() {
     scripts_follow_references::<OnPostgres>();
     rules_change_under_running_nodes::<OnPostgres>();
+    rules_outlast_a_change_of_type::<OnPostgres>();
 }
 
 conformance::needs_server! {
@@ -288,5 +296,10 @@ conformance::needs_server! {
     fn on_sqlserver() {
         rules_change_under_running_nodes::<OnSqlServer>();
         scripts_follow_references::<OnSqlServer>();
+    }
+
+    #[test]
+    fn a_change_of_type_on_sqlserver() {
+        rules_outlast_a_change_of_type::<OnSqlServer>();
     }
 }

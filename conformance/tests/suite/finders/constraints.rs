@@ -11,6 +11,7 @@ on_every_backend![
     unique_is_exact_unless_told_and_lets_nulls_pass,
     checks_hold_in_states_models_and_children,
     references_need_their_records_and_keep_them,
+    a_reference_by_text_is_exact,
     a_unit_is_checked_in_order_and_fails_whole,
     of_many_writes_at_once_only_the_guilty_fail,
 ];
@@ -175,8 +176,10 @@ async fn references_need_their_records_and_keep_them(backend: Backend) {
     violation(first.clear().await, &["mentor"]);
     second.clear().await.unwrap();
     first.clear().await.unwrap();
+}
 
-    let common = client.storage("Common").unwrap();
+async fn a_reference_by_text_is_exact(backend: Backend) {
+    let common = backend.client().storage("Common").unwrap();
     let mut crime = common.load::<Genre>("crime".into()).await.unwrap();
     crime.write().await.unwrap();
     let mut noir = common.load::<Genre>("noir".into()).await.unwrap();
