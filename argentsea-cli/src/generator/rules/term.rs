@@ -149,7 +149,7 @@ impl<'a> Term<'a> {
     /// The collation is named, since a database's own may know only ASCII, or be Turkish.
     fn folded(self, text: &str) -> String {
         match (self.form, self.sql.dialect) {
-            (Form::Lower, Dialect::Postgres) => format!("lower({text} COLLATE \"und-x-icu\")"),
+            (Form::Lower, Dialect::Postgres) => format!("lower({text} COLLATE orleans.unicode)"),
             (Form::Lower, _) => format!("LOWER({text} COLLATE Latin1_General_CI_AS)"),
             _ => text.to_owned(),
         }

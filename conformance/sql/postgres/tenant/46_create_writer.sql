@@ -14,6 +14,15 @@ CREATE TABLE ws.writer (
     CONSTRAINT writer_pkey PRIMARY KEY (writer_id)
 );
 
+-- `ignore_case` knows all letters, whatever the database's own collation is.
+CREATE SCHEMA IF NOT EXISTS orleans;
+DO $$
+BEGIN
+    CREATE COLLATION IF NOT EXISTS orleans.unicode FROM pg_catalog."und-x-icu";
+EXCEPTION WHEN undefined_object THEN
+    CREATE COLLATION IF NOT EXISTS orleans.unicode (provider = libc, locale = 'C.UTF-8');
+END
+$$;
 ALTER TABLE ws.writer ADD CONSTRAINT writer_email_rule
     CHECK (email <> '' AND email <> 'root' AND email <> 'root ');
 ALTER TABLE ws.writer ADD CONSTRAINT writer_nick_rule
@@ -22,7 +31,7 @@ CREATE UNIQUE INDEX writer_desk_key ON ws.writer
     (desk NULLS FIRST)
     WHERE active = true;
 CREATE UNIQUE INDEX writer_email_key ON ws.writer
-    (lower(email COLLATE "und-x-icu") text_pattern_ops);
+    (lower(email COLLATE orleans.unicode) text_pattern_ops);
 CREATE UNIQUE INDEX writer_nick_key ON ws.writer
     (nick text_pattern_ops NULLS FIRST);
 CREATE INDEX writer_desk_finder ON ws.writer
@@ -431,29 +440,29 @@ BEGIN
             page_rows := page_rows || ARRAY(
                 SELECT c.ctid
                 FROM ws.writer AS c
-                WHERE (test_1 = '*' OR test_1 = '=' AND lower(c.email COLLATE "und-x-icu") = lower(at_1 COLLATE "und-x-icu")
-                       OR test_1 = '<' AND lower(c.email COLLATE "und-x-icu") ~<~ lower(at_1 COLLATE "und-x-icu") OR test_1 = '>' AND lower(c.email COLLATE "und-x-icu") ~>~ lower(at_1 COLLATE "und-x-icu") OR test_1 = 'V')
+                WHERE (test_1 = '*' OR test_1 = '=' AND lower(c.email COLLATE orleans.unicode) = lower(at_1 COLLATE orleans.unicode)
+                       OR test_1 = '<' AND lower(c.email COLLATE orleans.unicode) ~<~ lower(at_1 COLLATE orleans.unicode) OR test_1 = '>' AND lower(c.email COLLATE orleans.unicode) ~>~ lower(at_1 COLLATE orleans.unicode) OR test_1 = 'V')
                   AND (test_2 = '*' OR test_2 = '=' AND c.writer_id = at_2
                        OR test_2 = '<' AND c.writer_id < at_2 OR test_2 = '>' AND c.writer_id > at_2 OR test_2 = 'V')
-                  AND (low_1 IS NULL OR includes_low = true AND lower(c.email COLLATE "und-x-icu") ~>=~ lower(low_1 COLLATE "und-x-icu")
-                       OR includes_low = false AND lower(c.email COLLATE "und-x-icu") ~>~ lower(low_1 COLLATE "und-x-icu"))
-                  AND (high_1 IS NULL OR includes_high = true AND lower(c.email COLLATE "und-x-icu") ~<=~ lower(high_1 COLLATE "und-x-icu")
-                       OR includes_high = false AND lower(c.email COLLATE "und-x-icu") ~<~ lower(high_1 COLLATE "und-x-icu"))
-                ORDER BY lower(c.email COLLATE "und-x-icu") USING ~>~
+                  AND (low_1 IS NULL OR includes_low = true AND lower(c.email COLLATE orleans.unicode) ~>=~ lower(low_1 COLLATE orleans.unicode)
+                       OR includes_low = false AND lower(c.email COLLATE orleans.unicode) ~>~ lower(low_1 COLLATE orleans.unicode))
+                  AND (high_1 IS NULL OR includes_high = true AND lower(c.email COLLATE orleans.unicode) ~<=~ lower(high_1 COLLATE orleans.unicode)
+                       OR includes_high = false AND lower(c.email COLLATE orleans.unicode) ~<~ lower(high_1 COLLATE orleans.unicode))
+                ORDER BY lower(c.email COLLATE orleans.unicode) USING ~>~
                 LIMIT page_size - cardinality(page_rows));
         ELSE
             page_rows := page_rows || ARRAY(
                 SELECT c.ctid
                 FROM ws.writer AS c
-                WHERE (test_1 = '*' OR test_1 = '=' AND lower(c.email COLLATE "und-x-icu") = lower(at_1 COLLATE "und-x-icu")
-                       OR test_1 = '<' AND lower(c.email COLLATE "und-x-icu") ~<~ lower(at_1 COLLATE "und-x-icu") OR test_1 = '>' AND lower(c.email COLLATE "und-x-icu") ~>~ lower(at_1 COLLATE "und-x-icu") OR test_1 = 'V')
+                WHERE (test_1 = '*' OR test_1 = '=' AND lower(c.email COLLATE orleans.unicode) = lower(at_1 COLLATE orleans.unicode)
+                       OR test_1 = '<' AND lower(c.email COLLATE orleans.unicode) ~<~ lower(at_1 COLLATE orleans.unicode) OR test_1 = '>' AND lower(c.email COLLATE orleans.unicode) ~>~ lower(at_1 COLLATE orleans.unicode) OR test_1 = 'V')
                   AND (test_2 = '*' OR test_2 = '=' AND c.writer_id = at_2
                        OR test_2 = '<' AND c.writer_id < at_2 OR test_2 = '>' AND c.writer_id > at_2 OR test_2 = 'V')
-                  AND (low_1 IS NULL OR includes_low = true AND lower(c.email COLLATE "und-x-icu") ~>=~ lower(low_1 COLLATE "und-x-icu")
-                       OR includes_low = false AND lower(c.email COLLATE "und-x-icu") ~>~ lower(low_1 COLLATE "und-x-icu"))
-                  AND (high_1 IS NULL OR includes_high = true AND lower(c.email COLLATE "und-x-icu") ~<=~ lower(high_1 COLLATE "und-x-icu")
-                       OR includes_high = false AND lower(c.email COLLATE "und-x-icu") ~<~ lower(high_1 COLLATE "und-x-icu"))
-                ORDER BY lower(c.email COLLATE "und-x-icu") USING ~<~
+                  AND (low_1 IS NULL OR includes_low = true AND lower(c.email COLLATE orleans.unicode) ~>=~ lower(low_1 COLLATE orleans.unicode)
+                       OR includes_low = false AND lower(c.email COLLATE orleans.unicode) ~>~ lower(low_1 COLLATE orleans.unicode))
+                  AND (high_1 IS NULL OR includes_high = true AND lower(c.email COLLATE orleans.unicode) ~<=~ lower(high_1 COLLATE orleans.unicode)
+                       OR includes_high = false AND lower(c.email COLLATE orleans.unicode) ~<~ lower(high_1 COLLATE orleans.unicode))
+                ORDER BY lower(c.email COLLATE orleans.unicode) USING ~<~
                 LIMIT page_size - cardinality(page_rows));
         END IF;
         EXIT WHEN cardinality(page_rows) >= page_size;
@@ -462,7 +471,7 @@ BEGIN
     RETURN QUERY
     SELECT t.email, t.nick, t.active, t.desk, t.mentor_id,
            t.writer_id IS NOT NULL, coalesce(t.etag, orleans.etag_of_v2('ws.writer', NULL)),
-           lower(t.email COLLATE "und-x-icu")::text, t.writer_id::integer
+           lower(t.email COLLATE orleans.unicode)::text, t.writer_id::integer
     FROM unnest(page_rows) WITH ORDINALITY AS k (row_id, place)
     CROSS JOIN LATERAL (SELECT * FROM ws.writer AS r WHERE r.ctid = k.row_id LIMIT 1) AS t
     ORDER BY k.place;
