@@ -282,6 +282,15 @@ BEGIN
         FROM @NotesMarks AS s
         LEFT JOIN @Notes AS p1 ON p1.[Ordinal] = s.[ParentRow]) AS n
     JOIN [ws].[BookNotesMarks] AS c ON c.[BookId] = n.[BookId] AND c.[NotesOrdinal] = n.[NotesOrdinal] AND c.[Key] = n.[Key];
+    UPDATE c
+    SET [Key] = n.[Key]
+    FROM (
+        SELECT @BookId AS [BookId], p1.[Ordinal] AS [NotesOrdinal],
+               s.[Key] COLLATE Latin1_General_BIN2 AS [Key], s.[Value]
+        FROM @NotesMarks AS s
+        LEFT JOIN @Notes AS p1 ON p1.[Ordinal] = s.[ParentRow]) AS n
+    JOIN [ws].[BookNotesMarks] AS c ON c.[BookId] = n.[BookId] AND c.[NotesOrdinal] = n.[NotesOrdinal] AND c.[Key] = n.[Key]
+    WHERE DATALENGTH(c.[Key]) <> DATALENGTH(n.[Key]);
     INSERT INTO [ws].[BookNotesMarks] ([BookId], [NotesOrdinal], [Key], [Value])
     SELECT n.[BookId], n.[NotesOrdinal], n.[Key], n.[Value]
     FROM (
@@ -462,6 +471,15 @@ BEGIN
             FROM @NotesMarks AS s
             LEFT JOIN @Notes AS p1 ON p1.[Ordinal] = s.[ParentRow]) AS n
         JOIN [ws].[BookNotesMarks] AS c ON c.[BookId] = n.[BookId] AND c.[NotesOrdinal] = n.[NotesOrdinal] AND c.[Key] = n.[Key];
+        UPDATE c
+        SET [Key] = n.[Key]
+        FROM (
+            SELECT @BookId AS [BookId], p1.[Ordinal] AS [NotesOrdinal],
+                   s.[Key] COLLATE Latin1_General_BIN2 AS [Key], s.[Value]
+            FROM @NotesMarks AS s
+            LEFT JOIN @Notes AS p1 ON p1.[Ordinal] = s.[ParentRow]) AS n
+        JOIN [ws].[BookNotesMarks] AS c ON c.[BookId] = n.[BookId] AND c.[NotesOrdinal] = n.[NotesOrdinal] AND c.[Key] = n.[Key]
+        WHERE DATALENGTH(c.[Key]) <> DATALENGTH(n.[Key]);
         INSERT INTO [ws].[BookNotesMarks] ([BookId], [NotesOrdinal], [Key], [Value])
         SELECT n.[BookId], n.[NotesOrdinal], n.[Key], n.[Value]
         FROM (
