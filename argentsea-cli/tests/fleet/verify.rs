@@ -91,6 +91,37 @@ fn each_kind_of_drift_is_named_for_its_tenant_alone() {
 }
 
 #[test]
+fn text_search_operator_classes_servers_and_publications_are_compared() {
+    let app = App::new(&[1]);
+    app.script(
+        "1.sql",
+        "CREATE TABLE sale (id integer PRIMARY KEY);
+        CREATE TEXT SEARCH DICTIONARY words (TEMPLATE = simple, STOPWORDS = english);
+        CREATE TEXT SEARCH CONFIGURATION prose (COPY = english);
+        CREATE OPERATOR CLASS backwards FOR TYPE integer USING btree AS OPERATOR 1 >, FUNCTION 1 btint4cmp(integer, integer);
+        CREATE FOREIGN DATA WRAPPER nowhere;
+        CREATE SERVER archive FOREIGN DATA WRAPPER nowhere OPTIONS (token 'first');
+        CREATE PUBLICATION feed FOR TABLE sale;",
+    );
+    app.succeeds("migrate --create --shard 1");
+    app.sql(1, "CREATE PUBLICATION of_another_tool FOR TABLE sale");
+    app.succeeds("verify --shard 1");
+    app.sql(
+        1,
+        "ALTER TEXT SEARCH DICTIONARY words (STOPWORDS = german);
+        ALTER TEXT SEARCH CONFIGURATION prose ALTER MAPPING FOR asciiword WITH words;
+        ALTER OPERATOR FAMILY backwards USING btree ADD OPERATOR 5 < (integer, integer);
+        ALTER SERVER archive OPTIONS (SET token 'second');
+        ALTER PUBLICATION feed DROP TABLE sale;",
+    );
+    let found = drift(&app, "--shard 1");
+    for name in ["words", "prose", "backwards", "archive", "feed"] {
+        assert!(found.iter().any(|it| it.contains(name)), "{found:#?}");
+    }
+    assert_eq!(found.len(), 5, "{found:#?}");
+}
+
+#[test]
 fn a_dump_and_restore_is_no_drift() {
     let app = App::new(&[1]);
     app.script("1.sql", SCHEMA);

@@ -44,6 +44,17 @@ macro_rules! rows {
             UNION ALL SELECT 'o' || oid, 0, xmin, xmax FROM pg_operator WHERE oid >= 16384
             UNION ALL SELECT 'c' || oid, 0, xmin, xmax FROM pg_cast WHERE oid >= 16384
             UNION ALL SELECT 'l' || oid, 0, xmin, xmax FROM pg_collation WHERE oid >= 16384
+            UNION ALL SELECT 'y' || oid, 0, xmin, xmax FROM pg_ts_config WHERE oid >= 16384
+            UNION ALL SELECT 'y' || mapcfg, 0, xmin, xmax FROM pg_ts_config_map WHERE mapcfg >= 16384
+            UNION ALL SELECT 'z' || oid, 0, xmin, xmax FROM pg_ts_dict WHERE oid >= 16384
+            UNION ALL SELECT 'k' || oid, 0, xmin, xmax FROM pg_opclass WHERE oid >= 16384
+            UNION ALL SELECT 'k' || c.oid, 0, m.xmin, m.xmax
+                FROM pg_opclass AS c JOIN pg_amop AS m ON amopfamily = opcfamily WHERE c.oid >= 16384
+            UNION ALL SELECT 'k' || c.oid, 0, m.xmin, m.xmax
+                FROM pg_opclass AS c JOIN pg_amproc AS m ON amprocfamily = opcfamily WHERE c.oid >= 16384
+            UNION ALL SELECT 'v' || oid, 0, xmin, xmax FROM pg_foreign_server
+            UNION ALL SELECT 'p' || oid, 0, xmin, xmax FROM pg_publication
+            UNION ALL SELECT 'p' || prpubid, 0, xmin, xmax FROM pg_publication_rel
             UNION ALL SELECT 'd' || defaclnamespace || defaclobjtype::text, 0, xmin, xmax FROM pg_default_acl
             UNION ALL SELECT 'database', 0, xmin, xmax FROM pg_database WHERE datname = current_database()
             UNION ALL SELECT 'g' || setrole || ' ' || lower(split_part(unnest(setconfig), '=', 1)), 0, xmin, xmax

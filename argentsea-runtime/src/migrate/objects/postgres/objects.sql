@@ -30,6 +30,21 @@ FROM (
     SELECT tableoid, oid, 'l' || oid, 'collation', collnamespace, collname, '', false
     FROM pg_collation WHERE oid >= 16384
     UNION ALL
+    SELECT tableoid, oid, 'y' || oid, 'text search configuration', cfgnamespace, cfgname, '', false
+    FROM pg_ts_config WHERE oid >= 16384
+    UNION ALL
+    SELECT tableoid, oid, 'z' || oid, 'text search dictionary', dictnamespace, dictname, '', false
+    FROM pg_ts_dict WHERE oid >= 16384
+    UNION ALL
+    SELECT tableoid, oid, 'k' || oid, 'operator class', opcnamespace, opcname,
+        ' using ' || (SELECT amname FROM pg_am WHERE oid = opcmethod), false
+    FROM pg_opclass WHERE oid >= 16384
+    UNION ALL
+    SELECT tableoid, oid, 'v' || oid, 'foreign server', 0, srvname, '', false FROM pg_foreign_server
+    UNION ALL
+    -- Replication tools make publications of their own.
+    SELECT tableoid, oid, 'p' || oid, 'publication', 0, pubname, '', true FROM pg_publication
+    UNION ALL
     SELECT 0, 0, 'd' || defaclnamespace || defaclobjtype::text, 'default privileges on', defaclnamespace,
         CASE defaclobjtype WHEN 'r' THEN 'tables' WHEN 'S' THEN 'sequences' WHEN 'f' THEN 'routines'
             WHEN 'T' THEN 'types' WHEN 'n' THEN 'schemas' ELSE 'large objects' END, '', false

@@ -206,6 +206,43 @@ SELECT object, kind, name, aspect, id, text, expressions, probe FROM (
             to_jsonb(c) ->> 'collicurules', CASE WHEN NOT collisdeterministic THEN 'NOT DETERMINISTIC' END), NULL, NULL
     FROM pg_collation AS c WHERE oid >= 16384
 
+    UNION ALL
+    SELECT 'y' || c.oid, 'mapping', t.alias, '', '', string_agg(mapdict::regdictionary::text, ', ' ORDER BY mapseqno), NULL, NULL
+    FROM pg_ts_config AS c JOIN pg_ts_config_map ON mapcfg = c.oid
+    JOIN LATERAL ts_token_type(cfgparser) AS t ON t.tokid = maptokentype
+    WHERE c.oid >= 16384 GROUP BY c.oid, t.alias
+
+    UNION ALL
+    SELECT 'z' || oid, 'definition', '', '', '',
+        concat_ws(', ', (SELECT tmplname FROM pg_ts_template WHERE oid = dicttemplate), dictinitoption), NULL, NULL
+    FROM pg_ts_dict WHERE oid >= 16384
+
+    UNION ALL
+    SELECT 'k' || oid, 'definition', '', '', '', concat_ws(', ', CASE WHEN opcdefault THEN 'DEFAULT' END, opcintype::regtype, (
+        SELECT string_agg(item, ', ' ORDER BY item COLLATE "C") FROM (
+            SELECT format('OPERATOR %s %s', amopstrategy, amopopr::regoperator) FROM pg_amop WHERE amopfamily = opcfamily
+            UNION ALL
+            SELECT format('FUNCTION %s %s', amprocnum, amproc::regprocedure) FROM pg_amproc WHERE amprocfamily = opcfamily
+        ) AS m (item))), NULL, NULL
+    FROM pg_opclass WHERE oid >= 16384
+
+    -- A server's options may be secrets.
+    UNION ALL
+    SELECT 'v' || oid, 'definition', '', '', '', concat_ws(', ', (SELECT fdwname FROM pg_foreign_data_wrapper WHERE oid = srvfdw), (
+        SELECT 'options with the digest ' || left(encode(sha256(convert_to(
+            replace(string_agg(o, ', ' ORDER BY o COLLATE "C"), current_database(), ''), 'UTF8')), 'hex'), 12)
+        FROM unnest(srvoptions) AS o)), NULL, NULL
+    FROM pg_foreign_server
+
+    UNION ALL
+    SELECT 'p' || oid, 'definition', '', '', '', concat_ws(', ', CASE WHEN puballtables THEN 'ALL TABLES' END,
+        CASE WHEN pubinsert THEN 'insert' END, CASE WHEN pubupdate THEN 'update' END, CASE WHEN pubdelete THEN 'delete' END,
+        CASE WHEN pubtruncate THEN 'truncate' END, CASE WHEN pubviaroot THEN 'via partition root' END), NULL, NULL
+    FROM pg_publication
+
+    UNION ALL
+    SELECT 'p' || prpubid, 'table', prrelid::regclass::text, '', prrelid::text, '', NULL, NULL FROM pg_publication_rel
+
     -- An application's own setting has a dot in its name, and may be a secret.
     UNION ALL
     SELECT id, 'value', '', '', '', CASE WHEN name !~ '[.]' THEN value
