@@ -36,6 +36,18 @@ pub(crate) trait ParamSink<'a> {
     /// Takes a slot's value, or the next of its list. It is within the slot's size.
     fn value(&mut self, slot: usize, value: Value<'a>) -> Result<(), ValueError>;
 
+    // Shortcuts for the commonest types, which pass in registers where a `Value` is copied.
+
+    /// Takes an integer, as `value` would.
+    fn int(&mut self, slot: usize, number: i64) -> Result<(), ValueError> {
+        self.value(slot, Value::Int(number))
+    }
+
+    /// Takes text, as `value` would.
+    fn text(&mut self, slot: usize, text: &'a str) -> Result<(), ValueError> {
+        self.value(slot, Value::Text(text))
+    }
+
     /// Takes a value that was bound with no plan, and so has not been checked.
     fn unchecked(
         &mut self,
@@ -155,7 +167,48 @@ impl<'a, 's> Binder<'a, 's> {
     }
 
     /// Binds the next value.
+    #[inline]
     pub fn value(&mut self, value: Value<'a>) {
+        match value {
+            Value::Int(number) => self.int(number),
+            Value::Text(text) => self.text(text),
+            _ => self.any_value(value),
+        }
+    }
+
+    fn int(&mut self, number: i64) {
+        let Some(slot) = self.plain_slot(self.input(self.next)) else {
+            return self.any_value(Value::Int(number));
+        };
+        if let Err(error) = self.sink.int(slot, number) {
+            self.fault = Some((slot, error));
+        }
+    }
+
+    fn text(&mut self, text: &'a str) {
+        let input = self.input(self.next);
+        let fits = limits::surely_fits(text, input);
+        let Some(slot) = fits.then(|| self.plain_slot(input)).flatten() else {
+            return self.any_value(Value::Text(text));
+        };
+        if let Err(error) = self.sink.text(slot, text) {
+            self.fault = Some((slot, error));
+        }
+    }
+
+    /// Takes the next position for a value that is not NULL and needs no check, if it is to be sent.
+    #[inline]
+    fn plain_slot(&mut self, input: Input) -> Option<usize> {
+        if input.slot == Input::UNSENT.slot || self.is_counting || self.fault.is_some() {
+            return None;
+        }
+        self.next += 1;
+        self.non_nulls += 1;
+        self.bind_for(self.care.purpose);
+        Some(input.slot.into())
+    }
+
+    fn any_value(&mut self, value: Value<'a>) {
         let (position, care) = (self.next, self.care);
         self.next += 1;
         self.bind_for(care.purpose);

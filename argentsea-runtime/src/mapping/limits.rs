@@ -111,6 +111,16 @@ pub(crate) fn apply<'a>(
     Ok(value)
 }
 
+/// Whether text is so short that [`apply`] would pass it for any type.
+#[inline]
+pub(super) fn surely_fits(text: &str, input: Input) -> bool {
+    let most = match input.size {
+        Size::Len(len) => len.min(POSTGRES_NAME_BYTES),
+        _ => POSTGRES_NAME_BYTES,
+    };
+    text.len() <= most as usize
+}
+
 fn within(length: usize, max: u32) -> Result<(), ValueError> {
     if length > max as usize {
         return Err(ValueError::TooLong { max });

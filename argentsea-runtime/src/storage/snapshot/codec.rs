@@ -11,7 +11,7 @@ pub(super) fn put(value: Value<'_>, out: &mut Vec<u8>) -> Result<(), ValueError>
     match value {
         Value::Null => write(b'0', &[], &[]),
         Value::Bool(flag) => write(b'?', &[flag.into()], &[]),
-        Value::Int(number) => write(b'i', &[number.into()], &[]),
+        Value::Int(number) => put_int(number, out),
         Value::F32(number) => write(b'f', &[], &number.to_le_bytes()),
         Value::F64(number) => write(b'F', &[], &number.to_le_bytes()),
         Value::Uuid(bytes) => write(b'u', &[], &bytes),
@@ -32,7 +32,7 @@ pub(super) fn put(value: Value<'_>, out: &mut Vec<u8>) -> Result<(), ValueError>
             write(b's', &numbers.map(i128::from), &[]);
         }
         Value::Bytes(bytes) => write(b'B', &[bytes.len() as i128], bytes),
-        Value::Text(text) => write(b'T', &[text.len() as i128], text.as_bytes()),
+        Value::Text(text) => put_text(text, out),
         Value::Char(letter) => put(Value::Text(letter.encode_utf8(&mut [0; 4])), out)?,
         Value::Json(source) => put(Value::Text(&json::text_of(source)?), out)?,
         Value::Fallback(fallback) => put(fallback.own_value(), out)?,
@@ -41,11 +41,31 @@ pub(super) fn put(value: Value<'_>, out: &mut Vec<u8>) -> Result<(), ValueError>
     Ok(())
 }
 
+/// Integers have one length, so that a column of them is quick to write and to walk.
+#[inline]
+pub(super) fn put_int(number: i64, out: &mut Vec<u8>) {
+    let mut encoded = [b'i'; 9];
+    encoded[1..].copy_from_slice(&number.to_le_bytes());
+    out.extend_from_slice(&encoded);
+}
+
+#[inline]
+pub(super) fn put_text(text: &str, out: &mut Vec<u8>) {
+    match u8::try_from(text.len()) {
+        Ok(length @ 0..64) => out.extend_from_slice(&[b'T', 2 * length]),
+        _ => {
+            out.push(b'T');
+            put_number(text.len() as i128, out);
+        }
+    }
+    out.extend_from_slice(text.as_bytes());
+}
+
 pub(super) fn take<'a>(rest: &mut &'a [u8]) -> Option<Value<'a>> {
     Some(match rest.split_off_first()? {
         b'0' => Value::Null,
         b'?' => Value::Bool(take_number(rest)? != 0),
-        b'i' => Value::Int(narrow(rest)?),
+        b'i' => Value::Int(i64::from_le_bytes(array(rest)?)),
         b'f' => Value::F32(f32::from_le_bytes(array(rest)?)),
         b'F' => Value::F64(f64::from_le_bytes(array(rest)?)),
         b'u' => Value::Uuid(array(rest)?),
@@ -74,22 +94,25 @@ pub(super) fn take<'a>(rest: &mut &'a [u8]) -> Option<Value<'a>> {
 
 /// Where each of `count` values starts, and then where the last ends.
 pub(super) fn starts(bytes: &[u8], count: usize) -> Vec<usize> {
-    let (mut starts, mut rest) = (Vec::with_capacity(count + 1), bytes);
-    starts.push(0);
-    while skip(&mut rest).is_some() {
-        starts.push(bytes.len() - rest.len());
-    }
-    starts
+    let mut end = 0;
+    let ends = (0..count).map(|_| {
+        end += length(bytes.get(end..).unwrap_or_default());
+        end.min(bytes.len())
+    });
+    std::iter::once(0).chain(ends).collect()
 }
 
-/// As `take`, but quicker for the commonest values.
-fn skip(rest: &mut &[u8]) -> Option<()> {
-    match **rest {
-        [b'T' | b'B', length @ 0..=0x7f, ..] => {
-            rest.split_off(..2 + usize::from(length / 2)).map(drop)
+/// How many bytes the first value takes.
+#[inline]
+pub(super) fn length(bytes: &[u8]) -> usize {
+    match *bytes {
+        [b'i', ..] => 9,
+        [b'T' | b'B', length @ 0..=0x7f, ..] => 2 + usize::from(length / 2),
+        _ => {
+            let mut rest = bytes;
+            take(&mut rest);
+            bytes.len() - rest.len()
         }
-        [b'i', 0..=0x7f, ..] => rest.split_off(..2).map(drop),
-        _ => take(rest).map(drop),
     }
 }
 

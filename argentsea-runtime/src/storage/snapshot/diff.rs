@@ -44,6 +44,17 @@ impl Diff {
         };
         let mut changes = Vec::from_iter(origins.iter().zip(&ordinals).map(change));
         for &slot in (list.values.iter()).filter(|slot| !(is_in_place && is_same(slot))) {
+            if is_in_place {
+                let pairs = old
+                    .cells
+                    .each(slot)
+                    .zip(new.cells.each(slot))
+                    .zip(&mut changes);
+                for (_, change) in pairs.filter(|((old, new), _)| !are_equal(old, new)) {
+                    *change = RowChange::Edited;
+                }
+                continue;
+            }
             for (row, (origin, change)) in origins.iter().zip(&mut changes).enumerate() {
                 if origin.is_some_and(|it| old.cells.get(slot, it) != new.cells.get(slot, row)) {
                     *change = RowChange::Edited;
@@ -56,6 +67,15 @@ impl Diff {
             ordinals,
             removed,
         })
+    }
+}
+
+/// Integers are compared without a call.
+#[inline]
+fn are_equal(one: &[u8], other: &[u8]) -> bool {
+    match (<&[u8; 9]>::try_from(one), <&[u8; 9]>::try_from(other)) {
+        (Ok(one), Ok(other)) => one == other,
+        _ => one == other,
     }
 }
 

@@ -18,6 +18,7 @@ mod rows;
 mod tree;
 
 use std::iter;
+use std::ops::Range;
 
 use argentsea_catalog::Base;
 
@@ -70,8 +71,8 @@ impl Snapshot {
     ) -> Result<Self, E> {
         let mut builder = Builder::new(self.cells().count());
         for (slot, cell) in self.cells().enumerate() {
-            if let Form::List(_) = cell.form {
-                builder.list(slot);
+            if let Form::List(count) = cell.form {
+                builder.list(slot, count);
             }
             (cell.values()).try_for_each(|value| put(slot, value, &mut builder))?;
         }
@@ -133,86 +134,76 @@ impl<'a> Iterator for Values<'a> {
 
 /// Takes values with their slots in any order, as the columns of children interleave.
 struct Builder {
-    cells: Vec<CellSize>,
-    /// The slot and the length of each run of `bytes`.
-    runs: Vec<(usize, usize)>,
-    bytes: Vec<u8>,
+    cells: Vec<NewCell>,
+    /// The values that are in no list, which would each need an allocation.
+    single: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct CellSize {
-    is_list: bool,
-    count: usize,
-    length: usize,
+#[derive(Clone)]
+enum NewCell {
+    Unsent,
+    One(Range<usize>),
+    List(usize, Vec<u8>),
 }
 
 impl Builder {
     fn new(slots: usize) -> Self {
         Self {
-            cells: vec![CellSize::default(); slots],
-            runs: Vec::with_capacity(2 * slots),
-            bytes: Vec::with_capacity(32 * slots),
+            cells: vec![NewCell::Unsent; slots],
+            single: Vec::with_capacity(16 * slots),
         }
     }
 
-    fn list(&mut self, slot: usize) {
+    /// Comes before the list's values, of which about `count` are expected.
+    fn list(&mut self, slot: usize, count: usize) {
         if let Some(cell) = self.cells.get_mut(slot) {
-            cell.is_list = true;
+            *cell = NewCell::List(0, Vec::with_capacity(16 * count));
         }
+    }
+
+    /// Adds the `count` values that `encode` writes.
+    #[inline]
+    fn put<T>(&mut self, slot: usize, count: usize, encode: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+        let cell = self.cells.get_mut(slot);
+        if let Some(NewCell::List(so_far, bytes)) = cell {
+            *so_far += count;
+            return encode(bytes);
+        }
+        let (start, outcome) = (self.single.len(), encode(&mut self.single));
+        if let Some(cell) = cell {
+            *cell = NewCell::One(start..self.single.len());
+        }
+        outcome
     }
 
     fn push(&mut self, slot: usize, value: Value<'_>) -> Result<(), ValueError> {
-        let start = self.bytes.len();
-        codec::put(value, &mut self.bytes)?;
-        self.note(slot, 1, self.bytes.len() - start);
-        Ok(())
+        self.put(slot, 1, |out| codec::put(value, out))
     }
 
     fn push_encoded(&mut self, slot: usize, value: &[u8]) {
-        self.bytes.extend_from_slice(value);
-        self.note(slot, 1, value.len());
+        self.put(slot, 1, |out| out.extend_from_slice(value));
     }
 
     fn copy(&mut self, slot: usize, cell: Cell<'_>) {
-        self.bytes.extend_from_slice(cell.bytes);
-        let count = cell.count() + usize::from(cell.form == Form::One);
-        self.note(slot, count, cell.bytes.len());
-        if let Form::List(_) = cell.form {
-            self.list(slot);
+        match cell.form {
+            Form::Unsent => return,
+            Form::One => {}
+            Form::List(_) => self.list(slot, 0),
         }
+        self.put(slot, cell.count(), |out| out.extend_from_slice(cell.bytes));
     }
 
-    fn note(&mut self, slot: usize, count: usize, length: usize) {
-        if let Some(cell) = self.cells.get_mut(slot) {
-            cell.count += count;
-            cell.length += length;
-        }
-        match self.runs.last_mut() {
-            Some((last, run)) if *last == slot => *run += length,
-            _ => self.runs.push((slot, length)),
-        }
-    }
-
-    fn finish(mut self) -> Snapshot {
-        let mut out = Vec::with_capacity(self.bytes.len() + 6 * self.cells.len());
-        for cell in &mut self.cells {
-            codec::put_number(
-                (cell.count + 2 * usize::from(cell.is_list)) as i128,
-                &mut out,
-            );
-            codec::put_number(cell.length as i128, &mut out);
-            // From here on, `length` is where the cell's next value goes.
-            let length = std::mem::replace(&mut cell.length, out.len());
-            out.resize(out.len() + length, 0);
-        }
-        let mut rest = &self.bytes[..];
-        for (slot, length) in self.runs {
-            let run;
-            (run, rest) = rest.split_at(length);
-            if let Some(CellSize { length: next, .. }) = self.cells.get_mut(slot) {
-                out[*next..*next + length].copy_from_slice(run);
-                *next += length;
-            }
+    fn finish(self) -> Snapshot {
+        let cells = self.cells.iter().map(|cell| match cell {
+            NewCell::Unsent => (0, &[][..]),
+            NewCell::One(range) => (1, &self.single[range.clone()]),
+            NewCell::List(count, bytes) => (count + 2, &bytes[..]),
+        });
+        let mut out = Vec::with_capacity(cells.clone().map(|(_, bytes)| bytes.len() + 8).sum());
+        for (form, bytes) in cells {
+            codec::put_number(form as i128, &mut out);
+            codec::put_number(bytes.len() as i128, &mut out);
+            out.extend_from_slice(bytes);
         }
         Snapshot(out)
     }

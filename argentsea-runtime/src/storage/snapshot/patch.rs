@@ -64,11 +64,11 @@ impl Patch {
             let sent = all[index].send(parents, dialect, &mut builder);
             rows.push(sent.map_err(Refusal::Value)?);
         }
-        let ordinals = all.iter().flat_map(|list| &list.diff.ordinals);
+        let ordinals = Vec::from_iter(all.iter().map(|list| &list.diff.ordinals[..]));
         Ok(Self {
             snapshot: builder.finish(),
             rows,
-            ordinals: ordinals.copied().collect(),
+            ordinals: ordinals.concat(),
         })
     }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use argentsea_catalog::{Base, Dialect};
 
-use super::{Builder, Cell, Snapshot};
+use super::{Builder, Cell, Snapshot, codec};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::value_hash::Rules;
 use crate::driver::{Step, read_error};
@@ -39,13 +39,13 @@ impl<S: GrainState> Routines<'_, S> {
             let (set, column) = (usize::from(place.set), usize::from(place.column));
             let value = |index| rows.row(set, index).ok_or(ValueError::NoRow)?.value(column);
             if set != self.own_set() {
-                builder.list(slot);
+                builder.list(slot, rows.count(set));
                 (0..rows.count(set)).try_for_each(|index| builder.push(slot, value(index)?))?;
                 continue;
             }
             match value(0)? {
                 Value::Items(items) => {
-                    builder.list(slot);
+                    builder.list(slot, items.count as usize);
                     (items.values()).try_for_each(|item| builder.push(slot, item?))?;
                 }
                 value => builder.push(slot, value)?,
@@ -254,8 +254,22 @@ struct Recorder {
 }
 
 impl<'a> ParamSink<'a> for Recorder {
-    fn list(&mut self, slot: usize, _: usize) -> Result<(), ValueError> {
-        self.builder.list(slot);
+    fn list(&mut self, slot: usize, count: usize) -> Result<(), ValueError> {
+        self.builder.list(slot, count);
+        Ok(())
+    }
+
+    fn int(&mut self, slot: usize, number: i64) -> Result<(), ValueError> {
+        self.builder.put(slot, 1, |out| codec::put_int(number, out));
+        Ok(())
+    }
+
+    fn text(&mut self, slot: usize, text: &'a str) -> Result<(), ValueError> {
+        // With no early exit, the compiler compares many bytes at once.
+        if text.bytes().fold(false, |found, byte| found | (byte == 0)) {
+            return self.value(slot, Value::Text(text));
+        }
+        self.builder.put(slot, 1, |out| codec::put_text(text, out));
         Ok(())
     }
 

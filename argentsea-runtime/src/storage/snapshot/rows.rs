@@ -29,6 +29,7 @@ impl<'a> Cells<'a> {
     }
 
     /// One of those.
+    #[inline]
     pub fn get(&self, slot: usize, row: usize) -> &'a [u8] {
         let Some((cell, starts)) = self.0.get(slot) else {
             return &[];
@@ -42,12 +43,21 @@ impl<'a> Cells<'a> {
         }
     }
 
+    /// Each of those in turn.
+    pub fn each(&self, slot: usize) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let mut rest = self.all(slot);
+        std::iter::from_fn(move || {
+            rest.split_off(..codec::length(rest))
+                .filter(|it| !it.is_empty())
+        })
+    }
+
     /// Copies the slots that belong to no list.
     pub fn copy_own(&self, lists: &[List], builder: &mut Builder) {
         let mut is_listed = vec![false; self.len()];
         for slot in lists.iter().flat_map(List::slots) {
             is_listed[slot] = true;
-            builder.list(slot);
+            builder.list(slot, 0);
         }
         for (slot, (cell, _)) in self.0.iter().enumerate().filter(|it| !is_listed[it.0]) {
             builder.copy(slot, *cell);
