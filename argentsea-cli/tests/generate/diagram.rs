@@ -77,3 +77,16 @@ fn generated_and_hand_written_tables_are_drawn_with_their_keys() {
         "no table",
     );
 }
+
+#[test]
+fn the_shops_readme_shows_its_tables() {
+    let shop = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/shop");
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_argentsea"));
+    let diagram = command.arg("diagram").current_dir(shop).output().unwrap();
+    let diagram = format!(
+        "```mermaid\n{}```",
+        String::from_utf8(diagram.stdout).unwrap()
+    );
+    let readme = std::fs::read_to_string(format!("{shop}/README.md")).unwrap();
+    assert!(readme.contains(&diagram), "{diagram}");
+}

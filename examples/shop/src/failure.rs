@@ -43,6 +43,10 @@ fn of_storage(error: &Error) -> (StatusCode, String) {
     let status = match error.kind() {
         ErrorKind::UnknownTenant => return (StatusCode::NOT_FOUND, "no such tenant".into()),
         ErrorKind::InvalidValue => return (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()),
+        ErrorKind::Constraint => {
+            let refused = format!("this {} cannot be used", error.fields().join(" and "));
+            return (StatusCode::CONFLICT, refused);
+        }
         _ if error.is_unavailable() || error.is_conflict() => StatusCode::SERVICE_UNAVAILABLE,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
     };

@@ -1,21 +1,25 @@
 //! The HTTP interface. A real service would take the tenant from its caller's credentials.
 
 use argentsea::{Client, ShardKey};
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
-use axum::routing::{get, post};
+use axum::routing::{get, put};
 use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::failure::Failure;
-use crate::model::{Order, Product};
+use crate::model::{Customer, Order, Product};
 use crate::orders::{self, Basket, OrderView};
 
 pub fn router(client: Client) -> Router {
     Router::new()
         .route("/{tenant}/products/{id}", get(product).put(put_product))
-        .route("/{tenant}/orders", post(place_order))
+        .route("/{tenant}/customers/{id}", put(put_customer))
+        .route(
+            "/{tenant}/customers/{id}/orders",
+            get(list_orders).post(place_order),
+        )
         .route("/{tenant}/orders/{id}", get(order))
         .with_state(client)
 }
@@ -49,10 +53,6 @@ async fn put_product(
     Path((tenant, id)): Path<(i16, i32)>,
     Json(given): Json<ProductView>,
 ) -> Result<StatusCode, Failure> {
-    if given.price_cents < 0 || given.stock < 0 {
-        let rule = "a price and a stock cannot be negative";
-        return Err(Failure::Invalid(rule.into()));
-    }
     let storage = client.storage("Tenant")?;
     let mut product = storage.load::<Product>(ShardKey::new(tenant, id)).await?;
     let set = |product: &mut Product| {
@@ -63,9 +63,64 @@ async fn put_product(
     Ok(StatusCode::NO_CONTENT)
 }
 
+#[derive(Deserialize)]
+struct CustomerView {
+    email: String,
+}
+
+async fn put_customer(
+    State(client): State<Client>,
+    Path((tenant, id)): Path<(i16, i32)>,
+    Json(given): Json<CustomerView>,
+) -> Result<StatusCode, Failure> {
+    let storage = client.storage("Tenant")?;
+    let mut customer = storage.load::<Customer>(ShardKey::new(tenant, id)).await?;
+    customer
+        .update(|it| it.email.clone_from(&given.email))
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize)]
+struct Paging {
+    limit: Option<u16>,
+    after: Option<String>,
+}
+
+#[derive(Serialize)]
+struct OrderPage {
+    orders: Vec<OrderView>,
+    next: Option<String>,
+}
+
+/// A customer's orders, the newest first.
+async fn list_orders(
+    State(client): State<Client>,
+    Path((tenant, id)): Path<(i16, i32)>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<OrderPage>, Failure> {
+    let newest = Order::by_customer_and_placed().eq(id).descending();
+    let query = newest
+        .limit(paging.limit.unwrap_or(20).into())
+        .after(paging.after.as_deref());
+    let page = client
+        .storage("Tenant")?
+        .in_tenant(tenant)
+        .find(query)
+        .await?;
+    Ok(Json(OrderPage {
+        orders: page
+            .items
+            .iter()
+            .map(|it| OrderView::of(it.state()))
+            .collect(),
+        next: page.next,
+    }))
+}
+
 async fn place_order(
     State(client): State<Client>,
-    Path(tenant): Path<i16>,
+    Path((tenant, id)): Path<(i16, i32)>,
     headers: HeaderMap,
     Json(basket): Json<Basket>,
 ) -> Result<(StatusCode, Json<OrderView>), Failure> {
@@ -74,7 +129,7 @@ async fn place_order(
         let rule = "an order needs an Idempotency-Key header";
         return Err(Failure::Invalid(rule.into()));
     };
-    let order = orders::place(&client, tenant, request, &basket).await?;
+    let order = orders::place(&client, ShardKey::new(tenant, id), request, &basket).await?;
     Ok((StatusCode::CREATED, Json(order)))
 }
 

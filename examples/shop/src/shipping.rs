@@ -12,7 +12,8 @@ impl JobHost for Shipping {
     async fn deliver(&self, job: &Job) -> Result<JobOutcome, Error> {
         let mut order = self.0.load_by_text::<Order>(job.grain.key()).await?;
         if order.exists() && order.state().status == Status::Placed {
-            order.state_mut().status = Status::Shipped;
+            let tracking = order.key().id().simple().to_string();
+            order.state_mut().status = Status::Shipped { tracking };
             order.write().await?;
         }
         Ok(JobOutcome::Completed)

@@ -61,7 +61,17 @@ impl Shop {
     }
 
     fn order(&self, tenant: i16, key: &str, basket: &Value) -> Reply {
-        self.send("POST", &format!("/{tenant}/orders"), Some(key), basket)
+        self.send(
+            "POST",
+            &format!("/{tenant}/customers/1/orders"),
+            Some(key),
+            basket,
+        )
+    }
+
+    fn register(&self, tenant: i16, id: i32, email: &str) -> Reply {
+        let path = format!("/{tenant}/customers/{id}");
+        self.send("PUT", &path, None, &json!({ "email": email }))
     }
 
     /// Sends the requests at once.
@@ -76,7 +86,7 @@ impl Shop {
     fn await_shipping(&self, tenant: i16, order: &Value) {
         let path = format!("/{tenant}/orders/{}", order["id"].as_str().unwrap());
         let deadline = Instant::now() + Duration::from_secs(60);
-        while self.get(&path).1["status"] != "Shipped" {
+        while self.get(&path).1["status"]["Shipped"]["tracking"].is_null() {
             assert!(Instant::now() < deadline, "never shipped: {order}");
             thread::sleep(Duration::from_millis(20));
         }
@@ -98,6 +108,9 @@ fn racing_and_repeated_orders_take_the_stock_once() {
     shop.supply(1, 1, 10);
     shop.supply(1, 2, 100);
     shop.supply(2, 1, 1);
+    for tenant in [1, 2] {
+        assert_eq!(shop.register(tenant, 1, "one@example.com").0, 204);
+    }
 
     // Sixteen customers want ten, and each sends the request twice.
     let basket = json!({ "1": 1, "2": 3 });
@@ -139,6 +152,56 @@ fn racing_and_repeated_orders_take_the_stock_once() {
     ] {
         assert_eq!(shop.order(tenant, key, &basket).0, status, "{basket}");
     }
-    assert_eq!(shop.send("POST", "/1/orders", None, &basket).0, 422);
+    assert_eq!(
+        shop.send("POST", "/1/customers/1/orders", None, &basket).0,
+        422
+    );
     assert_eq!(shop.stock(1, 2), 70);
+}
+
+#[test]
+fn emails_are_unique_and_orders_come_in_pages() {
+    let shop = Shop::start();
+    shop.supply(1, 1, 100);
+    let refused = |field: &str| {
+        (
+            409,
+            json!({ "error": format!("this {field} cannot be used") }),
+        )
+    };
+    assert_eq!(
+        shop.order(1, "early", &json!({ "1": 1 })),
+        refused("customer")
+    );
+    assert_eq!(shop.register(1, 1, "one@example.com").0, 204);
+    assert_eq!(shop.register(1, 2, "One@Example.com"), refused("email"));
+    let negative = json!({ "name": "tea", "price_cents": 1, "stock": -1 });
+    assert_eq!(shop.send("PUT", "/1/products/1", None, &negative).0, 409);
+
+    for quantity in 1..=5 {
+        assert_eq!(
+            shop.order(1, &quantity.to_string(), &json!({ "1": quantity }))
+                .0,
+            201
+        );
+    }
+    let (mut query, mut pages) = (Some(String::new()), Vec::new());
+    while let Some(after) = query {
+        let (_, page) = shop.get(&format!("/1/customers/1/orders?limit=2{after}"));
+        let lines = page["orders"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| &it["lines"][0]);
+        pages.push(Value::from_iter(
+            lines.map(|it| json!([it["quantity"], it["discounts"][0]["percent"]])),
+        ));
+        query = page["next"].as_str().map(|next| format!("&after={next}"));
+    }
+    assert_eq!(
+        json!(pages),
+        json!([[[5, 10], [4, 10]], [[3, 10], [2, null]], [[1, null]]])
+    );
+    assert_eq!(shop.get("/1/customers/1/orders?after=nonsense").0, 422);
+    assert_eq!(shop.get("/1/customers/2/orders").1["orders"], json!([]));
 }

@@ -13,6 +13,9 @@ CREATE TABLE shop.product (
 );
 COMMENT ON TABLE shop.product IS 'Something for sale.';
 
+ALTER TABLE shop.product ADD CONSTRAINT product_price_cents_stock_rule
+    CHECK (price_cents >= 0 AND stock >= 0);
+
 -- Any other statement that changes a record gives it a new etag -----------------------------------
 
 CREATE FUNCTION shop.product_renew_etag()
@@ -51,6 +54,11 @@ BEGIN
     SELECT t.name, t.price_cents, t.stock
     FROM shop.product AS t
     WHERE t.product_id = p_product_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('shop.product'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -92,7 +100,7 @@ RETURNS TABLE (
     stock         integer,
     record_exists boolean,
     record_etag   uuid)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -186,7 +194,7 @@ RETURNS TABLE (
     record_exists boolean,
     record_etag   uuid,
     batch_item    integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable
@@ -298,12 +306,13 @@ GRANT EXECUTE ON FUNCTION shop.batch_write_product_v1(
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.
 -- argentsea-model 2
--- {"schema":"shop","name":"product","step":1,"fingerprint":4949828167617628315,"state_name":"shop.product","etag":"etag","last_id":5,"last_version":1,"current":1,"tables":[
+-- {"schema":"shop","name":"product","step":1,"fingerprint":6642144385266028113,"state_name":"shop.product","etag":"etag","last_id":5,"last_version":1,"current":1,"tables":[
 -- {"id":1,"name":"product","doc":"Something for sale.","columns":[
 -- {"id":2,"name":"product_id","role":"Key","family":"I32","type":"integer"},
 -- {"id":3,"name":"name","family":"Text","type":"varchar","size":{"Len":200}},
 -- {"id":4,"name":"price_cents","family":"I32","type":"integer"},
--- {"id":5,"name":"stock","family":"I32","type":"integer"}]}],"versions":[
+-- {"id":5,"name":"stock","family":"I32","type":"integer"}]}],"rules":[
+-- {"table":1,"kind":"Check","name":"product_price_cents_stock_rule","columns":[4,5],"fields":["price_cents","stock"],"condition":{"All":[{"Compare":[{"Column":4},"GreaterOrEqual",{"Literal":{"sql":"0","value":{"Int":0}}}]},{"Compare":[{"Column":5},"GreaterOrEqual",{"Literal":{"sql":"0","value":{"Int":0}}}]}]}}],"versions":[
 -- {"number":1,"parts":[
 -- {"table":1,"slots":[{"column":2,"name":"product_id","family":"I32","type":"integer"},{"column":3,"name":"name","family":"Text","type":"varchar","size":{"Len":200}},{"column":4,"name":"price_cents","family":"I32","type":"integer"},{"column":5,"name":"stock","family":"I32","type":"integer"}]}]}]}
 -- argentsea-model end

@@ -20,6 +20,10 @@ EXEC sp_addextendedproperty N'MS_Description', N'Something for sale.',
     N'SCHEMA', N'shop', N'TABLE', N'Product';
 GO
 
+ALTER TABLE [shop].[Product] ADD CONSTRAINT [CR_Product_PriceCents_Stock]
+    CHECK ([PriceCents] >= 0 AND [Stock] >= 0);
+GO
+
 -- Any other statement that changes a record gives it a new etag -----------------------------------
 
 CREATE TRIGGER [shop].[ArgentSeaEtag_Product] ON [shop].[Product] AFTER INSERT, UPDATE
@@ -297,12 +301,13 @@ GO
 
 -- What this script leaves, for the build's check and the next `argentsea generate`.
 -- argentsea-model 2
--- {"schema":"shop","name":"Product","step":1,"fingerprint":1125440135872890411,"state_name":"shop.product","etag":"Etag","last_id":5,"last_version":1,"current":1,"tables":[
+-- {"schema":"shop","name":"Product","step":1,"fingerprint":1710100270112157118,"state_name":"shop.product","etag":"Etag","last_id":5,"last_version":1,"current":1,"tables":[
 -- {"id":1,"name":"Product","doc":"Something for sale.","columns":[
 -- {"id":2,"name":"ProductId","role":"Key","family":"I32","type":"int"},
 -- {"id":3,"name":"Name","family":"Text","type":"nvarchar","size":{"Len":200}},
 -- {"id":4,"name":"PriceCents","family":"I32","type":"int"},
--- {"id":5,"name":"Stock","family":"I32","type":"int"}]}],"versions":[
+-- {"id":5,"name":"Stock","family":"I32","type":"int"}]}],"rules":[
+-- {"table":1,"kind":"Check","name":"CR_Product_PriceCents_Stock","columns":[4,5],"fields":["price_cents","stock"],"condition":{"All":[{"Compare":[{"Column":4},"GreaterOrEqual",{"Literal":{"sql":"0","value":{"Int":0}}}]},{"Compare":[{"Column":5},"GreaterOrEqual",{"Literal":{"sql":"0","value":{"Int":0}}}]}]}}],"versions":[
 -- {"number":1,"parts":[
 -- {"table":1,"slots":[{"column":2,"name":"ProductId","family":"I32","type":"int"},{"column":3,"name":"Name","family":"Text","type":"nvarchar","size":{"Len":200}},{"column":4,"name":"PriceCents","family":"I32","type":"int"},{"column":5,"name":"Stock","family":"I32","type":"int"}]}]}]}
 -- argentsea-model end
