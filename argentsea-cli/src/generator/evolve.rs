@@ -358,11 +358,25 @@ impl Evolution<'_, '_> {
         }
         let is_kept = |id: &Id| table.column(*id).is_some_and(|column| column.item.kept);
         let remains = |id: &Id| table.column(*id).is_some();
-        let groups = old.groups.iter().filter(|group| group.iter().any(is_kept));
-        let groups = Vec::from_iter(
-            groups.map(|group| Vec::from_iter(group.iter().copied().filter(remains))),
-        );
-        table.groups.extend(groups);
+        let mut groups = table.groups.clone();
+        groups.sort_by_key(Vec::len);
+        let own_groups = groups.clone();
+        for group in old.groups.iter().filter(|group| group.iter().any(is_kept)) {
+            let staying = Vec::from_iter(group.iter().filter(|id| remains(id) && !is_kept(id)));
+            let holds = |other: &Vec<Id>| {
+                !staying.is_empty() && staying.iter().all(|id| other.contains(id))
+            };
+            // A kept column stays in its `Option`, which is as many levels out as it was.
+            let depth = (old.groups.iter())
+                .filter(|it| it.len() < group.len() && holds(it))
+                .count();
+            let mut successors = (0..own_groups.len()).filter(|at| holds(&own_groups[*at]));
+            match successors.nth(depth) {
+                Some(at) => groups[at].extend(group.iter().filter(|id| is_kept(id))),
+                None => groups.push(group.iter().copied().filter(remains).collect()),
+            }
+        }
+        table.groups = groups;
     }
 
     fn check_change(

@@ -10,6 +10,17 @@ use super::routines::{READER, RoutineSql, WRITER, former_batches, move_document,
 use super::sql::{Sql, comment};
 use super::triggers;
 
+/// A server may be built without ICU.
+const CREATE_COLLATION: &str = r#"-- Letter case follows Unicode, whatever the database's own collation is.
+CREATE SCHEMA IF NOT EXISTS orleans;
+DO $$
+BEGIN
+    CREATE COLLATION IF NOT EXISTS orleans.unicode FROM pg_catalog."und-x-icu";
+EXCEPTION WHEN undefined_object THEN
+    CREATE COLLATION IF NOT EXISTS orleans.unicode (provider = libc, locale = 'C.UTF-8');
+END
+$$;"#;
+
 pub struct ScriptWriter<'a> {
     pub sql: Sql,
     pub old: &'a Model,
@@ -91,6 +102,12 @@ impl ScriptWriter<'_> {
             created.extend(added);
         }
         paragraphs.extend(self.grants(&ddl, &created));
+        if paragraphs
+            .iter()
+            .any(|it| it.contains("COLLATE orleans.unicode"))
+        {
+            paragraphs.insert(1, CREATE_COLLATION.to_owned());
+        }
         paragraphs.push(write_record(new)?);
         Ok(paragraphs.join("\n\n"))
     }

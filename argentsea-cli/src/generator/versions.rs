@@ -195,11 +195,20 @@ pub fn cautions(sql: Sql, old: &Model, new: &Model) -> Vec<String> {
         } else {
             return None;
         };
+        let has_it = |version: &&Version| {
+            let mut parts = version.parts.iter();
+            version.number != new.current && parts.any(|part| part.slot(slot.column).is_some())
+        };
+        let numbers = new
+            .versions
+            .iter()
+            .filter(has_it)
+            .map(|it| it.number.to_string());
         Some(format!(
             "{}.{}: nodes on version {} {outcome}",
             new.show(table),
             column.item.name,
-            old.current
+            Vec::from_iter(numbers).join(" or ")
         ))
     });
     let rekeyed = previous.into_iter().flat_map(|version| &version.parts).filter_map(|part| {

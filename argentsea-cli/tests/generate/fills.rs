@@ -190,8 +190,8 @@ fn sources() -> Vec<Value> {
 fn formulas() -> Vec<(Value, &'static str)> {
     vec![
         (
-            filled(text("a"), "upper(trim(name)) || '#' || cents"),
-            "ADA#250",
+            filled(text("a"), "upper(trim(name) || 'é') || '#' || cents"),
+            "ADAÉ#250",
         ),
         (
             filled(text("b"), "coalesce(nick, lower(name), 'x')"),

@@ -346,7 +346,8 @@ async fn an_old_node_empties_a_newer_list_with_its_option(backend: Backend) {
 
 #[test]
 fn a_list_that_cannot_be_stored_is_refused_with_what_to_do() {
-    let cases: [(fn(&mut Value), &str); 6] = [
+    type Change = fn(&mut Value);
+    let cases: [(Change, &str); 6] = [
         (
             |it| field(it, "lines.discounts.amount")["child_key"] = true.into(),
             "must be never NULL",
@@ -425,4 +426,28 @@ fn inner_lists_stay_or_go_with_their_outer_list() {
         );
         app.build().unwrap();
     }
+}
+
+#[test]
+fn a_kept_column_stays_in_its_option() {
+    let (app, mut state) = (app(), basket());
+    let optional = |name| with(text(name, 9), "optional", true);
+    add(&mut state, "gift", optional("ribbon"));
+    app.generate(&describe(&state), "").unwrap();
+    *field(&mut state, "gift.ribbon") = optional("wrap");
+    let plan = app
+        .generate(&describe(&state), "--keep ws.basket.gift_ribbon")
+        .unwrap();
+    // A node that knows the ribbon and not the wrap shows by either of its fields that there is a gift.
+    let keeps = "gift_wrap = CASE WHEN p_gift_sender IS NOT NULL OR p_gift_ribbon IS NOT NULL THEN t.gift_wrap";
+    let script = script(&plan, Dialect::Postgres).unwrap();
+    assert!(
+        script.contains(keeps),
+        "{}",
+        script
+            .lines()
+            .filter(|it| it.contains("gift_wrap ="))
+            .collect::<String>()
+    );
+    assert_eq!(app.generate(&describe(&state), "").unwrap().scripts, []);
 }

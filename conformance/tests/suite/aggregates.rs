@@ -2,7 +2,8 @@
 
 use argentsea::{Call, ErrorKind, Json, Persistent, ShardKey, Storage};
 use conformance::baskets::*;
-use conformance::{Backend, Db, assert_fails, on_every_backend};
+use conformance::library::Writer;
+use conformance::{Backend, Db, assert_fails, eventually, on_every_backend};
 use fastrand::Rng;
 use futures_util::future::try_join_all;
 
@@ -174,7 +175,8 @@ async fn a_write_touches_only_the_rows_that_changed(backend: Backend) {
     let (storage, mut basket) = with_lines(&backend, 200).await;
     watch(&backend, ["basket_lines", "BasketLines"]).await;
     watch(&backend, ["basket_lines_discounts", "BasketLinesDiscounts"]).await;
-    let edits: [(fn(&mut Basket), usize); 9] = [
+    type Edit = fn(&mut Basket);
+    let edits: [(Edit, usize); 10] = [
         (|_| {}, 0),
         (|it| it.note = "rush".into(), 0),
         (|it| it.lines[70].quantity = 2, 1),
@@ -184,9 +186,9 @@ async fn a_write_touches_only_the_rows_that_changed(backend: Backend) {
         (|it| it.lines.insert(100, line("middle")), 2),
         (|it| it.lines.rotate_right(1), 1),
         (|it| it.lines[0].discounts.clear(), 1),
+        (|it| drop(it.lines.remove(0)), 1),
     ];
-    let removal: (fn(&mut Basket), usize) = (|it| drop(it.lines.remove(0)), 1);
-    for (number, (edit, expected)) in edits.into_iter().chain([removal]).enumerate() {
+    for (number, (edit, expected)) in edits.into_iter().enumerate() {
         edit(basket.state_mut());
         write_and_compare(&storage, &mut basket).await;
         assert_eq!(
@@ -312,4 +314,43 @@ async fn unknown_json_stays_with_its_child(backend: Backend) {
         "ws.ShelfBinsParts WHERE Size LIKE CONCAT('%\"depth\":', Number, '}')",
     );
     assert_eq!(backend.count(TENANT, intact).await, 34);
+}
+
+/// To a snapshot from before PostgreSQL rewrote a table, that table is empty.
+#[tokio::test]
+async fn a_read_that_waits_for_a_rewrite_finds_everything() {
+    let backend = Backend::postgres();
+    let (storage, basket) = with_lines(&backend, 2).await;
+    let mut writer = storage.load::<Writer>(ShardKey::new(1, 1)).await.unwrap();
+    writer
+        .update(|it| it.email = "a@example.com".into())
+        .await
+        .unwrap();
+    let Backend::Postgres(server, _) = &backend else {
+        unreachable!()
+    };
+    let url = server.url(backend.database(TENANT));
+    let (script, connection) = tokio_postgres::connect(&url, tokio_postgres::NoTls)
+        .await
+        .unwrap();
+    tokio::spawn(connection);
+    let rewrite = "BEGIN; LOCK ws.basket;
+        ALTER TABLE ws.basket_lines ALTER quantity TYPE integer USING quantity + 0;
+        ALTER TABLE ws.writer ALTER active TYPE boolean USING active OR writer_id < 0";
+    script.batch_execute(rewrite).await.unwrap();
+
+    let commit = async {
+        let waiting =
+            "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        eventually("both reads wait", async || {
+            backend.count(TENANT, waiting).await == 2
+        })
+        .await;
+        script.batch_execute("COMMIT").await.unwrap();
+    };
+    let tenant = storage.in_tenant(1);
+    let find = tenant.find_one(Writer::by_email().eq("a@example.com"));
+    let (loaded, found, ()) = tokio::join!(load(&storage, 1), find, commit);
+    assert_eq!(loaded.state(), basket.state());
+    assert_eq!(found.unwrap().unwrap().state(), writer.state());
 }

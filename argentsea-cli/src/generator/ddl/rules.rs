@@ -8,17 +8,6 @@ use super::create::Ddl;
 use crate::generator::rules::print::{Printer, conjuncts};
 use crate::generator::rules::term::Term;
 
-/// A server may be built without ICU.
-const CREATE_COLLATION: &str = r#"-- `ignore_case` knows all letters, whatever the database's own collation is.
-CREATE SCHEMA IF NOT EXISTS orleans;
-DO $$
-BEGIN
-    CREATE COLLATION IF NOT EXISTS orleans.unicode FROM pg_catalog."und-x-icu";
-EXCEPTION WHEN undefined_object THEN
-    CREATE COLLATION IF NOT EXISTS orleans.unicode (provider = libc, locale = 'C.UTF-8');
-END
-$$;"#;
-
 /// What a script does to rules, before and after its changes to tables.
 pub struct RuleChanges {
     pub dropped: Option<String>,
@@ -68,11 +57,7 @@ impl Ddl<'_> {
         };
         let drops = gone.iter().filter_map(|rule| before.drop_rule(rule));
         let creates = fresh.iter().filter_map(|rule| self.create_rule(rule));
-        let ignores_case = |model: &Model| model.rules.iter().any(|rule| rule.ignore_case);
-        let collation =
-            (sql.dialect == Dialect::Postgres && ignores_case(new) && !ignores_case(old))
-                .then(|| CREATE_COLLATION.to_owned());
-        let added = [collation, batch(needed.collect()), batch(creates.collect())];
+        let added = [batch(needed.collect()), batch(creates.collect())];
         let added = Vec::from_iter(added.into_iter().flatten());
         let is_of_list = |rule: &&Rule| old.table(rule.table).is_some_and(Table::is_list);
         RuleChanges {

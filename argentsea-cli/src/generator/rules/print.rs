@@ -104,6 +104,10 @@ impl Printer<'_> {
             Formula::Text(name, inner) if name == "trim" => {
                 format!("LTRIM(RTRIM({}))", as_text(inner))
             }
+            // A PostgreSQL database's own collation may know only ASCII.
+            Formula::Text(name, inner) if self.sql.dialect == Dialect::Postgres => {
+                format!("{name}(({}) COLLATE orleans.unicode)", as_text(inner))
+            }
             Formula::Text(name, inner) => format!("{}({})", name.to_uppercase(), as_text(inner)),
             Formula::Coalesce(all) => {
                 let all = Vec::from_iter(all.iter().map(|it| self.formula(it)));

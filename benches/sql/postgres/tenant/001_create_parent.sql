@@ -127,6 +127,11 @@ BEGIN
             FROM ws.parent_phones AS c WHERE c.id = p_id
             ORDER BY c.ordinal) AS c (a1, a2)) AS list1
     WHERE t.id = p_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.parent'::regclass, 'ws.parent_phones'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -209,7 +214,7 @@ RETURNS TABLE (
     record_exists      boolean,
     record_etag        uuid,
     ordinals_of_phones integer[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -402,7 +407,7 @@ RETURNS TABLE (
     record_etag        uuid,
     ordinals_of_phones integer[],
     batch_item         integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable

@@ -62,6 +62,11 @@ BEGIN
     SELECT t.name, t.email, t.city, t.plan, t.visits, t.score, t.active, t.token, t.seen
     FROM ws.plain AS t
     WHERE t.id = p_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.plain'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -121,7 +126,7 @@ RETURNS TABLE (
     seen          timestamptz,
     record_exists boolean,
     record_etag   uuid)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -235,7 +240,7 @@ RETURNS TABLE (
     record_exists boolean,
     record_etag   uuid,
     batch_item    integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable

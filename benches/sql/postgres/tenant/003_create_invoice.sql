@@ -117,6 +117,11 @@ BEGIN
             FROM ws.invoice_lines AS c WHERE c.id = p_id
             ORDER BY c.ordinal, c.sku) AS c (a1, a2, a3, a4)) AS list1
     WHERE t.id = p_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.invoice'::regclass, 'ws.invoice_lines'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -188,7 +193,7 @@ RETURNS TABLE (
     record_exists     boolean,
     record_etag       uuid,
     ordinals_of_lines integer[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -376,7 +381,7 @@ RETURNS TABLE (
     record_etag       uuid,
     ordinals_of_lines integer[],
     batch_item        integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable

@@ -62,6 +62,11 @@ BEGIN
     SELECT t.parent, t.token, t.weight, t.added
     FROM ws.genre AS t
     WHERE t.name = p_name;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.genre'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -106,7 +111,7 @@ RETURNS TABLE (
     added         timestamptz,
     record_exists boolean,
     record_etag   uuid)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -203,7 +208,7 @@ RETURNS TABLE (
     record_exists boolean,
     record_etag   uuid,
     batch_item    integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable
@@ -362,6 +367,11 @@ BEGIN
     FROM unnest(page_rows) WITH ORDINALITY AS k (row_id, place)
     CROSS JOIN LATERAL (SELECT * FROM ws.genre AS r WHERE r.ctid = k.row_id LIMIT 1) AS t
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.genre'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -459,6 +469,11 @@ BEGIN
     FROM unnest(page_rows) WITH ORDINALITY AS k (row_id, place)
     CROSS JOIN LATERAL (SELECT * FROM ws.genre AS r WHERE r.ctid = k.row_id LIMIT 1) AS t
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.genre'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 

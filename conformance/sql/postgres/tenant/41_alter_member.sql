@@ -119,7 +119,7 @@ RETURNS TABLE (
     record_etag        uuid,
     ordinals_of_phones integer[],
     ordinals_of_scores integer[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -365,7 +365,7 @@ RETURNS TABLE (
     ordinals_of_phones integer[],
     ordinals_of_scores integer[],
     batch_item         integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable

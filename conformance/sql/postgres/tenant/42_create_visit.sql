@@ -45,6 +45,11 @@ BEGIN
     SELECT t.visit_id
     FROM ws.visit AS t
     WHERE t.visit_id = p_visit_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.visit'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -77,7 +82,7 @@ RETURNS TABLE (
     visit_id      integer,
     record_exists boolean,
     record_etag   uuid)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -163,7 +168,7 @@ RETURNS TABLE (
     record_exists boolean,
     record_etag   uuid,
     batch_item    integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable

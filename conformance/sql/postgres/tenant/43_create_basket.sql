@@ -417,6 +417,15 @@ BEGIN
                 SELECT * FROM ws.basket_gift_cards_words AS c WHERE c.basket_id = p.basket_id AND c.gift_cards_ordinal = p.ordinal OFFSET 0) AS c
             ORDER BY p.nth, c.key) AS c (a1, a2, a3)) AS list7
     WHERE t.basket_id = p_basket_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.basket'::regclass, 'ws.basket_lines'::regclass,
+                'ws.basket_lines_discounts'::regclass, 'ws.basket_lines_discounts_steps'::regclass,
+                'ws.basket_lines_discounts_steps_marks'::regclass, 'ws.basket_tags'::regclass,
+                'ws.basket_gift_cards'::regclass, 'ws.basket_gift_cards_words'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -677,7 +686,7 @@ RETURNS TABLE (
     ordinals_of_lines_discounts      integer[],
     ordinals_of_lines_discounts_steps_marks integer[],
     ordinals_of_gift_cards           integer[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -1385,7 +1394,7 @@ RETURNS TABLE (
     ordinals_of_lines_discounts_steps_marks integer[],
     ordinals_of_gift_cards           integer[],
     batch_item                       integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable

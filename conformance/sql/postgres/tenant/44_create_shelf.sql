@@ -160,6 +160,12 @@ BEGIN
                 SELECT * FROM ws.shelf_bins_parts AS c WHERE c.shelf_id = p.shelf_id AND c.bins_key = p.key OFFSET 0) AS c
             ORDER BY p.nth, c.ordinal, c.number) AS c (a1, a2, a3)) AS list2
     WHERE t.shelf_id = p_shelf_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.shelf'::regclass, 'ws.shelf_bins'::regclass, 'ws.shelf_bins_parts'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -256,7 +262,7 @@ RETURNS TABLE (
     record_exists          boolean,
     record_etag            uuid,
     ordinals_of_bins_parts integer[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -504,7 +510,7 @@ RETURNS TABLE (
     record_etag            uuid,
     ordinals_of_bins_parts integer[],
     batch_item             integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable

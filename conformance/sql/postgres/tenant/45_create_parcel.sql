@@ -284,6 +284,13 @@ BEGIN
                 SELECT * FROM ws.parcel_stages_split AS c WHERE c.parcel_id = p.parcel_id AND c.stages_ordinal = p.ordinal OFFSET 0) AS c
             ORDER BY p.nth, c.ordinal) AS c (a1, a2)) AS list3
     WHERE t.parcel_id = p_parcel_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.parcel'::regclass, 'ws.parcel_split'::regclass, 'ws.parcel_stages'::regclass,
+                'ws.parcel_stages_split'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -461,7 +468,7 @@ RETURNS TABLE (
     ordinals_of_split        integer[],
     ordinals_of_stages       integer[],
     ordinals_of_stages_split integer[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -890,7 +897,7 @@ RETURNS TABLE (
     ordinals_of_stages       integer[],
     ordinals_of_stages_split integer[],
     batch_item               integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable

@@ -1,6 +1,16 @@
 -- Creates ws.writer and its routines, which store the struct Writer.
 -- Written by `argentsea generate`. Run it in one transaction, and never edit it once deployed.
 
+-- Letter case follows Unicode, whatever the database's own collation is.
+CREATE SCHEMA IF NOT EXISTS orleans;
+DO $$
+BEGIN
+    CREATE COLLATION IF NOT EXISTS orleans.unicode FROM pg_catalog."und-x-icu";
+EXCEPTION WHEN undefined_object THEN
+    CREATE COLLATION IF NOT EXISTS orleans.unicode (provider = libc, locale = 'C.UTF-8');
+END
+$$;
+
 CREATE SCHEMA IF NOT EXISTS ws;
 
 CREATE TABLE ws.writer (
@@ -14,15 +24,6 @@ CREATE TABLE ws.writer (
     CONSTRAINT writer_pkey PRIMARY KEY (writer_id)
 );
 
--- `ignore_case` knows all letters, whatever the database's own collation is.
-CREATE SCHEMA IF NOT EXISTS orleans;
-DO $$
-BEGIN
-    CREATE COLLATION IF NOT EXISTS orleans.unicode FROM pg_catalog."und-x-icu";
-EXCEPTION WHEN undefined_object THEN
-    CREATE COLLATION IF NOT EXISTS orleans.unicode (provider = libc, locale = 'C.UTF-8');
-END
-$$;
 ALTER TABLE ws.writer ADD CONSTRAINT writer_email_rule
     CHECK (email <> '' AND email <> 'root' AND email <> 'root ');
 ALTER TABLE ws.writer ADD CONSTRAINT writer_nick_rule
@@ -84,6 +85,11 @@ BEGIN
     SELECT t.email, t.nick, t.active, t.desk, t.mentor_id
     FROM ws.writer AS t
     WHERE t.writer_id = p_writer_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.writer'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -131,7 +137,7 @@ RETURNS TABLE (
     mentor_id     integer,
     record_exists boolean,
     record_etag   uuid)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -231,7 +237,7 @@ RETURNS TABLE (
     record_exists boolean,
     record_etag   uuid,
     batch_item    integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable
@@ -399,6 +405,11 @@ BEGIN
     FROM unnest(page_rows) WITH ORDINALITY AS k (row_id, place)
     CROSS JOIN LATERAL (SELECT * FROM ws.writer AS r WHERE r.ctid = k.row_id LIMIT 1) AS t
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.writer'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -475,6 +486,11 @@ BEGIN
     FROM unnest(page_rows) WITH ORDINALITY AS k (row_id, place)
     CROSS JOIN LATERAL (SELECT * FROM ws.writer AS r WHERE r.ctid = k.row_id LIMIT 1) AS t
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.writer'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -555,6 +571,11 @@ BEGIN
     FROM unnest(page_rows) WITH ORDINALITY AS k (row_id, place)
     CROSS JOIN LATERAL (SELECT * FROM ws.writer AS r WHERE r.ctid = k.row_id LIMIT 1) AS t
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.writer'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -635,6 +656,11 @@ BEGIN
     FROM unnest(page_rows) WITH ORDINALITY AS k (row_id, place)
     CROSS JOIN LATERAL (SELECT * FROM ws.writer AS r WHERE r.ctid = k.row_id LIMIT 1) AS t
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.writer'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 

@@ -221,6 +221,12 @@ BEGIN
                 SELECT * FROM ws.book_notes_marks AS c WHERE c.book_id = p.book_id AND c.notes_ordinal = p.ordinal OFFSET 0) AS c
             ORDER BY p.nth, c.key) AS c (a1, a2, a3)) AS list2
     WHERE t.book_id = p_book_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.book'::regclass, 'ws.book_notes'::regclass, 'ws.book_notes_marks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -344,7 +350,7 @@ RETURNS TABLE (
     record_exists          boolean,
     record_etag            uuid,
     ordinals_of_notes      integer[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -640,7 +646,7 @@ RETURNS TABLE (
     record_etag            uuid,
     ordinals_of_notes      integer[],
     batch_item             integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable
@@ -1051,6 +1057,12 @@ BEGIN
                 SELECT * FROM ws.book_notes_marks AS c WHERE c.book_id = p.book_id AND c.notes_ordinal = p.ordinal OFFSET 0) AS c
             ORDER BY p.nth, c.key) AS c (a1, a2, a3)) AS list2
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.book'::regclass, 'ws.book_notes'::regclass, 'ws.book_notes_marks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -1180,6 +1192,12 @@ BEGIN
                 SELECT * FROM ws.book_notes_marks AS c WHERE c.book_id = p.book_id AND c.notes_ordinal = p.ordinal OFFSET 0) AS c
             ORDER BY p.nth, c.key) AS c (a1, a2, a3)) AS list2
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.book'::regclass, 'ws.book_notes'::regclass, 'ws.book_notes_marks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -1311,6 +1329,12 @@ BEGIN
                 SELECT * FROM ws.book_notes_marks AS c WHERE c.book_id = p.book_id AND c.notes_ordinal = p.ordinal OFFSET 0) AS c
             ORDER BY p.nth, c.key) AS c (a1, a2, a3)) AS list2
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.book'::regclass, 'ws.book_notes'::regclass, 'ws.book_notes_marks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -1472,6 +1496,12 @@ BEGIN
                 SELECT * FROM ws.book_notes_marks AS c WHERE c.book_id = p.book_id AND c.notes_ordinal = p.ordinal OFFSET 0) AS c
             ORDER BY p.nth, c.key) AS c (a1, a2, a3)) AS list2
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.book'::regclass, 'ws.book_notes'::regclass, 'ws.book_notes_marks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -1604,6 +1634,12 @@ BEGIN
                 SELECT * FROM ws.book_notes_marks AS c WHERE c.book_id = p.book_id AND c.notes_ordinal = p.ordinal OFFSET 0) AS c
             ORDER BY p.nth, c.key) AS c (a1, a2, a3)) AS list2
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.book'::regclass, 'ws.book_notes'::regclass, 'ws.book_notes_marks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -1736,6 +1772,12 @@ BEGIN
                 SELECT * FROM ws.book_notes_marks AS c WHERE c.book_id = p.book_id AND c.notes_ordinal = p.ordinal OFFSET 0) AS c
             ORDER BY p.nth, c.key) AS c (a1, a2, a3)) AS list2
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.book'::regclass, 'ws.book_notes'::regclass, 'ws.book_notes_marks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -1848,6 +1890,12 @@ BEGIN
                 SELECT * FROM ws.book_notes_marks AS c WHERE c.book_id = p.book_id AND c.notes_ordinal = p.ordinal OFFSET 0) AS c
             ORDER BY p.nth, c.key) AS c (a1, a2, a3)) AS list2
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN (
+                'ws.book'::regclass, 'ws.book_notes'::regclass, 'ws.book_notes_marks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 

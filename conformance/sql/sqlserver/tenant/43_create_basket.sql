@@ -422,6 +422,14 @@ BEGIN
                s.[Sku] COLLATE Latin1_General_BIN2 AS [Sku], s.[Quantity]
         FROM @Lines AS s) AS n
     JOIN [ws].[BasketLines] AS c ON c.[BasketId] = n.[BasketId] AND c.[Sku] = n.[Sku];
+    UPDATE c
+    SET [Sku] = n.[Sku]
+    FROM (
+        SELECT @BasketId AS [BasketId], s.[Ordinal] * 1024 AS [Ordinal],
+               s.[Sku] COLLATE Latin1_General_BIN2 AS [Sku], s.[Quantity]
+        FROM @Lines AS s) AS n
+    JOIN [ws].[BasketLines] AS c ON c.[BasketId] = n.[BasketId] AND c.[Sku] = n.[Sku]
+    WHERE DATALENGTH(c.[Sku]) <> DATALENGTH(n.[Sku]);
     INSERT INTO [ws].[BasketLines] ([BasketId], [Ordinal], [Sku], [Quantity])
     SELECT n.[BasketId], n.[Ordinal], n.[Sku], n.[Quantity]
     FROM (
@@ -551,6 +559,13 @@ BEGIN
             SELECT @BasketId AS [BasketId], s.[Value] COLLATE Latin1_General_BIN2 AS [Value]
             FROM @Tags AS s) AS n) AS n
     JOIN [ws].[BasketTags] AS c ON c.[BasketId] = n.[BasketId] AND c.[Value] = n.[Value];
+    UPDATE c
+    SET [Value] = n.[Value]
+    FROM (
+        SELECT @BasketId AS [BasketId], s.[Value] COLLATE Latin1_General_BIN2 AS [Value]
+        FROM @Tags AS s) AS n
+    JOIN [ws].[BasketTags] AS c ON c.[BasketId] = n.[BasketId] AND c.[Value] = n.[Value]
+    WHERE DATALENGTH(c.[Value]) <> DATALENGTH(n.[Value]);
     INSERT INTO [ws].[BasketTags] ([BasketId], [Value])
     SELECT n.[BasketId], n.[Value]
     FROM (
@@ -598,6 +613,15 @@ BEGIN
         FROM @GiftCardsWords AS s
         LEFT JOIN @GiftCards AS p1 ON p1.[Ordinal] = s.[ParentRow]) AS n
     JOIN [ws].[BasketGiftCardsWords] AS c ON c.[BasketId] = n.[BasketId] AND c.[GiftCardsOrdinal] = n.[GiftCardsOrdinal] AND c.[Key] = n.[Key];
+    UPDATE c
+    SET [Key] = n.[Key]
+    FROM (
+        SELECT @BasketId AS [BasketId], p1.[Ordinal] AS [GiftCardsOrdinal],
+               s.[Key] COLLATE Latin1_General_BIN2 AS [Key], s.[Value]
+        FROM @GiftCardsWords AS s
+        LEFT JOIN @GiftCards AS p1 ON p1.[Ordinal] = s.[ParentRow]) AS n
+    JOIN [ws].[BasketGiftCardsWords] AS c ON c.[BasketId] = n.[BasketId] AND c.[GiftCardsOrdinal] = n.[GiftCardsOrdinal] AND c.[Key] = n.[Key]
+    WHERE DATALENGTH(c.[Key]) <> DATALENGTH(n.[Key]);
     INSERT INTO [ws].[BasketGiftCardsWords] ([BasketId], [GiftCardsOrdinal], [Key], [Value])
     SELECT n.[BasketId], n.[GiftCardsOrdinal], n.[Key], n.[Value]
     FROM (
@@ -791,6 +815,14 @@ BEGIN
                    s.[Sku] COLLATE Latin1_General_BIN2 AS [Sku], s.[Quantity]
             FROM @Lines AS s) AS n
         JOIN [ws].[BasketLines] AS c ON c.[BasketId] = n.[BasketId] AND c.[Sku] = n.[Sku];
+        UPDATE c
+        SET [Sku] = n.[Sku]
+        FROM (
+            SELECT @BasketId AS [BasketId], s.[Ordinal] * 1024 AS [Ordinal],
+                   s.[Sku] COLLATE Latin1_General_BIN2 AS [Sku], s.[Quantity]
+            FROM @Lines AS s) AS n
+        JOIN [ws].[BasketLines] AS c ON c.[BasketId] = n.[BasketId] AND c.[Sku] = n.[Sku]
+        WHERE DATALENGTH(c.[Sku]) <> DATALENGTH(n.[Sku]);
         INSERT INTO [ws].[BasketLines] ([BasketId], [Ordinal], [Sku], [Quantity])
         SELECT n.[BasketId], n.[Ordinal], n.[Sku], n.[Quantity]
         FROM (
@@ -920,6 +952,13 @@ BEGIN
                 SELECT @BasketId AS [BasketId], s.[Value] COLLATE Latin1_General_BIN2 AS [Value]
                 FROM @Tags AS s) AS n) AS n
         JOIN [ws].[BasketTags] AS c ON c.[BasketId] = n.[BasketId] AND c.[Value] = n.[Value];
+        UPDATE c
+        SET [Value] = n.[Value]
+        FROM (
+            SELECT @BasketId AS [BasketId], s.[Value] COLLATE Latin1_General_BIN2 AS [Value]
+            FROM @Tags AS s) AS n
+        JOIN [ws].[BasketTags] AS c ON c.[BasketId] = n.[BasketId] AND c.[Value] = n.[Value]
+        WHERE DATALENGTH(c.[Value]) <> DATALENGTH(n.[Value]);
         INSERT INTO [ws].[BasketTags] ([BasketId], [Value])
         SELECT n.[BasketId], n.[Value]
         FROM (
@@ -967,6 +1006,15 @@ BEGIN
             FROM @GiftCardsWords AS s
             LEFT JOIN @GiftCards AS p1 ON p1.[Ordinal] = s.[ParentRow]) AS n
         JOIN [ws].[BasketGiftCardsWords] AS c ON c.[BasketId] = n.[BasketId] AND c.[GiftCardsOrdinal] = n.[GiftCardsOrdinal] AND c.[Key] = n.[Key];
+        UPDATE c
+        SET [Key] = n.[Key]
+        FROM (
+            SELECT @BasketId AS [BasketId], p1.[Ordinal] AS [GiftCardsOrdinal],
+                   s.[Key] COLLATE Latin1_General_BIN2 AS [Key], s.[Value]
+            FROM @GiftCardsWords AS s
+            LEFT JOIN @GiftCards AS p1 ON p1.[Ordinal] = s.[ParentRow]) AS n
+        JOIN [ws].[BasketGiftCardsWords] AS c ON c.[BasketId] = n.[BasketId] AND c.[GiftCardsOrdinal] = n.[GiftCardsOrdinal] AND c.[Key] = n.[Key]
+        WHERE DATALENGTH(c.[Key]) <> DATALENGTH(n.[Key]);
         INSERT INTO [ws].[BasketGiftCardsWords] ([BasketId], [GiftCardsOrdinal], [Key], [Value])
         SELECT n.[BasketId], n.[GiftCardsOrdinal], n.[Key], n.[Value]
         FROM (

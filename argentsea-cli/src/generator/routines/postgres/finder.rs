@@ -102,5 +102,5 @@ fn routine(finder: &FinderSql) -> RoutineSql {
         ),
         ..Function::reading(&params, &results, body)
     };
-    function.called(finder.name())
+    function.stable(of).called(finder.name())
 }

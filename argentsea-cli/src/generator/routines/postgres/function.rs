@@ -24,8 +24,8 @@ fn declarations(all: &[Declared]) -> String {
 pub struct Function<'a> {
     pub params: &'a [Declared],
     pub returns: String,
-    /// One that only reads is `STABLE`, so that it sees one moment.
     pub only_reads: bool,
+    pub is_stable: bool,
     pub settings: &'a str,
     pub variables: String,
     pub body: String,
@@ -37,17 +37,42 @@ impl<'a> Function<'a> {
             params,
             returns: "void".to_owned(),
             only_reads: false,
+            is_stable: false,
             settings: "",
             variables: String::new(),
             body,
         }
     }
 
+    /// For a body that reads in one statement. It is not `STABLE`, so that it takes its snapshot
+    /// after its locks: to an older snapshot, a table that a script has rewritten is empty.
     pub fn reading(params: &'a [Declared], results: &[Declared], body: String) -> Self {
         Self {
             returns: format!("TABLE {}", declarations(results)),
             only_reads: true,
             ..Self::writing(params, body)
+        }
+    }
+
+    /// Makes it `STABLE`, so that it and its caller see one moment. If it has waited for a script
+    /// that rewrote a table, it fails, and the call is tried again.
+    pub fn stable(self, of: &VersionSql) -> Self {
+        let tables = [&of.own].into_iter().chain(&of.lists);
+        let tables =
+            Vec::from_iter(tables.map(|rows| format!("{}::regclass", of.sql.text(&rows.name))));
+        let guard = format!(
+            "
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND {}) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;",
+            parenthesized("c.oid IN ", &tables, 12)
+        );
+        Self {
+            is_stable: true,
+            body: self.body + &guard,
+            ..self
         }
     }
 
@@ -57,9 +82,10 @@ impl<'a> Function<'a> {
 
     /// Takes its own name, and that with its schema and quotes.
     pub fn called(self, (name, quoted): (String, String)) -> RoutineSql {
-        let (stable, grantees): (_, &[_]) = match self.only_reads {
-            true => (" STABLE", &[READER, WRITER]),
-            false => ("", &[WRITER]),
+        let stable = if self.is_stable { " STABLE" } else { "" };
+        let grantees: &[_] = match self.only_reads {
+            true => &[READER, WRITER],
+            false => &[WRITER],
         };
         let unless_empty = |lead: &str, text: &str| match text {
             "" => String::new(),

@@ -118,7 +118,9 @@ pub fn read(of: &VersionSql) -> RoutineSql {
         of.own.name,
         of.of_key(&of.own, "t.")
     );
-    Function::reading(&key_params(of), &results, body).named(of, "Read")
+    Function::reading(&key_params(of), &results, body)
+        .stable(of)
+        .named(of, "Read")
 }
 
 pub fn write_params(of: &VersionSql) -> Vec<Declared> {

@@ -1,6 +1,16 @@
 -- Creates desk.agent and its routines, which store the struct Agent.
 -- Written by `argentsea generate`. Run it in one transaction, and never edit it once deployed.
 
+-- Letter case follows Unicode, whatever the database's own collation is.
+CREATE SCHEMA IF NOT EXISTS orleans;
+DO $$
+BEGIN
+    CREATE COLLATION IF NOT EXISTS orleans.unicode FROM pg_catalog."und-x-icu";
+EXCEPTION WHEN undefined_object THEN
+    CREATE COLLATION IF NOT EXISTS orleans.unicode (provider = libc, locale = 'C.UTF-8');
+END
+$$;
+
 CREATE SCHEMA IF NOT EXISTS desk;
 
 CREATE TABLE desk.agent (
@@ -10,15 +20,6 @@ CREATE TABLE desk.agent (
     CONSTRAINT agent_pkey PRIMARY KEY (agent_id)
 );
 
--- `ignore_case` knows all letters, whatever the database's own collation is.
-CREATE SCHEMA IF NOT EXISTS orleans;
-DO $$
-BEGIN
-    CREATE COLLATION IF NOT EXISTS orleans.unicode FROM pg_catalog."und-x-icu";
-EXCEPTION WHEN undefined_object THEN
-    CREATE COLLATION IF NOT EXISTS orleans.unicode (provider = libc, locale = 'C.UTF-8');
-END
-$$;
 CREATE UNIQUE INDEX agent_email_key ON desk.agent
     (lower(email COLLATE orleans.unicode) text_pattern_ops);
 
@@ -57,6 +58,11 @@ BEGIN
     SELECT t.email
     FROM desk.agent AS t
     WHERE t.agent_id = p_agent_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('desk.agent'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -92,7 +98,7 @@ RETURNS TABLE (
     email         varchar(200),
     record_exists boolean,
     record_etag   uuid)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -180,7 +186,7 @@ RETURNS TABLE (
     record_exists boolean,
     record_etag   uuid,
     batch_item    integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable
@@ -324,6 +330,11 @@ BEGIN
     FROM unnest(page_rows) WITH ORDINALITY AS k (row_id, place)
     CROSS JOIN LATERAL (SELECT * FROM desk.agent AS r WHERE r.ctid = k.row_id LIMIT 1) AS t
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('desk.agent'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 

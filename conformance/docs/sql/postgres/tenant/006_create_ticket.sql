@@ -129,6 +129,11 @@ BEGIN
             FROM desk.ticket_tasks AS c WHERE c.ticket_id = p_ticket_id
             ORDER BY c.ordinal) AS c (a1, a2)) AS list1
     WHERE t.ticket_id = p_ticket_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('desk.ticket'::regclass, 'desk.ticket_tasks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -193,7 +198,7 @@ RETURNS TABLE (
     record_exists     boolean,
     record_etag       uuid,
     ordinals_of_tasks integer[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -365,7 +370,7 @@ RETURNS TABLE (
     record_etag       uuid,
     ordinals_of_tasks integer[],
     batch_item        integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable
@@ -622,6 +627,11 @@ BEGIN
             FROM desk.ticket_tasks AS c WHERE c.ticket_id = t.ticket_id
             ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('desk.ticket'::regclass, 'desk.ticket_tasks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -728,6 +738,11 @@ BEGIN
             FROM desk.ticket_tasks AS c WHERE c.ticket_id = t.ticket_id
             ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('desk.ticket'::regclass, 'desk.ticket_tasks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -817,6 +832,11 @@ BEGIN
             FROM desk.ticket_tasks AS c WHERE c.ticket_id = t.ticket_id
             ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('desk.ticket'::regclass, 'desk.ticket_tasks'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 

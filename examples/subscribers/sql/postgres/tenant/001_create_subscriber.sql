@@ -121,6 +121,11 @@ BEGIN
             FROM ws.subscriber_phones AS c WHERE c.subscriber_id = p_subscriber_id
             ORDER BY c.ordinal) AS c (a1)) AS list1
     WHERE t.subscriber_id = p_subscriber_id;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.subscriber'::regclass, 'ws.subscriber_phones'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
@@ -185,7 +190,7 @@ RETURNS TABLE (
     record_exists      boolean,
     record_etag        uuid,
     ordinals_of_phones integer[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -356,7 +361,7 @@ RETURNS TABLE (
     record_etag        uuid,
     ordinals_of_phones integer[],
     batch_item         integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable
@@ -611,6 +616,11 @@ BEGIN
             FROM ws.subscriber_phones AS c WHERE c.subscriber_id = t.subscriber_id
             ORDER BY c.ordinal) AS c (a1, a2)) AS list1
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.subscriber'::regclass, 'ws.subscriber_phones'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 

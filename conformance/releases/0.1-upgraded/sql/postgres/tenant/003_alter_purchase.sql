@@ -104,7 +104,7 @@ RETURNS TABLE (
     record_exists     boolean,
     record_etag       uuid,
     ordinals_of_lines integer[])
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 #variable_conflict use_variable
 BEGIN
@@ -308,7 +308,7 @@ RETURNS TABLE (
     record_etag       uuid,
     ordinals_of_lines integer[],
     batch_item        integer)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET plan_cache_mode = force_generic_plan
 AS $$
 #variable_conflict use_variable
@@ -614,6 +614,11 @@ BEGIN
             FROM ws.purchase_lines AS c WHERE c.order_id = t.order_id AND c.part = t.part
             ORDER BY c.ordinal) AS c (a1, a2, a3)) AS list1
     ORDER BY k.place;
+    IF EXISTS (
+        SELECT FROM pg_class AS c WHERE c.relfilenode <> pg_relation_filenode(c.oid)
+        AND c.oid IN ('ws.purchase'::regclass, 'ws.purchase_lines'::regclass)) THEN
+        RAISE serialization_failure USING MESSAGE = 'a table was rewritten during this read';
+    END IF;
 END
 $$;
 
