@@ -106,7 +106,10 @@ impl Printer<'_> {
             }
             // A PostgreSQL database's own collation may know only ASCII.
             Formula::Text(name, inner) if self.sql.dialect == Dialect::Postgres => {
-                format!("{name}(({}) COLLATE orleans.unicode)", as_text(inner))
+                format!(
+                    "({name}(({}) COLLATE orleans.unicode) COLLATE \"default\")",
+                    as_text(inner)
+                )
             }
             Formula::Text(name, inner) => format!("{}({})", name.to_uppercase(), as_text(inner)),
             Formula::Coalesce(all) => {

@@ -2,6 +2,8 @@
 
 use crate::mapping::{Moment, Numeric, Span, Value, ValueError, json};
 
+pub(super) const INT_LENGTH: usize = 9;
+
 pub(super) fn put(value: Value<'_>, out: &mut Vec<u8>) -> Result<(), ValueError> {
     let mut write = |tag: u8, numbers: &[i128], bytes: &[u8]| {
         out.push(tag);
@@ -44,9 +46,8 @@ pub(super) fn put(value: Value<'_>, out: &mut Vec<u8>) -> Result<(), ValueError>
 /// Integers have one length, so that a column of them is quick to write and to walk.
 #[inline]
 pub(super) fn put_int(number: i64, out: &mut Vec<u8>) {
-    let mut encoded = [b'i'; 9];
-    encoded[1..].copy_from_slice(&number.to_le_bytes());
-    out.extend_from_slice(&encoded);
+    out.push(b'i');
+    out.extend_from_slice(&number.to_le_bytes());
 }
 
 #[inline]
@@ -92,21 +93,11 @@ pub(super) fn take<'a>(rest: &mut &'a [u8]) -> Option<Value<'a>> {
     })
 }
 
-/// Where each of `count` values starts, and then where the last ends.
-pub(super) fn starts(bytes: &[u8], count: usize) -> Vec<usize> {
-    let mut end = 0;
-    let ends = (0..count).map(|_| {
-        end += length(bytes.get(end..).unwrap_or_default());
-        end.min(bytes.len())
-    });
-    std::iter::once(0).chain(ends).collect()
-}
-
 /// How many bytes the first value takes.
 #[inline]
 pub(super) fn length(bytes: &[u8]) -> usize {
     match *bytes {
-        [b'i', ..] => 9,
+        [b'i', ..] => INT_LENGTH,
         [b'T' | b'B', length @ 0..=0x7f, ..] => 2 + usize::from(length / 2),
         _ => {
             let mut rest = bytes;

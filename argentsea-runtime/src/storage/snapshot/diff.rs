@@ -28,33 +28,29 @@ impl Diff {
         let is_in_place = old.count == new.count
             && list.parent_row.iter().chain(&list.key).all(is_same)
             && (parents.iter().enumerate()).all(|(at, origin)| *origin == Some(at));
-        let (origins, removed) = match is_in_place {
-            true => ((0..new.count).map(Some).collect(), Vec::new()),
-            false => pair(old, new, parents)?,
-        };
-        let ordinals = match is_in_place {
-            true => old_ordinals.to_vec(),
-            false => number(new, |row| old_ordinals.get(origins[row]?).copied()),
-        };
+        if is_in_place {
+            let mut changes = vec![RowChange::Unchanged; new.count];
+            for slot in list.values.iter().filter(|slot| !is_same(slot)) {
+                (new.cells)
+                    .each_difference(old.cells, *slot, |row| changes[row] = RowChange::Edited);
+            }
+            return Some(Self {
+                origins: (0..new.count).map(Some).collect(),
+                changes,
+                ordinals: old_ordinals.to_vec(),
+                removed: Vec::new(),
+            });
+        }
 
+        let (origins, removed) = pair(old, new, parents)?;
+        let ordinals = number(new, |row| old_ordinals.get(origins[row]?).copied());
         let change = |(origin, ordinal): (&Option<usize>, &i32)| match origin {
             None => RowChange::Added,
             Some(origin) if old_ordinals.get(*origin) != Some(ordinal) => RowChange::Edited,
             Some(_) => RowChange::Unchanged,
         };
         let mut changes = Vec::from_iter(origins.iter().zip(&ordinals).map(change));
-        for &slot in (list.values.iter()).filter(|slot| !(is_in_place && is_same(slot))) {
-            if is_in_place {
-                let pairs = old
-                    .cells
-                    .each(slot)
-                    .zip(new.cells.each(slot))
-                    .zip(&mut changes);
-                for (_, change) in pairs.filter(|((old, new), _)| !are_equal(old, new)) {
-                    *change = RowChange::Edited;
-                }
-                continue;
-            }
+        for &slot in &list.values {
             for (row, (origin, change)) in origins.iter().zip(&mut changes).enumerate() {
                 if origin.is_some_and(|it| old.cells.get(slot, it) != new.cells.get(slot, row)) {
                     *change = RowChange::Edited;
@@ -67,15 +63,6 @@ impl Diff {
             ordinals,
             removed,
         })
-    }
-}
-
-/// Integers are compared without a call.
-#[inline]
-fn are_equal(one: &[u8], other: &[u8]) -> bool {
-    match (<&[u8; 9]>::try_from(one), <&[u8; 9]>::try_from(other)) {
-        (Ok(one), Ok(other)) => one == other,
-        _ => one == other,
     }
 }
 

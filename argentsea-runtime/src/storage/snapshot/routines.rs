@@ -142,7 +142,12 @@ impl<S: GrainState> Routines<'_, S> {
         let (plan, params) = (self.write, &StateParams(state, purpose));
         // Recordings for these purposes are compared with each other.
         let is_sorted = purpose != Purpose::Store && self.has_unordered();
-        let mut recording = Recording::new(Step { plan, params }, self.shard, is_sorted)?;
+        let used = if is_sorted {
+            Use::InAnyOrder
+        } else {
+            Use::InOrder
+        };
+        let mut recording = Recording::new(Step { plan, params }, self.shard, used)?;
         if is_sorted {
             recording.snapshot = self.sorted(&recording.snapshot)?.into_owned();
         }
@@ -222,10 +227,10 @@ impl Recording {
     /// Binds a step as it would be for a server, and so with the same limits.
     #[cfg(feature = "testing")]
     pub fn of(step: Step<'_>, shard: Option<i16>) -> Result<Self, Error> {
-        Self::new(step, shard, false)
+        Self::new(step, shard, Use::InMemory)
     }
 
-    fn new(step: Step<'_>, shard: Option<i16>, ignores_order: bool) -> Result<Self, Error> {
+    fn new(step: Step<'_>, shard: Option<i16>, used: Use) -> Result<Self, Error> {
         let signature = step.plan.signature;
         let slots = signature.params.len();
         let mut recorder = Recorder {
@@ -233,7 +238,8 @@ impl Recording {
             fingerprints: vec![0; slots],
             fallbacks: vec![None; slots],
             dialect: signature.dialect,
-            radix: if ignores_order { 1 } else { 31 },
+            radix: if used == Use::InAnyOrder { 1 } else { 31 },
+            is_final: used == Use::InMemory,
         };
         step.bind(shard, &mut recorder)?;
         Ok(Self {
@@ -244,6 +250,16 @@ impl Recording {
     }
 }
 
+/// What a recording is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    InMemory,
+    /// To be sent, or compared with another.
+    InOrder,
+    /// The same, once its maps and sets are sorted.
+    InAnyOrder,
+}
+
 struct Recorder {
     builder: Builder,
     fingerprints: Vec<u64>,
@@ -251,6 +267,8 @@ struct Recorder {
     dialect: Dialect,
     /// What a slot's fingerprint is multiplied by before the next value's is added.
     radix: u64,
+    /// Whether no driver will see the values, and refuse what its server would.
+    is_final: bool,
 }
 
 impl<'a> ParamSink<'a> for Recorder {
@@ -265,8 +283,7 @@ impl<'a> ParamSink<'a> for Recorder {
     }
 
     fn text(&mut self, slot: usize, text: &'a str) -> Result<(), ValueError> {
-        // With no early exit, the compiler compares many bytes at once.
-        if text.bytes().fold(false, |found, byte| found | (byte == 0)) {
+        if self.is_final {
             return self.value(slot, Value::Text(text));
         }
         self.builder.put(slot, 1, |out| codec::put_text(text, out));

@@ -1,6 +1,6 @@
 //! One list of a snapshot, as rows.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -9,14 +9,14 @@ use super::{Builder, Cell, Snapshot, codec};
 use crate::mapping::{Value, ValueError};
 use crate::storage::lists::List;
 
-/// A snapshot's cells. Where each value starts is found only for those that are read by row.
-pub(super) struct Cells<'a>(Vec<(Cell<'a>, OnceCell<Vec<usize>>)>);
+/// A snapshot's cells. Where their values end is found only as far as they are read by row.
+pub(super) struct Cells<'a>(Vec<(Cell<'a>, RefCell<Vec<usize>>)>);
 
 impl<'a> Cells<'a> {
     /// Without a snapshot, every list is empty.
     pub fn of(snapshot: Option<&'a Snapshot>) -> Self {
         let cells = snapshot.into_iter().flat_map(Snapshot::cells);
-        Self(cells.map(|cell| (cell, OnceCell::new())).collect())
+        Self(cells.map(|cell| (cell, RefCell::default())).collect())
     }
 
     pub fn len(&self) -> usize {
@@ -31,25 +31,38 @@ impl<'a> Cells<'a> {
     /// One of those.
     #[inline]
     pub fn get(&self, slot: usize, row: usize) -> &'a [u8] {
-        let Some((cell, starts)) = self.0.get(slot) else {
+        let Some((cell, ends)) = self.0.get(slot) else {
             return &[];
         };
-        match starts
-            .get_or_init(|| codec::starts(cell.bytes, cell.count()))
-            .get(row..row + 2)
-        {
-            Some(&[start, end]) => &cell.bytes[start..end],
-            _ => &[],
+        if let Some(integers) = cell.integers() {
+            return integers.get(row).map_or(&[], |it| it);
         }
+        let mut ends = ends.borrow_mut();
+        let (mut end, missing) = (
+            ends.last().copied().unwrap_or(0),
+            (row + 1).saturating_sub(ends.len()),
+        );
+        ends.extend((0..missing).map(|_| {
+            end += codec::length(cell.bytes.get(end..).unwrap_or_default());
+            end
+        }));
+        let start = row.checked_sub(1).map_or(0, |before| ends[before]);
+        cell.bytes.get(start..ends[row]).unwrap_or_default()
     }
 
-    /// Each of those in turn.
-    pub fn each(&self, slot: usize) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let mut rest = self.all(slot);
-        std::iter::from_fn(move || {
-            rest.split_off(..codec::length(rest))
-                .filter(|it| !it.is_empty())
-        })
+    /// Visits the rows in which a slot differs from that of another snapshot with as many rows.
+    pub fn each_difference(&self, other: &Cells<'_>, slot: usize, visit: impl FnMut(usize)) {
+        let (Some((own, _)), Some((other, _))) = (self.0.get(slot), other.0.get(slot)) else {
+            return;
+        };
+        fn differing<T: PartialEq>(pairs: impl Iterator<Item = (T, T)>, visit: impl FnMut(usize)) {
+            let rows = pairs.enumerate().filter(|(_, (own, other))| own != other);
+            rows.map(|(row, _)| row).for_each(visit);
+        }
+        match own.integers().zip(other.integers()) {
+            Some((own, other)) => differing(own.iter().zip(other), visit),
+            None => differing(own.encoded().zip(other.encoded()), visit),
+        }
     }
 
     /// Copies the slots that belong to no list.
@@ -62,6 +75,21 @@ impl<'a> Cells<'a> {
         for (slot, (cell, _)) in self.0.iter().enumerate().filter(|it| !is_listed[it.0]) {
             builder.copy(slot, *cell);
         }
+    }
+}
+
+impl<'a> Cell<'a> {
+    /// Its values, if all are integers. The only other value that their column can have is NULL,
+    /// which is shorter.
+    fn integers(self) -> Option<&'a [[u8; codec::INT_LENGTH]]> {
+        let is_all = self.bytes.first() == Some(&b'i')
+            && self.bytes.len() == codec::INT_LENGTH * self.count();
+        is_all.then(|| self.bytes.as_chunks().0)
+    }
+
+    fn encoded(self) -> impl Iterator<Item = &'a [u8]> {
+        let mut rest = self.bytes;
+        (0..self.count()).map_while(move |_| rest.split_off(..codec::length(rest)))
     }
 }
 
