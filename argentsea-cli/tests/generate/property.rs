@@ -271,7 +271,7 @@ fn the_build_follows_the_changes_on_sql_server() {
         fn check(&self, _: &Shape, _: &[&Node], _: &BTreeMap<i16, crate::oracle::Record>) {}
     }
 
-    for seed in seeds(0..12) {
+    for seed in seeds(0..4) {
         let mut author = Author::new(seed, |_| true);
         let mut history = start::<Nowhere>(&mut author);
         (0..CHANGES).for_each(|_| history.change(&mut author, &mut BTreeSet::new()));

@@ -457,10 +457,8 @@ fn paths_name_the_tag_and_the_columns_of_variants() {
     let plan = App::new().generate(&state, "").unwrap();
     for column in ["status", "sent_code", "back"] {
         let index = format!("ON ws.t ({column}");
-        assert!(
-            script(&plan, Dialect::Postgres).unwrap().contains(&index),
-            "{column}"
-        );
+        let script = script(&plan, Dialect::Postgres).unwrap();
+        assert!(script.replace("\n    (", " (").contains(&index), "{column}");
     }
 }
 

@@ -89,6 +89,13 @@ async fn whatever_is_added_to_a_generated_table_sees_one_write() {
         write_all(&mut handles).await;
         // The client is already running, as it is when a script is deployed.
         backend.execute(TENANT, &format!("{LOG} {addition}")).await;
+        for handle in &mut handles {
+            let phones = &mut handle.state_mut().phones;
+            match addition.contains("DELETE") {
+                true => phones.clear(),
+                false => phones.push(phones[0].clone()),
+            }
+        }
         write_all(&mut handles).await;
         assert_eq!(transactions(&backend).await, CALLERS, "{addition}");
     }
