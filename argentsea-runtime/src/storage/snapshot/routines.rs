@@ -142,11 +142,7 @@ impl<S: GrainState> Routines<'_, S> {
         let (plan, params) = (self.write, &StateParams(state, purpose));
         // Recordings for these purposes are compared with each other.
         let is_sorted = purpose != Purpose::Store && self.has_unordered();
-        let used = if is_sorted {
-            Use::InAnyOrder
-        } else {
-            Use::InOrder
-        };
+        let used = if is_sorted { Use::Sorted } else { Use::AsBound };
         let mut recording = Recording::new(Step { plan, params }, self.shard, used)?;
         if is_sorted {
             recording.snapshot = self.sorted(&recording.snapshot)?.into_owned();
@@ -227,7 +223,7 @@ impl Recording {
     /// Binds a step as it would be for a server, and so with the same limits.
     #[cfg(feature = "testing")]
     pub fn of(step: Step<'_>, shard: Option<i16>) -> Result<Self, Error> {
-        Self::new(step, shard, Use::InMemory)
+        Self::new(step, shard, Use::Memory)
     }
 
     fn new(step: Step<'_>, shard: Option<i16>, used: Use) -> Result<Self, Error> {
@@ -238,8 +234,8 @@ impl Recording {
             fingerprints: vec![0; slots],
             fallbacks: vec![None; slots],
             dialect: signature.dialect,
-            radix: if used == Use::InAnyOrder { 1 } else { 31 },
-            is_final: used == Use::InMemory,
+            radix: if used == Use::Sorted { 1 } else { 31 },
+            is_final: used == Use::Memory,
         };
         step.bind(shard, &mut recorder)?;
         Ok(Self {
@@ -253,11 +249,11 @@ impl Recording {
 /// What a recording is for.
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
-    InMemory,
+    Memory,
     /// To be sent, or compared with another.
-    InOrder,
+    AsBound,
     /// The same, once its maps and sets are sorted.
-    InAnyOrder,
+    Sorted,
 }
 
 struct Recorder {

@@ -84,7 +84,7 @@ impl<'a> Cell<'a> {
     fn integers(self) -> Option<&'a [[u8; codec::INT_LENGTH]]> {
         let is_all = self.bytes.first() == Some(&b'i')
             && self.bytes.len() == codec::INT_LENGTH * self.count();
-        is_all.then(|| self.bytes.as_chunks().0)
+        is_all.then_some(self.bytes.as_chunks().0)
     }
 
     fn encoded(self) -> impl Iterator<Item = &'a [u8]> {
