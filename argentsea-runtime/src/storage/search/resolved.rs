@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Bound;
 
-use argentsea_catalog::{Dialect, Finder, Rules, Scalar, Size};
+use argentsea_catalog::{Dialect, Rules, Scalar, Size};
 
 use super::cursor::{self, Hash, Position};
 use super::query::{MAX_LIMIT, Query, Tenants};
@@ -25,7 +25,7 @@ pub struct Search<S: GrainState> {
     pub dialect: Dialect,
     pub rules: &'static Rules,
     #[cfg(feature = "testing")]
-    pub finder: &'static Finder,
+    pub finder: &'static argentsea_catalog::Finder,
     pub plan: &'static Plan,
     /// The ids of the index's columns.
     pub terms: Vec<u32>,
