@@ -176,6 +176,11 @@ impl Fleet {
     async fn deploy(&mut self, state: &Value, flags: &str) {
         let plan = self.app.generate(&describe(state), flags).unwrap();
         self.app.build().unwrap();
+        // For `./x tsql`.
+        if let Ok(folder) = std::env::var("ARGENTSEA_SAVE_SCRIPTS") {
+            let tsql = script(&plan, Dialect::SqlServer).unwrap();
+            std::fs::write(format!("{folder}/{:x}.sql", fastrand::u64(..)), tsql).unwrap();
+        }
         let script = script(
             &plan,
             self.backend.either(Dialect::Postgres, Dialect::SqlServer),
