@@ -17,8 +17,8 @@ have() {
 source scripts/postgres.sh
 # shellcheck source=scripts/pgbouncer.sh
 source scripts/pgbouncer.sh
-# shellcheck source=scripts/protoc.sh
-source scripts/protoc.sh
+# shellcheck source=scripts/restate.sh
+source scripts/restate.sh
 # shellcheck source=scripts/builtins.sh
 source scripts/builtins.sh
 
@@ -55,7 +55,7 @@ command_demo() {
     cargo run -p subscribers "$@"
 }
 
-## Run the shop example on a throwaway PostgreSQL: [PORT (3000)].
+## Run the shop example on a throwaway PostgreSQL: [PORT (3000) [CONFIG of a running one]].
 command_shop() {
     need_cargo
     need_postgres
@@ -94,6 +94,13 @@ command_jobs() {
     cargo run --release -p conformance --example jobs -- "$@"
 }
 
+## Measure an embedded silo's calls and memory: [SECONDS A ROUND (1.5) [GRAINS (10000000)]].
+command_silo() {
+    need_cargo
+    need_postgres
+    cargo run --release -p conformance --example silo_speed -- "$@"
+}
+
 ## Build the library with the sets of features that users would choose.
 command_features() {
     need_cargo
@@ -113,7 +120,7 @@ command_features() {
 command_doc() {
     need_cargo
     RUSTDOCFLAGS="-D warnings" cargo doc --no-deps --all-features \
-        -p argentsea -p argentsea-catalog -p argentsea-derive -p argentsea-schema -p argentsea-sql "$@"
+        -p argentsea -p argentsea-catalog -p argentsea-derive -p argentsea-schema -p argentsea-silo -p argentsea-sql "$@"
 }
 
 ## Pass the shipped and generated T-SQL, or the files named, through Microsoft's parser.
@@ -128,35 +135,37 @@ command_builtins() {
     write_builtins "$@"
 }
 
-## Migrate 200 tenants through kill -9 and two runs at once, and print the times.
+## Migrate 200 tenants and move one under load, through kill -9. Or time a move: --pause MEGABYTES.
 command_fleet() {
     need_cargo
     need_postgres
-    ARGENTSEA_TEST_TENANTS=${1:-200} cargo test --workspace --all-features --test fleet scale -- --nocapture
+    local test=(cargo test --workspace --all-features --test fleet -- --nocapture --test-threads 1)
+    if [[ ${1:-} == --pause ]]; then
+        ARGENTSEA_TEST_MEGABYTES=${2:-10} "${test[@]}" moving::load
+    else
+        ARGENTSEA_TEST_TENANTS=${1:-200} ARGENTSEA_TEST_MOVES=16 "${test[@]}" scale moving::load
+    fi
 }
 
-# The engine's crates are a workspace of their own.
-enter_engine() {
+## Take three silos on Restate through crashes and outages, and audit them: [--release] [--short | --speed].
+command_cluster() {
+    local argument build=(--workspace --all-features) tests=(--skip speed::)
+    for argument; do
+        case $argument in
+            --release) build=(--release -p silo) ;;
+            --short) export CLUSTER_SHORT=1 ;;
+            --speed) tests=(speed::) ;;
+            *::*) tests=("$argument") ;;
+            *) fail "'$argument' is not --release, --short, --speed or a test such as calls::" ;;
+        esac
+    done
+    scripts/isolated true
     need_cargo
     need_postgres
-    need_protoc
-    cd argentsea-coactor
-}
-
-## Take three silos through crashes and outages, and audit their writes. Takes --release, --short.
-command_cluster() {
-    local argument build=() trial=()
-    for argument; do
-        if [[ $argument == --release ]]; then build+=("$argument"); else trial+=("$argument"); fi
-    done
-    enter_engine
-    cargo test --workspace ${build[@]+"${build[@]}"} --test cluster -- ${trial[@]+"${trial[@]}"}
-}
-
-## Run the tests of the engine's adapter and examples. Arguments go to cargo test.
-command_engine() {
-    enter_engine
-    cargo test --workspace ${ARGENTSEA_TEST_SQLSERVER:+--features conformance-engine/sqlserver} "$@"
+    need_restate
+    # Cargo builds with the network, and then runs the tests without it.
+    cargo --config "target.'cfg(all())'.runner = ['$PWD/scripts/isolated']" test "${build[@]}" \
+        --test cluster -- --ignored --nocapture --test-threads 1 "${tests[@]}"
 }
 
 ## Soak PostgreSQL in faults: [OPERATIONS (100000) [FAULTS (1000) [SEED (any)]]].

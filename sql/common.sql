@@ -13,6 +13,37 @@ BEGIN
 END;
 GO
 
+-- A silo of release 0.1 hosts grains only under a lease in EngineLease. Once the table is gone,
+-- none can host a grain beside a newer silo. The lock keeps a lease from being taken meanwhile.
+IF OBJECT_ID(N'orleans.EngineLease', N'U') IS NOT NULL
+BEGIN
+    DECLARE @Leases int;
+    BEGIN TRANSACTION;
+    SELECT @Leases = COUNT(*) FROM orleans.EngineLease WITH (TABLOCKX, HOLDLOCK) WHERE ExpiresAt > SYSUTCDATETIME();
+    IF @Leases = 0 DROP TABLE orleans.EngineLease;
+    COMMIT TRANSACTION;
+    IF @Leases > 0
+    BEGIN
+        RAISERROR (N'Silos of release 0.1 still hold leases: stop them all, and migrate again.', 16, 1);
+        SET NOEXEC ON;
+    END;
+END;
+GO
+
+IF OBJECT_ID(N'orleans.EngineLease', N'U') IS NULL
+BEGIN
+    DROP TABLE IF EXISTS orleans.EngineOwner;
+    DROP PROCEDURE IF EXISTS rdr.OrleansEngineLeaseReadV1;
+    DROP PROCEDURE IF EXISTS wtr.OrleansEngineLeaseAcquireV1;
+    DROP PROCEDURE IF EXISTS wtr.OrleansEngineLeaseRenewV1;
+    DROP PROCEDURE IF EXISTS wtr.OrleansEngineLeaseReleaseV1;
+    DROP PROCEDURE IF EXISTS rdr.OrleansEngineOwnerReadV1;
+    DROP PROCEDURE IF EXISTS wtr.OrleansEngineOwnerClaimV1;
+    DROP PROCEDURE IF EXISTS wtr.OrleansEngineOwnerReleaseV1;
+    DROP PROCEDURE IF EXISTS wtr.OrleansEngineSweepV1;
+END;
+GO
+
 -- One owner for all three, so that a login needs no rights on the tables behind a procedure.
 IF SCHEMA_ID(N'orleans') IS NULL EXEC (N'CREATE SCHEMA orleans AUTHORIZATION dbo');
 IF SCHEMA_ID(N'rdr') IS NULL EXEC (N'CREATE SCHEMA rdr AUTHORIZATION dbo');
@@ -708,6 +739,90 @@ GO
 GRANT EXECUTE ON OBJECT::rdr.OrleansClusterGatewayListV1 TO orleans_client;
 GO
 
+-- Tenants -------------------------------------------------------------------------------------
+
+-- The registry. A deleted tenant keeps its row, without its names, so that its id is not given out
+-- again. Version grows with each change to a set. Work is JSON that only operators read.
+IF OBJECT_ID(N'orleans.Tenant', N'U') IS NULL
+CREATE TABLE orleans.Tenant (
+    ShardSet     nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL,
+    ShardId      smallint      NOT NULL,
+    Name         nvarchar(128) COLLATE Latin1_General_BIN2 NOT NULL,
+    ServerKey    nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL,
+    DatabaseName nvarchar(128) COLLATE Latin1_General_BIN2 NOT NULL,
+    Status       nvarchar(32)  NOT NULL,
+    IsHeld       bit           NOT NULL,
+    IsPaused     bit           NOT NULL,
+    Version      bigint        NOT NULL,
+    Work         nvarchar(max) NOT NULL,
+    CONSTRAINT PK_Tenant PRIMARY KEY (ShardSet, ShardId),
+    CONSTRAINT UQ_Tenant_Name UNIQUE (ShardSet, Name),
+    CONSTRAINT UQ_Tenant_Version UNIQUE (ShardSet, Version)
+);
+GO
+
+-- The rows of that version or later. The lock keeps writers out, so that it reads one moment.
+IF OBJECT_ID(N'rdr.OrleansTenantReadV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE rdr.OrleansTenantReadV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE rdr.OrleansTenantReadV1
+    @ShardSet nvarchar(150),
+    @Since bigint
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SELECT t.ShardId, t.Name, t.ServerKey, t.DatabaseName, t.Status, t.IsHeld, t.IsPaused, t.Version, t.Work
+    FROM orleans.Tenant AS t WITH (TABLOCK, READCOMMITTEDLOCK)
+    WHERE t.ShardSet = @ShardSet AND t.Version >= @Since;
+END;
+GO
+
+GRANT EXECUTE ON OBJECT::rdr.OrleansTenantReadV1 TO orleans_client;
+GO
+
+-- Only its owner may run it. Versions commit in order, so that a reader misses none. They follow
+-- the clock, so that they still grow after this database has been restored from a backup.
+IF OBJECT_ID(N'orleans.TenantSaveV1', N'P') IS NULL
+    EXEC (N'CREATE PROCEDURE orleans.TenantSaveV1 AS THROW 50000, N''not installed yet'', 1;');
+GO
+ALTER PROCEDURE orleans.TenantSaveV1
+    @ShardSet nvarchar(150),
+    @ShardId smallint,
+    @Name nvarchar(128),
+    @ServerKey nvarchar(150),
+    @DatabaseName nvarchar(128),
+    @Status nvarchar(32),
+    @IsHeld bit,
+    @IsPaused bit,
+    @Work nvarchar(max)
+AS
+BEGIN
+    SET NOCOUNT ON;
+    SET XACT_ABORT ON;
+    DECLARE @Locked int, @Version bigint;
+
+    BEGIN TRANSACTION;
+    EXEC @Locked = sp_getapplock @Resource = N'argentsea_tenant_version', @LockMode = N'Exclusive',
+        @LockOwner = N'Transaction', @LockTimeout = -1;
+    IF @Locked < 0
+        THROW 50000, N'the registry could not be locked', 1;
+
+    SET @Version = CAST(DATEDIFF(minute, CAST(N'1970-01-01' AS datetime2), SYSUTCDATETIME()) AS bigint) * 60000000;
+    SELECT @Version = MAX(t.Version) + 1 FROM orleans.Tenant AS t
+    WHERE t.ShardSet = @ShardSet HAVING MAX(t.Version) >= @Version;
+
+    UPDATE orleans.Tenant
+    SET Name = @Name, ServerKey = @ServerKey, DatabaseName = @DatabaseName, Status = @Status,
+        IsHeld = @IsHeld, IsPaused = @IsPaused, Version = @Version, Work = @Work
+    WHERE ShardSet = @ShardSet AND ShardId = @ShardId;
+    IF @@ROWCOUNT = 0
+        INSERT INTO orleans.Tenant
+            (ShardSet, ShardId, Name, ServerKey, DatabaseName, Status, IsHeld, IsPaused, Version, Work)
+        VALUES (@ShardSet, @ShardId, @Name, @ServerKey, @DatabaseName, @Status, @IsHeld, @IsPaused, @Version, @Work);
+    COMMIT TRANSACTION;
+END;
+GO
+
 -- Notes ---------------------------------------------------------------------------------------
 
 -- A note tells silos to look at a tenant until OpenUntil, by this server's clock, for jobs or
@@ -794,243 +909,6 @@ END;
 GO
 
 GRANT EXECUTE ON OBJECT::wtr.OrleansNoteLeaveV1 TO orleans_client;
-GO
-
--- Actor engine --------------------------------------------------------------------------------
-
--- A silo serves grains only while it holds its endpoint's lease. Each holder is a new session.
--- Only this server's clock decides when a lease has lapsed. ActorTypes is separated by commas.
-IF OBJECT_ID(N'orleans.EngineLease', N'U') IS NULL
-CREATE TABLE orleans.EngineLease (
-    ClusterId  nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL,
-    Endpoint   nvarchar(64)  NOT NULL,
-    SessionId  nvarchar(36)  NOT NULL,
-    Protocol   int           NOT NULL,
-    ActorTypes nvarchar(max) NOT NULL,
-    Actors     int           NOT NULL,
-    MaxActors  int           NOT NULL,
-    ExpiresAt  datetime2(6)  NOT NULL,
-    CONSTRAINT PK_EngineLease PRIMARY KEY (ClusterId, Endpoint)
-);
-
--- Where each actor lives. A row counts only while its session holds a lease.
-IF OBJECT_ID(N'orleans.EngineOwner', N'U') IS NULL
-CREATE TABLE orleans.EngineOwner (
-    ClusterId nvarchar(150) COLLATE Latin1_General_BIN2 NOT NULL,
-    ActorType nvarchar(63)  COLLATE Latin1_General_BIN2 NOT NULL,
-    ActorId   nvarchar(63)  COLLATE Latin1_General_BIN2 NOT NULL,
-    Endpoint  nvarchar(64) NOT NULL,
-    SessionId nvarchar(36) NOT NULL,
-    Epoch     bigint       NOT NULL,
-    Revision  nvarchar(36) NOT NULL,
-    CONSTRAINT PK_EngineOwner PRIMARY KEY (ClusterId, ActorType, ActorId)
-);
-GO
-
--- The leases that have not lapsed. A NULL @OnlyEndpoint stands for every endpoint.
-IF OBJECT_ID(N'rdr.OrleansEngineLeaseReadV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE rdr.OrleansEngineLeaseReadV1 AS THROW 50000, N''not installed yet'', 1;');
-GO
-ALTER PROCEDURE rdr.OrleansEngineLeaseReadV1
-    @ClusterId nvarchar(150),
-    @OnlyEndpoint nvarchar(64)
-AS
-BEGIN
-    SET NOCOUNT ON;
-    SELECT l.Endpoint, l.SessionId, l.Protocol, l.ActorTypes, l.Actors, l.MaxActors
-    FROM orleans.EngineLease AS l
-    WHERE l.ClusterId = @ClusterId AND (@OnlyEndpoint IS NULL OR l.Endpoint = @OnlyEndpoint)
-      AND l.ExpiresAt > SYSUTCDATETIME();
-END;
-GO
-
--- Gives 0 while another session holds the endpoint.
-IF OBJECT_ID(N'wtr.OrleansEngineLeaseAcquireV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineLeaseAcquireV1 AS THROW 50000, N''not installed yet'', 1;');
-GO
-ALTER PROCEDURE wtr.OrleansEngineLeaseAcquireV1
-    @ClusterId nvarchar(150),
-    @Endpoint nvarchar(64),
-    @SessionId nvarchar(36),
-    @Protocol int,
-    @ActorTypes nvarchar(max),
-    @MaxActors int,
-    @LeaseMs int
-AS
-BEGIN
-    SET NOCOUNT ON;
-    DECLARE @Now datetime2(6) = SYSUTCDATETIME();
-    DECLARE @ExpiresAt datetime2(6) = DATEADD(millisecond, @LeaseMs, @Now);
-    DECLARE @Applied bit = 1;
-
-    UPDATE orleans.EngineLease
-    SET SessionId = @SessionId, Protocol = @Protocol, ActorTypes = @ActorTypes,
-        Actors = 0, MaxActors = @MaxActors, ExpiresAt = @ExpiresAt
-    WHERE ClusterId = @ClusterId AND Endpoint = @Endpoint AND (SessionId = @SessionId OR ExpiresAt <= @Now);
-    IF @@ROWCOUNT = 0
-    BEGIN
-        BEGIN TRY
-            INSERT INTO orleans.EngineLease (
-                ClusterId, Endpoint, SessionId, Protocol, ActorTypes, Actors, MaxActors, ExpiresAt)
-            VALUES (@ClusterId, @Endpoint, @SessionId, @Protocol, @ActorTypes, 0, @MaxActors, @ExpiresAt);
-        END TRY
-        BEGIN CATCH
-            IF ERROR_NUMBER() <> 2627 THROW;
-            SET @Applied = 0;
-        END CATCH;
-    END;
-    SELECT @Applied AS Applied;
-END;
-GO
-
--- Gives 0 once the lease has lapsed: its actors may live elsewhere by then.
-IF OBJECT_ID(N'wtr.OrleansEngineLeaseRenewV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineLeaseRenewV1 AS THROW 50000, N''not installed yet'', 1;');
-GO
-ALTER PROCEDURE wtr.OrleansEngineLeaseRenewV1
-    @ClusterId nvarchar(150),
-    @Endpoint nvarchar(64),
-    @SessionId nvarchar(36),
-    @Actors int,
-    @LeaseMs int
-AS
-BEGIN
-    SET NOCOUNT ON;
-    DECLARE @Now datetime2(6) = SYSUTCDATETIME();
-    DECLARE @Applied bit = 0;
-
-    UPDATE orleans.EngineLease SET Actors = @Actors, ExpiresAt = DATEADD(millisecond, @LeaseMs, @Now)
-    WHERE ClusterId = @ClusterId AND Endpoint = @Endpoint AND SessionId = @SessionId AND ExpiresAt > @Now;
-    IF @@ROWCOUNT = 1 SET @Applied = 1;
-    SELECT @Applied AS Applied;
-END;
-GO
-
-IF OBJECT_ID(N'wtr.OrleansEngineLeaseReleaseV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineLeaseReleaseV1 AS THROW 50000, N''not installed yet'', 1;');
-GO
-ALTER PROCEDURE wtr.OrleansEngineLeaseReleaseV1
-    @ClusterId nvarchar(150),
-    @Endpoint nvarchar(64),
-    @SessionId nvarchar(36)
-AS
-BEGIN
-    SET NOCOUNT ON;
-    DELETE FROM orleans.EngineLease
-    WHERE ClusterId = @ClusterId AND Endpoint = @Endpoint AND SessionId = @SessionId;
-END;
-GO
-
-IF OBJECT_ID(N'rdr.OrleansEngineOwnerReadV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE rdr.OrleansEngineOwnerReadV1 AS THROW 50000, N''not installed yet'', 1;');
-GO
-ALTER PROCEDURE rdr.OrleansEngineOwnerReadV1
-    @ClusterId nvarchar(150),
-    @ActorType nvarchar(63),
-    @ActorId nvarchar(63)
-AS
-BEGIN
-    SET NOCOUNT ON;
-    SELECT o.Endpoint, o.SessionId, o.Epoch, o.Revision
-    FROM orleans.EngineOwner AS o
-    WHERE o.ClusterId = @ClusterId AND o.ActorType = @ActorType AND o.ActorId = @ActorId;
-END;
-GO
-
--- Inserts the row if @ExpectedRevision is NULL, and otherwise replaces it. Gives 0 if the row is
--- not as expected. A retry knows its own commit by @NewRevision.
-IF OBJECT_ID(N'wtr.OrleansEngineOwnerClaimV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineOwnerClaimV1 AS THROW 50000, N''not installed yet'', 1;');
-GO
-ALTER PROCEDURE wtr.OrleansEngineOwnerClaimV1
-    @ClusterId nvarchar(150),
-    @ActorType nvarchar(63),
-    @ActorId nvarchar(63),
-    @ExpectedRevision nvarchar(36),
-    @NewRevision nvarchar(36),
-    @Endpoint nvarchar(64),
-    @SessionId nvarchar(36),
-    @Epoch bigint
-AS
-BEGIN
-    SET NOCOUNT ON;
-    DECLARE @Applied bit = 0;
-
-    IF @ExpectedRevision IS NULL
-    BEGIN
-        BEGIN TRY
-            INSERT INTO orleans.EngineOwner (ClusterId, ActorType, ActorId, Endpoint, SessionId, Epoch, Revision)
-            VALUES (@ClusterId, @ActorType, @ActorId, @Endpoint, @SessionId, @Epoch, @NewRevision);
-        END TRY
-        BEGIN CATCH
-            IF ERROR_NUMBER() <> 2627 THROW;
-        END CATCH;
-    END
-    ELSE
-    BEGIN
-        UPDATE orleans.EngineOwner
-        SET Endpoint = @Endpoint, SessionId = @SessionId, Epoch = @Epoch, Revision = @NewRevision
-        WHERE ClusterId = @ClusterId AND ActorType = @ActorType AND ActorId = @ActorId
-          AND Revision = @ExpectedRevision;
-    END;
-    IF EXISTS (
-        SELECT 1 FROM orleans.EngineOwner
-        WHERE ClusterId = @ClusterId AND ActorType = @ActorType AND ActorId = @ActorId
-          AND Revision = @NewRevision)
-        SET @Applied = 1;
-    SELECT @Applied AS Applied;
-END;
-GO
-
-IF OBJECT_ID(N'wtr.OrleansEngineOwnerReleaseV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineOwnerReleaseV1 AS THROW 50000, N''not installed yet'', 1;');
-GO
-ALTER PROCEDURE wtr.OrleansEngineOwnerReleaseV1
-    @ClusterId nvarchar(150),
-    @ActorType nvarchar(63),
-    @ActorId nvarchar(63),
-    @ExpectedRevision nvarchar(36)
-AS
-BEGIN
-    SET NOCOUNT ON;
-    DELETE FROM orleans.EngineOwner
-    WHERE ClusterId = @ClusterId AND ActorType = @ActorType AND ActorId = @ActorId
-      AND Revision = @ExpectedRevision;
-END;
-GO
-
--- Deletes the leases that lapsed over a minute ago, and the owners whose session has none.
-IF OBJECT_ID(N'wtr.OrleansEngineSweepV1', N'P') IS NULL
-    EXEC (N'CREATE PROCEDURE wtr.OrleansEngineSweepV1 AS THROW 50000, N''not installed yet'', 1;');
-GO
-ALTER PROCEDURE wtr.OrleansEngineSweepV1
-    @ClusterId nvarchar(150)
-AS
-BEGIN
-    SET NOCOUNT ON;
-    DECLARE @Ended TABLE (SessionId nvarchar(36) NOT NULL);
-    DECLARE @Deleted int = 1;
-
-    DELETE FROM orleans.EngineLease
-    WHERE ClusterId = @ClusterId AND ExpiresAt < DATEADD(minute, -1, SYSUTCDATETIME());
-    -- Owners are read before leases, so that a session which begins meanwhile is never listed.
-    INSERT INTO @Ended (SessionId)
-    SELECT DISTINCT o.SessionId FROM orleans.EngineOwner AS o WHERE o.ClusterId = @ClusterId;
-    DELETE FROM @Ended
-    WHERE SessionId IN (SELECT l.SessionId FROM orleans.EngineLease AS l WHERE l.ClusterId = @ClusterId);
-
-    -- In slices, because 5,000 row locks in one statement escalate to a lock on the whole table.
-    WHILE @Deleted > 0
-    BEGIN
-        DELETE TOP (2000) FROM orleans.EngineOwner
-        WHERE ClusterId = @ClusterId AND SessionId IN (SELECT e.SessionId FROM @Ended AS e);
-        SET @Deleted = @@ROWCOUNT;
-    END;
-END;
-GO
-
-GRANT EXECUTE ON OBJECT::rdr.OrleansEngineLeaseReadV1 TO orleans_client;
-GRANT EXECUTE ON OBJECT::rdr.OrleansEngineOwnerReadV1 TO orleans_client;
 GO
 
 -- End -----------------------------------------------------------------------------------------

@@ -24,6 +24,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      # Restate runs only in a network namespace, which Ubuntu does not let a user set up.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   postgres:
@@ -92,5 +94,3 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: ./x test --no-fail-fast
-      - if: ${{ !cancelled() }}
-        run: ./x engine --no-fail-fast -- --test-threads=4

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::{check, diagram, generate, inspect, jobs, journal, migrate, scaffold, verify};
+use crate::{check, diagram, generate, inspect, jobs, journal, migrate, scaffold, tenant, verify};
 
 /// Works on the SQL scripts of an ArgentSea application.
 #[derive(Parser)]
@@ -35,6 +35,9 @@ enum Command {
     Journal(journal::Command),
     /// Apply the shipped and the crate's scripts to the common database and every shard
     Migrate(migrate::Args),
+    /// Create, suspend, move, copy, export and delete tenants
+    #[command(subcommand)]
+    Tenant(tenant::Command),
     /// Compare live databases with the scripts, and fail if any has drifted
     Verify(verify::Args),
 }
@@ -50,6 +53,7 @@ pub fn run() -> ExitCode {
         Command::Jobs(command) => jobs::run(command),
         Command::Journal(command) => journal::run(command),
         Command::Migrate(args) => migrate::run(args),
+        Command::Tenant(command) => tenant::run(command),
         Command::Verify(args) => verify::run(args),
     };
     let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;

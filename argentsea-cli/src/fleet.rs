@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::io::{self, BufWriter, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use argentsea::migrate::{Migrator, Outcome, Report, Scripts, Status};
@@ -47,8 +47,7 @@ impl FleetArgs {
     /// A migrator that shows its progress if a terminal is watching.
     pub fn migrator(&self) -> Result<Migrator> {
         let config = self.config.load()?;
-        let bundle = Project::load(&self.dir)?.bundle().to_bytes();
-        let scripts = Scripts::__from_bundle(&bundle.map_err(|error| error.to_string())?);
+        let scripts = scripts_of(&self.dir)?;
         let mut migrator = Migrator::new(&config, scripts).parallel(self.parallel.get());
         migrator = self.shard.iter().copied().fold(migrator, Migrator::shard);
         migrator = (self.shard_set.iter()).fold(migrator, |it, name| it.shard_set(name));
@@ -75,6 +74,31 @@ impl FleetArgs {
             }
         }))
     }
+}
+
+pub fn scripts_of(crate_dir: &Path) -> Result<Scripts> {
+    let marks = ["sql", "argentsea.toml", "Cargo.toml"];
+    if !marks.iter().any(|it| crate_dir.join(it).exists()) {
+        let folder = std::path::absolute(crate_dir)?;
+        let folder = folder.display();
+        return Err(format!(
+            "{folder} has no sql/ or argentsea.toml; name the crate's folder with --dir"
+        )
+        .into());
+    }
+    bundled(&Project::load(crate_dir)?)
+}
+
+/// The shipped ones alone.
+pub fn no_scripts() -> Result<Scripts> {
+    bundled(&Project::shipped())
+}
+
+fn bundled(project: &Project) -> Result<Scripts> {
+    let bundle = project.bundle().to_bytes();
+    Ok(Scripts::__from_bundle(
+        &bundle.map_err(|error| error.to_string())?,
+    ))
 }
 
 /// Prints the report, and fails if a database did.

@@ -17,6 +17,7 @@ mod jobs;
 mod journal;
 mod migrate;
 mod scaffold;
+mod tenant;
 mod verify;
 
 pub use crate::cli::run;

@@ -50,7 +50,7 @@ pub struct Args {
     /// Apply a new script that sorts before one that has been applied
     #[arg(long)]
     out_of_order: bool,
-    /// Make a copy of another tenant's database this shard's
+    /// Make a copy of another tenant's database this shard's, or separate a shard from the common database
     #[arg(long, requires = "shard")]
     reassign: bool,
     /// When reassigning, change the old shard's id or keys in this column too
@@ -70,7 +70,7 @@ pub struct Args {
     retries: u32,
 }
 
-fn seconds(argument: &str) -> std::result::Result<Duration, &'static str> {
+pub fn seconds(argument: &str) -> std::result::Result<Duration, &'static str> {
     let seconds = argument.parse().ok();
     let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.ok_or("expected a number of seconds, such as 0.5")

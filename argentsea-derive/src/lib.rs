@@ -6,11 +6,12 @@ mod emit;
 mod expand;
 mod input;
 mod lookup;
+mod messages;
 #[cfg(test)]
 mod snapshots;
 
 use proc_macro::TokenStream;
-use syn::{DeriveInput, parse_macro_input};
+use syn::{DeriveInput, ItemImpl, parse_macro_input};
 
 use crate::emit::fallback;
 
@@ -48,4 +49,11 @@ pub fn derive_sql_value(input: TokenStream) -> TokenStream {
     expand::sql_value(&input)
         .unwrap_or_else(|error| fallback::sql_value(&input, error))
         .into()
+}
+
+#[allow(missing_docs)]
+#[proc_macro_attribute]
+pub fn messages(options: TokenStream, input: TokenStream) -> TokenStream {
+    let block = parse_macro_input!(input as ItemImpl);
+    messages::expand(options.into(), block).into()
 }

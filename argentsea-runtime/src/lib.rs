@@ -47,6 +47,8 @@ pub mod reminders;
 #[cfg(feature = "storage")]
 mod storage;
 
+pub mod tenants;
+
 #[cfg(feature = "grain")]
 pub mod grain;
 

@@ -37,8 +37,6 @@ fn main() {
     for page in pages
         .iter()
         .filter(|page| page.extension() == Some("md".as_ref()))
-        // argentsea-coactor runs this one.
-        .filter(|page| !page.ends_with("engine.md"))
     {
         let name = page
             .file_stem()

@@ -91,6 +91,26 @@ impl Backend {
             )
     }
 
+    /// The same with a registry. Its servers, `eu` and `us`, are this back end's one.
+    pub fn config_with_servers(&self) -> ConfigBuilder {
+        let servers = format!("{}ShardSets:0:Servers", self.either("Pg", "Sql"));
+        let config = self.config().set(format!("{servers}:0:ServerKey"), "eu");
+        config.set(format!("{servers}:1:ServerKey"), "us")
+    }
+
+    /// A new client of that configuration.
+    pub fn client_with_servers(&self) -> Client {
+        self.client_with(self.config_with_servers().build().unwrap())
+    }
+
+    /// Sets columns of a tenant's row in the registry, as an operation of another process would.
+    pub async fn set_in_registry(&self, shard: i16, postgres: &str, sqlserver: &str) {
+        let (columns, id) = self.either((postgres, "shard_id"), (sqlserver, "ShardId"));
+        let version = "Version = (SELECT max(Version) + 1 FROM orleans.Tenant)";
+        let sql = format!("UPDATE orleans.Tenant SET {columns}, {version} WHERE {id} = {shard}");
+        self.execute(Db::Common, &sql).await;
+    }
+
     /// A new client, with connections of its own.
     pub fn client(&self) -> Client {
         self.client_with(self.config().build().unwrap())

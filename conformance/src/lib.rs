@@ -72,6 +72,17 @@ macro_rules! assert_fails {
     }};
 }
 
+/// The operations on the tenants of a client that has `Servers`.
+pub fn manager(client: &argentsea::Client) -> argentsea::tenants::Manager {
+    let registry = client.tenants("Default").unwrap();
+    registry.manager(argentsea::migrate::scripts!())
+}
+
+/// A tenant's name that no other test on the shared server has.
+pub fn fresh_name() -> String {
+    format!("tenant-{:016x}", fastrand::u64(..))
+}
+
 /// Waits until `condition` holds, for what only a server can bring about.
 pub async fn eventually(what: &str, mut condition: impl AsyncFnMut() -> bool) {
     let deadline = std::time::Instant::now() + std::time::Duration::from_secs(60);

@@ -1,6 +1,6 @@
 //! States that several parts of the suite use. Their scripts are in `sql/`.
 
-use argentsea::{GrainState, Json, Model, ShardKey, SqlValue};
+use argentsea::{Call, GrainState, Json, Model, ShardKey, SqlValue};
 use chrono::{DateTime, NaiveDate, Utc};
 use rust_decimal::Decimal;
 use uuid::Uuid;
@@ -191,4 +191,12 @@ pub struct WideCounter {
 pub struct Visit {
     #[argentsea(key = "visit_id")]
     pub key: ShardKey<i32>,
+}
+
+/// A plain call, for tests of other crates.
+#[derive(Call)]
+#[argentsea(tenant, routine = "ws.write_counter_v2", param_prefix = "p_")]
+pub struct SetCounter {
+    pub counter_id: i64,
+    pub total: i64,
 }

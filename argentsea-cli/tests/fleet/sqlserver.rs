@@ -119,6 +119,58 @@ const NOTES: &str = "SELECT N FROM ws.Note ORDER BY N";
 
 needs_server! {
     #[test]
+    fn a_tenant_is_created_suspended_and_deleted() {
+        let app = App::new("tenant");
+        let (folder, name) = (&app.folder, app.name(2));
+        let text = std::fs::read(folder.0.path().join("appsettings.json")).unwrap();
+        let mut config: Value = serde_json::from_slice(&text).unwrap();
+        config["SqlDbConnections"] = json!([{ "DatabaseKey": "Common", "InitialCatalog": app.name(1) }]);
+        config["SqlShardSets"] = json!([{ "Servers": [{ "ServerKey": "eu" }] }]);
+        folder.write("appsettings.json", config.to_string());
+
+        folder.succeeds("migrate --create");
+        folder.succeeds(&format!("tenant create --name {name}")).says("shard 1");
+        assert_eq!(app.sql(2, NOTES), "1 1");
+        folder.fails(&format!("tenant create --name {name}")).says("is taken");
+        folder.succeeds("tenant suspend --shard 1");
+        folder.succeeds("tenant list --json").says(r#""suspended""#).says(r#""pending_scripts": []"#);
+        folder.succeeds(&format!("tenant delete --shard 1 --confirm {name}"));
+        let left = format!("SELECT name FROM sys.databases WHERE name = '{name}'");
+        assert_eq!(query("master", &left).unwrap(), [""; 0]);
+        folder.succeeds("tenant list --json").says("[]");
+    }
+
+    #[test]
+    fn a_shard_is_separated_from_the_common_database() {
+        let app = App::new("separate");
+        let folder = &app.folder;
+        let plans = "CREATE TABLE dbo.Offer (Id int PRIMARY KEY)
+            CREATE TABLE dbo.Price (Offer int REFERENCES dbo.Offer) INSERT dbo.Offer VALUES (1)";
+        folder.write("sql/sqlserver/common/1.sql", plans);
+        let configure = |common, shard| {
+            let text = std::fs::read(folder.0.path().join("appsettings.json")).unwrap();
+            let mut config: Value = serde_json::from_slice(&text).unwrap();
+            config["SqlDbConnections"] = json!([{ "DatabaseKey": "Common", "InitialCatalog": app.name(common) }]);
+            config["SqlShardSets"] = json!([{ "Shards": [{ "ShardId": 1, "InitialCatalog": app.name(shard) }] }]);
+            folder.write("appsettings.json", config.to_string());
+        };
+        // The same scripts make the second a copy of the first, with no backup.
+        for both in [1, 2] {
+            configure(both, both);
+            folder.succeeds("migrate --create");
+        }
+        configure(1, 2);
+        app.sql(1, "UPDATE ws.Note SET N = 2");
+        let separate = "migrate --reassign --shard 1 --database Common";
+        folder.fails(separate).says("has other rows in ws.");
+        app.sql(2, "UPDATE ws.Note SET N = 2");
+        folder.succeeds(separate).says("dropped the tables of shard 1");
+        let tables = "SELECT LOWER(name) FROM sys.tables WHERE LOWER(name) IN ('note', 'offer') AND SCHEMA_NAME(schema_id) <> 'orleans'";
+        assert_eq!([1, 2].map(|it| app.sql(it, tables)), ["offer", "note"]);
+        folder.succeeds("verify");
+    }
+
+    #[test]
     fn a_dry_run_points_out_lost_data() {
         let app = App::new("dry");
         app.folder.succeeds("migrate --create");

@@ -4,11 +4,13 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use argentsea_catalog::Dialect;
+
 use super::receivers::{Collector, Discard, Visitor};
 use super::{Call, RunsOn};
 use crate::base::error::{Error, Reach};
 use crate::driver::{Buffered, Receiver, Sets, Step, read_error};
-use crate::exec::{Link, Repeat};
+use crate::exec::{Destination, Link, Locator, Repeat};
 use crate::mapping::{OwnedReply, Plan, Reader, RowList, ValueError};
 
 /// A database's two endpoints.
@@ -16,6 +18,23 @@ use crate::mapping::{OwnedReply, Plan, Reader, RowList, ValueError};
 pub(crate) struct Links {
     pub read: Arc<Link>,
     pub write: Arc<Link>,
+}
+
+impl Links {
+    pub(super) fn new(
+        destination: &Destination,
+        dialect: Dialect,
+        locator: Option<&Arc<dyn Locator>>,
+    ) -> Self {
+        let [read, write] = Link::pair(destination, dialect, locator);
+        Self { read, write }
+    }
+
+    /// Whether they have a route, or another holder.
+    pub(super) fn is_in_use(&self) -> bool {
+        let is_shared = |link| Arc::strong_count(link) > 1;
+        is_shared(&self.read) || is_shared(&self.write) || self.write.route().is_some()
+    }
 }
 
 impl fmt::Debug for Links {

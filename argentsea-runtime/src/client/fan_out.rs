@@ -7,6 +7,7 @@ use std::sync::Arc;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{FutureExt, StreamExt};
 
+use super::replies::{Listing, Queries};
 use super::{Call, Endpoint, Replies, RunsOn, Shard, ShardErrors, ShardSet, Tenant};
 use crate::base::error::Error;
 use crate::mapping::{OwnedReply, Returns};
@@ -25,7 +26,8 @@ impl ShardSet {
     where
         C: RunsOn<Tenant, Reply: OwnedReply + Send>,
     {
-        all::<C>(self.run::<C, _>(Shard::reader, &mut |_| call)?).await
+        let shards = self.shards().await?;
+        all::<C>(self.run::<C, _>(shards, Shard::reader, &mut |_| call)).await
     }
 
     /// Runs a call on the read endpoints until one gives a row, and stops the rest.
@@ -35,7 +37,8 @@ impl ShardSet {
     where
         C: RunsOn<Tenant, Reply: OwnedReply + Send>,
     {
-        first::<C>(self.run::<C, _>(Shard::reader, &mut |_| call)?).await
+        let shards = self.shards().await?;
+        first::<C>(self.run::<C, _>(shards, Shard::reader, &mut |_| call)).await
     }
 
     /// Runs a call on every shard's write endpoint, and lists the rows in order of shard.
@@ -45,19 +48,24 @@ impl ShardSet {
     where
         C: RunsOn<Tenant, Reply: OwnedReply + Send>,
     {
-        let outcomes = self.run::<C, _>(Shard::writer, &mut |_| call);
-        every::<C>(outcomes.map_err(ShardErrors::of_set)?).await
+        let shards = self.shards().await.map_err(ShardErrors::of_set)?;
+        every::<C>(self.run::<C, _>(shards, Shard::writer, &mut |_| call)).await
     }
 
     /// Runs a call on every shard's read endpoint, and gives each shard's outcome as it comes.
     ///
-    /// It takes the call by value, because shards are read in tasks of their own.
+    /// It takes the call by value, because shards are read in tasks of their own. If the shards
+    /// cannot be listed, it gives that error as shard 0's.
     pub fn read_each<C>(&self, call: C) -> Replies<C::Reply>
     where
         C: RunsOn<Tenant, Reply: OwnedReply + Send + 'static> + Send + 'static,
     {
-        let call = Arc::new(call);
-        self.stream::<C, _>(&mut |_| call.clone())
+        let (set, call) = (self.clone(), Arc::new(call));
+        let queries = async move {
+            let shards = set.shards().await?;
+            Ok(queries::<C, _>(shards, &mut |_| call.clone()))
+        };
+        Replies::new(Listing::OneCall(queries.boxed()), self.concurrency)
     }
 
     /// Gives each shard parameters of its own. `call` makes them from the shard's id.
@@ -74,31 +82,30 @@ impl ShardSet {
 
     fn run<'c, C, B>(
         &self,
+        shards: Vec<Shard>,
         endpoint: fn(&Shard) -> Endpoint<Tenant>,
         call: &mut dyn FnMut(i16) -> B,
-    ) -> Result<Outcomes<'c, C>, Error>
+    ) -> Outcomes<'c, C>
     where
         C: RunsOn<Tenant, Reply: OwnedReply + Send> + 'c,
         B: Borrow<C> + Send + 'c,
     {
-        let calls = self.targets()?.into_iter();
+        let calls = shards.into_iter();
         let calls =
             Vec::from_iter(calls.map(|shard| (shard.id(), endpoint(&shard), call(shard.id()))));
         let queries = stream::iter(calls).map(query::<C, B>);
-        Ok(queries.buffer_unordered(self.concurrency).boxed())
+        queries.buffer_unordered(self.concurrency).boxed()
     }
+}
 
-    fn stream<C, B>(&self, call: &mut dyn FnMut(i16) -> B) -> Replies<C::Reply>
-    where
-        C: RunsOn<Tenant, Reply: OwnedReply + Send + 'static> + 'static,
-        B: Borrow<C> + Send + 'static,
-    {
-        let calls = self.shards().into_iter();
-        let calls =
-            Vec::from_iter(calls.map(|shard| (shard.id(), shard.reader(), call(shard.id()))));
-        let queries = calls.into_iter().map(|call| query::<C, B>(call).boxed());
-        Replies::new(Box::new(queries), self.concurrency)
-    }
+fn queries<C, B>(shards: Vec<Shard>, call: &mut dyn FnMut(i16) -> B) -> Queries<C::Reply>
+where
+    C: RunsOn<Tenant, Reply: OwnedReply + Send + 'static> + 'static,
+    B: Borrow<C> + Send + 'static,
+{
+    let calls = shards.into_iter();
+    let calls = Vec::from_iter(calls.map(|shard| (shard.id(), shard.reader(), call(shard.id()))));
+    Box::new(calls.into_iter().map(|call| query::<C, B>(call).boxed()))
 }
 
 /// A shard set with a call for each shard, from [`ShardSet::per_shard`].
@@ -115,26 +122,46 @@ where
 {
     /// As [`ShardSet::read_all`].
     pub async fn read_all(mut self) -> Result<Vec<Item<C>>, Error> {
-        all::<C>(self.shards.run::<C, C>(Shard::reader, &mut self.call)?).await
+        let shards = self.shards.shards().await?;
+        all::<C>(
+            self.shards
+                .run::<C, C>(shards, Shard::reader, &mut self.call),
+        )
+        .await
     }
 
     /// As [`ShardSet::read_first`].
     pub async fn read_first(mut self) -> Result<Option<Item<C>>, Error> {
-        first::<C>(self.shards.run::<C, C>(Shard::reader, &mut self.call)?).await
+        let shards = self.shards.shards().await?;
+        first::<C>(
+            self.shards
+                .run::<C, C>(shards, Shard::reader, &mut self.call),
+        )
+        .await
     }
 
     /// As [`ShardSet::write_all`].
     pub async fn write_all(mut self) -> Result<Vec<Item<C>>, ShardErrors> {
-        let outcomes = self.shards.run::<C, C>(Shard::writer, &mut self.call);
-        every::<C>(outcomes.map_err(ShardErrors::of_set)?).await
+        let shards = (self.shards.shards().await).map_err(ShardErrors::of_set)?;
+        every::<C>(
+            self.shards
+                .run::<C, C>(shards, Shard::writer, &mut self.call),
+        )
+        .await
     }
 
-    /// As [`ShardSet::read_each`].
-    pub fn read_each(mut self) -> Replies<C::Reply>
+    /// As [`ShardSet::read_each`]. The stream keeps the closure until it knows the shards.
+    pub fn read_each(self) -> Replies<C::Reply, F>
     where
         C: 'static,
     {
-        self.shards.stream::<C, C>(&mut self.call)
+        let (set, concurrency) = (self.shards.clone(), self.shards.concurrency);
+        let listing = Listing::PerShard {
+            shards: async move { set.shards().await }.boxed(),
+            call: Box::new(self.call),
+            queries: |shards, call| queries::<C, C>(shards, call),
+        };
+        Replies::new(listing, concurrency)
     }
 }
 

@@ -4,6 +4,7 @@
 mod batchable;
 mod call;
 mod database;
+mod directory;
 mod endpoint;
 #[cfg_attr(
     not(feature = "grain"),
@@ -18,6 +19,7 @@ mod health;
     allow(dead_code, reason = "only drivers use it")
 )]
 mod receivers;
+mod registry_poll;
 mod replies;
 mod shard_set;
 mod topology;
@@ -35,6 +37,4 @@ pub(crate) use handle::named;
 pub use health::Health;
 pub use replies::{Replies, ShardErrors};
 pub use shard_set::ShardSet;
-#[cfg(feature = "testing")]
-pub(crate) use shard_set::unknown_shard;
 pub use transaction::Transaction;

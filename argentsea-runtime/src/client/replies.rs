@@ -9,17 +9,45 @@ use futures_util::{Stream, StreamExt};
 use tokio::task::JoinSet;
 use tracing::Instrument;
 
+use super::Shard;
 use crate::base::error::{Error, Reach};
 
 type Outcome<R> = (i16, Result<R, Error>);
-type Queries<R> = Box<dyn Iterator<Item = BoxFuture<'static, Outcome<R>>> + Send>;
+pub(super) type Queries<R> = Box<dyn Iterator<Item = BoxFuture<'static, Outcome<R>>> + Send>;
+
+/// Finds the shards, and makes their queries.
+pub(super) enum Listing<R, F> {
+    OneCall(BoxFuture<'static, Result<Queries<R>, Error>>),
+    /// The closure stays outside the future, so that it may borrow and need not be `Send`.
+    PerShard {
+        shards: BoxFuture<'static, Result<Vec<Shard>, Error>>,
+        call: Box<F>,
+        queries: fn(Vec<Shard>, &mut F) -> Queries<R>,
+    },
+}
+
+impl<R, F> Listing<R, F> {
+    fn poll(&mut self, cx: &mut Context<'_>) -> Poll<Result<Queries<R>, Error>> {
+        match self {
+            Self::OneCall(queries) => queries.as_mut().poll(cx),
+            Self::PerShard {
+                shards,
+                call,
+                queries,
+            } => shards.as_mut().poll(cx).map_ok(|it| queries(it, call)),
+        }
+    }
+}
 
 /// A stream of each shard's id and outcome, from [`ShardSet::read_each`](crate::ShardSet::read_each).
 ///
 /// It reads ahead by at most the set's [concurrency](crate::ShardSet::with_concurrency), and holds
-/// no connection while it waits to be polled. Dropping it stops the reads.
+/// no connection while it waits to be polled. Dropping it stops the reads. `F` is the closure of
+/// [`per_shard`](crate::ShardSet::per_shard), if it came from that.
 #[must_use = "it reads nothing until it is polled"]
-pub struct Replies<R> {
+pub struct Replies<R, F = ()> {
+    /// Present until the shards are known.
+    listing: Option<Listing<R, F>>,
     waiting: Queries<R>,
     // As plain futures these would sit on their connections whenever the caller was busy, perhaps
     // waiting for one of those connections itself.
@@ -27,10 +55,11 @@ pub struct Replies<R> {
     concurrency: usize,
 }
 
-impl<R: Send + 'static> Replies<R> {
-    pub(super) fn new(waiting: Queries<R>, concurrency: usize) -> Self {
+impl<R: Send + 'static, F> Replies<R, F> {
+    pub(super) fn new(listing: Listing<R, F>, concurrency: usize) -> Self {
         Self {
-            waiting,
+            listing: Some(listing),
+            waiting: Box::new(std::iter::empty()),
             started: JoinSet::new(),
             concurrency,
         }
@@ -42,11 +71,19 @@ impl<R: Send + 'static> Replies<R> {
     }
 }
 
-impl<R: Send + 'static> Stream for Replies<R> {
+impl<R: Send + 'static, F> Stream for Replies<R, F> {
     type Item = (i16, Result<R, Error>);
 
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.get_mut();
+        if let Some(listing) = &mut this.listing {
+            let listed = ready!(listing.poll(cx));
+            this.listing = None;
+            match listed {
+                Ok(queries) => this.waiting = queries,
+                Err(error) => return Poll::Ready(Some((0, Err(error)))),
+            }
+        }
         while this.started.len() < this.concurrency
             && let Some(query) = this.waiting.next()
         {
@@ -60,7 +97,7 @@ impl<R: Send + 'static> Stream for Replies<R> {
     }
 }
 
-impl<R> fmt::Debug for Replies<R> {
+impl<R, F> fmt::Debug for Replies<R, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Replies").finish_non_exhaustive()
     }
@@ -72,7 +109,7 @@ impl<R> fmt::Debug for Replies<R> {
 pub struct ShardErrors {
     succeeded: Vec<i16>,
     failures: Vec<(i16, Error)>,
-    /// The error if the shard set itself is missing, so that no shard was called.
+    /// The error if the shards could not be listed, so that no shard was called.
     of_set: Option<Error>,
 }
 

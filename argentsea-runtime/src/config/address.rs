@@ -6,27 +6,67 @@ use std::num::NonZeroU16;
 use super::parse::Setting;
 use super::resolved::Address;
 
-/// PostgreSQL's `Host`: `host`, `host:port`, or the folder of a Unix socket.
-#[derive(Clone)]
-pub(super) struct Host(pub Address);
+const POSTGRES_PORT: NonZeroU16 = NonZeroU16::new(5432).unwrap();
 
-impl Setting for Host {
+/// PostgreSQL's `Host`: a list of `host`, `host:port`, or the folder of a Unix socket. It is
+/// never empty.
+#[derive(Clone)]
+pub(super) struct Hosts(pub Vec<Address>);
+
+impl Setting for Hosts {
     fn parse(text: &str) -> Result<Self, String> {
-        let text = text.trim();
-        if text.starts_with('/') {
-            return Ok(Self(Address {
-                host: text.to_owned(),
-                port: None,
-                instance: None,
-            }));
-        }
-        let (host, port) = match text.rsplit_once(':') {
-            Some((host, port)) if !host.contains(':') || host.ends_with(']') => (host, Some(port)),
-            _ => (text, None),
-        };
-        let expected = "one server, as host or host:port, or the folder of a Unix socket";
-        Ok(Self(address(host, port, None).ok_or(expected)?))
+        let each = text.split(',').map(|text| {
+            let text = text.trim();
+            match text.rsplit_once(':') {
+                _ if text.starts_with('/') => host_or_folder(text, None),
+                Some((host, port)) if !host.contains(':') || host.ends_with(']') => {
+                    address(host, Some(port), None)
+                }
+                _ => address(text, None, None),
+            }
+        });
+        let expected = "one server or several with commas between them, each as host, host:port \
+            or the folder of a Unix socket";
+        Ok(Self(each.collect::<Option<_>>().ok_or(expected)?))
     }
+}
+
+impl Hosts {
+    /// From libpq's `host` and `port`, which has one port for all hosts or one for each.
+    pub fn of_lists(hosts: &str, ports: &str) -> Result<Self, &'static str> {
+        let ports = Vec::from_iter(ports.split(','));
+        if ports.len() != 1 && ports.len() != hosts.split(',').count() {
+            return Err("must have one port, or one for each host");
+        }
+        let each = hosts.split(',').zip(ports.iter().cycle());
+        let each =
+            each.map(|(host, &port)| host_or_folder(host, Some(port).filter(|it| !it.is_empty())));
+        let problem = "each host must be a name, an address or a socket's folder, and each port \
+            a number from 1 to 65535";
+        Ok(Self(each.collect::<Option<_>>().ok_or(problem)?))
+    }
+
+    /// The `Port` that a URL or connection string with these hosts implies. If all have the same,
+    /// it is taken from them, so that a `Port` or `Host` that overrides the string leaves the other.
+    pub fn take_port(&mut self) -> NonZeroU16 {
+        let first = self.0.first().and_then(|first| first.port);
+        if self.0.iter().any(|address| address.port != first) {
+            return POSTGRES_PORT;
+        }
+        self.0.iter_mut().for_each(|address| address.port = None);
+        first.and_then(NonZeroU16::new).unwrap_or(POSTGRES_PORT)
+    }
+}
+
+fn host_or_folder(host: &str, port: Option<&str>) -> Option<Address> {
+    if !host.starts_with('/') {
+        return address(host, port, None);
+    }
+    Some(Address {
+        host: host.to_owned(),
+        port: port.map(NonZeroU16::parse).transpose().ok()?.map(u16::from),
+        instance: None,
+    })
 }
 
 /// SQL Server's `DataSource`: `host`, `host,port` or `host\instance`, after an optional `tcp:`.

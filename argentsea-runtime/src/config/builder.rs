@@ -14,7 +14,7 @@ use super::password::{Login, PasswordCallback};
 use super::section::Section;
 use super::section_names::{is_ours, our_sections, section_of};
 use super::tree::{Node, NodeValue};
-use super::{Config, databases};
+use super::{Config, databases, one_database};
 
 /// Layers the sources of a [`Config`]. A later source overrides an earlier one key by key, and an
 /// array's elements by position. Sources are read by [`build`](Self::build), afresh each time.
@@ -29,6 +29,7 @@ enum ConfigSource {
     File { path: PathBuf, optional: bool },
     Text(Format, SecretString),
     Environment { prefix: String },
+    Url(SecretString),
     Key(String, NodeValue),
 }
 
@@ -36,6 +37,19 @@ impl Config {
     /// Reads one file and nothing else: TOML if its name ends in `.toml`, otherwise JSON.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
         Self::builder().file(path).build()
+    }
+
+    /// One database for everything, from a `postgres://` URL or SQL Server's connection string.
+    ///
+    /// It is the database `Common`, and shard 1, the default shard of the set `Default`. The storage
+    /// providers are `Tenant` and `Common`.
+    ///
+    /// ```
+    /// let config = argentsea::Config::from_url("postgres://app:secret@db.example.com/shop")?;
+    /// # Ok::<(), argentsea::ConfigError>(())
+    /// ```
+    pub fn from_url(url: &str) -> Result<Self, ConfigError> {
+        Self::builder().url(url).build()
     }
 
     /// Starts a configuration that is layered from files, the environment and code.
@@ -80,6 +94,11 @@ impl ConfigBuilder {
     /// Adds TOML text.
     pub fn toml(self, text: impl Into<String>) -> Self {
         self.with(ConfigSource::Text(Format::Toml, text.into().into()))
+    }
+
+    /// Adds the keys that [`Config::from_url`] stands for, so that later sources can add to them.
+    pub fn url(self, url: &str) -> Self {
+        self.with(ConfigSource::Url(url.into()))
     }
 
     /// Adds the environment variables, as in `PgShardSets__0__Shards__1__Password`.
@@ -165,6 +184,7 @@ impl ConfigBuilder {
                 ConfigSource::Environment { prefix } => {
                     merged.add_variables(prefix, env::vars_os())?
                 }
+                ConfigSource::Url(url) => merged.add_url(url.expose_secret())?,
                 ConfigSource::Key(key, value) => merged.add_key(key, value.clone())?,
             }
         }
@@ -239,6 +259,15 @@ impl Merged {
             } else {
                 self.warnings.extend(near_miss(&key, &origin));
             }
+        }
+        Ok(())
+    }
+
+    fn add_url(&mut self, url: &str) -> Result<(), ConfigError> {
+        let origin = self.origin("the URL");
+        for (key, value) in one_database::keys(url).map_err(|problem| origin.error(problem))? {
+            let value = NodeValue::Text(value.into());
+            self.root.insert(&mut Vec::new(), &key, value, &origin)?;
         }
         Ok(())
     }

@@ -7,7 +7,9 @@ use argentsea_catalog::Dialect;
 use super::error::ConfigError;
 use super::overlap::ShardDatabases;
 use super::properties::Properties;
-use super::resolved::{DatabaseSettings, EndpointSettings, ShardSetSettings, ShardSettings};
+use super::resolved::{
+    DatabaseSettings, EndpointSettings, ServerSettings, ShardSetSettings, ShardSettings,
+};
 use super::section::Section;
 use super::section_names::dialect_sections;
 
@@ -87,7 +89,7 @@ impl DialectReader<'_> {
         }
     }
 
-    /// The read and write endpoints of a database or shard, which `id_key` names.
+    /// The read and write endpoints of a database, shard or server, which `id_key` names.
     fn endpoints(
         &mut self,
         section: &Section<'_>,
@@ -100,11 +102,7 @@ impl DialectReader<'_> {
             &own.clone().over(lower_read),
         )?;
         let write = self.level(section.child("WriteConnection"), &own.over(lower_write))?;
-        let resolve = |properties: Properties, role| {
-            (properties.into_endpoint(self.dialect))
-                .map_err(|problem| section.error(format_args!("the {role} endpoint {problem}")))
-        };
-        Ok((resolve(read, "read")?, resolve(write, "write")?))
+        Properties::into_endpoints([read, write], self.dialect).map_err(|it| section.error(it))
     }
 
     fn database(
@@ -124,17 +122,24 @@ impl DialectReader<'_> {
         section: &Section<'_>,
         global: &Properties,
     ) -> Result<ShardSetSettings, ConfigError> {
-        let own_keys = ["ShardSetName", "DefaultShardId", "Read", "Write", "Shards"];
+        let own_keys = [
+            "ShardSetName",
+            "DefaultShardId",
+            "Read",
+            "Write",
+            "Shards",
+            "Servers",
+        ];
         let set = self.properties(section, &own_keys)?.over(global);
         let set_read = self.level(section.child("Read"), &set)?;
         let set_write = self.level(section.child("Write"), &set)?;
 
+        let servers = self.servers(section, [&set_read, &set_write])?;
+        if servers.is_empty() && section.child("Shards").is_none() {
+            return Err(section.error("has no Shards, and no Servers"));
+        }
         let (mut shards, mut ids) = (Vec::new(), UniqueNames::default());
-        for shard in section
-            .child("Shards")
-            .ok_or_else(|| section.error("has no Shards"))?
-            .elements()?
-        {
+        for shard in elements(section.child("Shards"))? {
             let (read, write) = self.endpoints(&shard, "ShardId", [&set_read, &set_write])?;
             let id: i16 = shard.get("ShardId")?.unwrap_or(0);
             ids.claim(&shard, "ShardId", &id.to_string())?;
@@ -143,10 +148,8 @@ impl DialectReader<'_> {
         shards.sort_by_key(|shard| shard.id);
 
         let named_default: Option<i16> = section.get("DefaultShardId")?;
-        let default_shard = shards
-            .iter()
-            .map(|shard| shard.id)
-            .find(|&id| id == named_default.unwrap_or(0));
+        let may_exist = |id: &i16| !servers.is_empty() || shards.iter().any(|it| it.id == *id);
+        let default_shard = Some(named_default.unwrap_or(0)).filter(may_exist);
         if let (Some(id), None) = (named_default, default_shard) {
             return Err(section
                 .location_of("DefaultShardId")
@@ -160,6 +163,29 @@ impl DialectReader<'_> {
             dialect: self.dialect,
             default_shard,
             shards,
+            servers,
         })
+    }
+
+    fn servers(
+        &mut self,
+        set: &Section<'_>,
+        lower: [&Properties; 2],
+    ) -> Result<Vec<ServerSettings>, ConfigError> {
+        // The registry names each tenant's database, whatever a level says.
+        let [read, write] = lower.map(|lower| {
+            let mut lower = lower.clone();
+            lower.database = Some(String::new());
+            lower
+        });
+        let (mut servers, mut keys) = (Vec::new(), UniqueNames::default());
+        for server in elements(set.child("Servers"))? {
+            let (read, write) = self.endpoints(&server, "ServerKey", [&read, &write])?;
+            let key: String =
+                (server.get("ServerKey")?).ok_or_else(|| server.error("has no ServerKey"))?;
+            keys.claim(&server, "ServerKey", &key)?;
+            servers.push(ServerSettings { key, read, write });
+        }
+        Ok(servers)
     }
 }

@@ -1,5 +1,6 @@
 //! Turns an endpoint's inherited properties into its settings. The defaults are here.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use argentsea_catalog::Dialect;
@@ -10,8 +11,29 @@ use super::properties::Properties;
 use super::resolved::*;
 
 impl Properties {
+    /// A database's read and write endpoint. The error names the one that is at fault.
+    pub fn into_endpoints(
+        [read, write]: [Self; 2],
+        dialect: Dialect,
+    ) -> Result<(EndpointSettings, EndpointSettings), String> {
+        let names_kind = read.host_kind.is_some();
+        let resolve = |properties: Self, role| {
+            let resolved = properties.into_endpoint(dialect);
+            resolved.map_err(|problem| format!("the {role} endpoint {problem}"))
+        };
+        let (mut read, mut write) = (resolve(read, "read")?, resolve(write, "write")?);
+        // On the write endpoint's hosts, reads see the writes. A list of its own is of replicas.
+        if !names_kind && !read.addresses().eq(write.addresses()) {
+            read.host_kind = HostKind::Any;
+        }
+        if write.host_kind != HostKind::Primary {
+            write.host_kind = HostKind::for_writing(dialect, &write.other_hosts);
+        }
+        Ok((read, write))
+    }
+
     /// The error says what the endpoint lacks, or which of its settings conflict.
-    pub fn into_endpoint(self, dialect: Dialect) -> Result<EndpointSettings, String> {
+    fn into_endpoint(self, dialect: Dialect) -> Result<EndpointSettings, String> {
         let (address_key, database_key, port, connect_timeout, lifetime) = match dialect {
             Dialect::Postgres => ("Host", "Database", 5432, 2, 3600),
             Dialect::SqlServer => ("DataSource", "InitialCatalog", 1433, 5, 0),
@@ -20,11 +42,21 @@ impl Properties {
         let limit = |given: Option<Seconds>, default| given.unwrap_or(Seconds(default)).limit();
 
         let (retry, breaker, tls) = (self.retry(), self.breaker(), self.tls(dialect)?);
-        let address = self
-            .host
-            .map(|host| host.0)
-            .or(self.data_source.map(|source| source.0));
-        let address = address.ok_or_else(|| missing(address_key))?;
+        let port = self.port.map_or(port, u16::from);
+        let hosts = self.host.map(|hosts| hosts.0);
+        let hosts = hosts.or(self.data_source.map(|source| vec![source.0]));
+        let mut hosts = hosts.into_iter().flatten();
+        let address = hosts.next().ok_or_else(|| missing(address_key))?;
+        let other_hosts = hosts.chain(self.failover_partner.map(|partner| partner.0));
+        let other_hosts = Vec::from_iter(other_hosts.map(|other| Address {
+            port: other.port.or(Some(port)),
+            ..other
+        }));
+        let read_only_intent = self.intent == Some(Intent::ReadOnly);
+        let host_kind = self.host_kind.unwrap_or(match read_only_intent {
+            true => HostKind::Any,
+            false => HostKind::for_writing(dialect, &other_hosts),
+        });
         let windows_auth = self.windows_auth.unwrap_or(false);
         let has_token = self
             .password
@@ -54,13 +86,16 @@ impl Properties {
         Ok(EndpointSettings {
             dialect,
             host: address.host,
-            port: address.port.or(self.port.map(u16::from)).unwrap_or(port),
+            port: address.port.unwrap_or(port),
+            other_hosts,
+            host_kind,
             database: self.database.ok_or_else(|| missing(database_key))?,
             user: user.ok_or_else(|| missing("UserName"))?,
             password: (self
                 .password
                 .or(self.passfile.map(PasswordSource::Passfile)))
             .unwrap_or(PasswordSource::None),
+            password_database: None,
             application_name: self.application_name,
             connect_timeout: limit(self.connect_timeout, connect_timeout),
             command_timeout,
@@ -88,6 +123,7 @@ impl Properties {
                 tcp_keep_alive: self.tcp_keep_alive.unwrap_or(false),
                 tcp_keep_alive_time: limit(self.tcp_keep_alive_time, 0),
                 tcp_keep_alive_interval: limit(self.tcp_keep_alive_interval, 0),
+                is_for_replication: false,
                 max_auto_prepare: self.max_auto_prepare.unwrap_or(200).into(),
                 cancellation_timeout: match self.cancellation_timeout.unwrap_or(2000) {
                     0 => None,
@@ -97,12 +133,13 @@ impl Properties {
             sql_server: SqlServerSettings {
                 instance: address.instance,
                 windows_auth,
-                read_only_intent: self.intent == Some(Intent::ReadOnly),
-                failover_partner: self.failover_partner.map(|partner| partner.0),
+                read_only_intent,
                 multi_subnet_failover: self.multi_subnet_failover.unwrap_or(false),
                 language: self.language,
                 packet_size: self.packet_size.map(u16::from),
                 workstation_id: self.workstation_id,
+                transfer_folder: self.transfer_folder,
+                local_transfer_folder: self.local_transfer_folder,
             },
         })
     }
@@ -135,10 +172,16 @@ impl Properties {
         }
         Ok(TlsSettings {
             mode: self.tls_mode(dialect)?,
-            root_certificate: self.root_certificate.clone(),
+            root_certificate: self.named_root().cloned(),
             client_certificate: self.client_certificate.clone(),
             client_certificate_key: self.client_certificate_key.clone(),
         })
+    }
+
+    /// A URL asks for the system's roots with an empty path, which overrides an inherited one.
+    fn named_root(&self) -> Option<&PathBuf> {
+        let path = self.root_certificate.as_ref();
+        path.filter(|path| !path.as_os_str().is_empty())
     }
 
     /// A root certificate means TLS that is verified against it.
@@ -151,7 +194,7 @@ impl Properties {
             Dialect::SqlServer => TlsMode::VerifyFull,
         };
         let contrary = match mode {
-            _ if self.root_certificate.is_none() => return Ok(mode),
+            _ if self.named_root().is_none() => return Ok(mode),
             TlsMode::Disable => "SslMode Disable",
             _ if self.encrypt == Some(false) => "Encrypt false",
             _ if trusts_any => "TrustServerCertificate true",
@@ -161,6 +204,17 @@ impl Properties {
             "has a RootCertificate, which asks for verified TLS, and also {contrary}; \
              keep one of them"
         ))
+    }
+}
+
+impl HostKind {
+    fn for_writing(dialect: Dialect, other_hosts: &[Address]) -> Self {
+        match dialect {
+            _ if other_hosts.is_empty() => Self::Any,
+            Dialect::Postgres => Self::Primary,
+            // A replica cannot be told from a primary whose database is set to be read-only.
+            Dialect::SqlServer => Self::PreferPrimary,
+        }
     }
 }
 

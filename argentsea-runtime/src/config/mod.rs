@@ -3,10 +3,12 @@
 
 mod address;
 mod builder;
+mod connection_string;
 mod databases;
 mod endpoint;
 mod error;
 mod formats;
+mod one_database;
 mod orleans;
 mod overlap;
 mod parse;
@@ -16,6 +18,7 @@ mod parse;
 )]
 mod password;
 mod properties;
+mod registered;
 mod resolved;
 mod root;
 mod section;
@@ -23,16 +26,16 @@ mod section_names;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod url;
 
 pub use builder::ConfigBuilder;
 pub use error::ConfigError;
+#[cfg(feature = "grain")]
+pub use orleans::RestateSettings;
 pub use password::Login;
-#[cfg(feature = "migrate")]
-pub(crate) use password::PasswordSource;
+pub(crate) use registered::{Stage, TenantRecord, unknown_shard};
 #[cfg(feature = "postgres")]
 pub(crate) use resolved::ChannelBinding;
-#[cfg(feature = "testing")]
-pub(crate) use resolved::ShardSetSettings;
 #[cfg(feature = "storage")]
 pub(crate) use resolved::StorageSettings;
 #[cfg(any(feature = "storage", feature = "migrate"))]
@@ -41,5 +44,9 @@ pub(crate) use resolved::StorageTarget;
 pub(crate) use resolved::TlsMode;
 #[cfg(any(feature = "sqlserver", all(feature = "postgres", feature = "tls")))]
 pub(crate) use resolved::TlsSettings;
-pub(crate) use resolved::{BreakerSettings, EndpointSettings};
+pub(crate) use resolved::{
+    BreakerSettings, EndpointSettings, HostKind, ShardSetSettings, ShardSettings,
+};
 pub use root::Config;
+#[cfg(feature = "migrate")]
+pub(crate) use {password::PasswordSource, resolved::ServerSettings};

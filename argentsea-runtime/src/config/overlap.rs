@@ -72,14 +72,10 @@ fn shared(database: &str, (first, first_set): &Owner, (second, set): &Owner) -> 
 }
 
 fn servers(endpoint: &EndpointSettings) -> impl Iterator<Item = Server> {
-    let own = &endpoint.sql_server;
-    let partner = (own.failover_partner.as_ref())
-        .map(|it| server(&it.host, it.port.unwrap_or(1433), &it.instance));
-    let primary = server(&endpoint.host, endpoint.port, &own.instance);
-    [primary].into_iter().chain(partner)
+    (endpoint.addresses()).map(|(host, port, instance)| server(host, port, instance))
 }
 
-fn server(host: &str, port: u16, instance: &Option<String>) -> Server {
+fn server(host: &str, port: u16, instance: Option<&str>) -> Server {
     let loopback = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
     let host = match host.parse().map(|ip: IpAddr| ip.to_canonical()) {
         Ok(ip) if loopback.contains(&ip) => "localhost".to_owned(),
@@ -89,7 +85,7 @@ fn server(host: &str, port: u16, instance: &Option<String>) -> Server {
     };
     Server {
         host,
-        port_or_instance: (instance.as_deref()).map_or_else(|| port.to_string(), str::to_lowercase),
+        port_or_instance: instance.map_or_else(|| port.to_string(), str::to_lowercase),
     }
 }
 

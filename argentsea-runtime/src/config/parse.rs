@@ -4,11 +4,21 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::resolved::{ChannelBinding, Lengthening, TlsMode};
+use super::resolved::{ChannelBinding, HostKind, Lengthening, TlsMode};
 
 pub(super) trait Setting: Sized {
     /// The error says what is expected. It never repeats the text, which may be a misplaced secret.
     fn parse(text: &str) -> Result<Self, String>;
+}
+
+/// A setting within a URL or a connection string.
+pub(super) struct Keyword {
+    pub written: String,
+    /// The key that it stands for.
+    pub key: String,
+    pub value: String,
+    /// Whether `written` could be the end of a password that lacks its quotes.
+    pub may_be_secret: bool,
 }
 
 impl Setting for String {
@@ -62,6 +72,21 @@ impl Setting for ChannelBinding {
             ("Require", Self::Require),
         ];
         choose_or_count(text, &choices)
+    }
+}
+
+impl Setting for HostKind {
+    fn parse(text: &str) -> Result<Self, String> {
+        let kinds = [
+            ("Any", Self::Any),
+            ("Primary", Self::Primary),
+            ("ReadWrite", Self::Primary),
+            ("PreferPrimary", Self::PreferPrimary),
+            ("Standby", Self::Standby),
+            ("PreferStandby", Self::PreferStandby),
+            ("ReadOnly", Self::ReadOnly),
+        ];
+        choose(text, &kinds)
     }
 }
 

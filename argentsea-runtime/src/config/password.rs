@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::{fmt, fs, io, mem};
 
 use futures_util::future::{BoxFuture, FutureExt};
+use hmac::{Hmac, KeyInit, Mac};
 use secrecy::{ExposeSecret, SecretString};
+use sha2::Sha256;
 
 pub(super) type BoxError = Box<dyn Error + Send + Sync>;
 
@@ -65,6 +67,8 @@ pub(crate) enum PasswordSource {
     /// A file in the format of `.pgpass`.
     Passfile(PathBuf),
     Callback(PasswordCallback),
+    /// A secret from which each login gets a password of its own.
+    Derived(Box<Self>),
 }
 
 impl PartialEq for PasswordSource {
@@ -74,6 +78,7 @@ impl PartialEq for PasswordSource {
             (Self::Fixed(a), Self::Fixed(b)) => a.expose_secret() == b.expose_secret(),
             (Self::File(a), Self::File(b)) | (Self::Passfile(a), Self::Passfile(b)) => a == b,
             (Self::Callback(a), Self::Callback(b)) => Arc::ptr_eq(&a.ask, &b.ask),
+            (Self::Derived(a), Self::Derived(b)) => a == b,
             _ => false,
         }
     }
@@ -97,8 +102,20 @@ impl PasswordSource {
             ),
             Self::Passfile(path) => look_up(read(path).await?.expose_secret(), &login),
             Self::Callback(callback) => Some((callback.ask)(login).await?.into()),
+            Self::Derived(secret) => match Box::pin(secret.fetch(login.clone())).await? {
+                Some(secret) => Some(derive(&secret, &login.user)?),
+                None => None,
+            },
         })
     }
+}
+
+/// Logins are stored with these passwords, so it never changes. The prefix meets SQL Server's policy.
+fn derive(secret: &SecretString, user: &str) -> Result<SecretString, BoxError> {
+    let mac = Hmac::<Sha256>::new_from_slice(secret.expose_secret().as_bytes())?;
+    let digest = mac.chain_update(user).finalize().into_bytes();
+    let digits = String::from_iter(digest.iter().map(|byte| format!("{byte:02x}")));
+    Ok(format!("As1-{digits}").into())
 }
 
 async fn read(path: &Path) -> Result<SecretString, BoxError> {

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 
 use argentsea_catalog::Dialect::{self, Postgres, SqlServer};
 
-use super::address::{DataSource, Host};
-use super::error::ConfigError;
-use super::parse::{Intent, Seconds};
+use super::address::{DataSource, Hosts};
+use super::connection_string;
+use super::error::{ConfigError, closest};
+use super::parse::{Intent, Keyword, Seconds};
 use super::password::PasswordSource;
-use super::resolved::{ChannelBinding, Lengthening, TlsMode};
+use super::resolved::{ChannelBinding, HostKind, Lengthening, TlsMode};
 use super::section::Section;
 use super::tree::NodeValue;
+use super::url::Url;
 
 /// Declares each property's field, its type and its key in each dialect that has it.
 macro_rules! properties {
@@ -47,8 +49,9 @@ macro_rules! properties {
 }
 
 properties! {
-    host: Host = Postgres "Host";
+    host: Hosts = Postgres "Host";
     port: NonZeroU16 = Postgres "Port";
+    host_kind: HostKind = Postgres "TargetSessionAttributes";
     data_source: DataSource = SqlServer "DataSource";
     database: String = Postgres "Database", SqlServer "InitialCatalog";
     user: String = Postgres | SqlServer "UserName";
@@ -99,9 +102,19 @@ properties! {
     language: String = SqlServer "CurrentLanguage";
     packet_size: NonZeroU16 = SqlServer "PacketSize";
     workstation_id: String = SqlServer "WorkstationID";
+    transfer_folder: String = SqlServer "TransferFolder";
+    local_transfer_folder: PathBuf = SqlServer "LocalTransferFolder";
 }
 
 const PASSWORD_KEYS: [&str; 2] = ["Password", "PasswordFile"];
+
+/// The keys whose value holds several properties.
+fn string_keys(dialect: Dialect) -> &'static [&'static str] {
+    match dialect {
+        Postgres => &["ConnectionString", "Url"],
+        SqlServer => &["ConnectionString"],
+    }
+}
 
 /// Keys of the .NET drivers that mean nothing to ours. Ignoring them weakens no security.
 fn keys_without_effect(dialect: Dialect) -> &'static [&'static str] {
@@ -133,8 +146,12 @@ fn keys_without_effect(dialect: Dialect) -> &'static [&'static str] {
             "WriteCoalescingDelayUs",
         ],
         SqlServer => &[
+            "ConnectRetryCount",
+            "ConnectRetryInterval",
+            "Enlist",
             "MultipleActiveResultSets",
             "PersistSecurityInfo",
+            "PoolBlockingPeriod",
             "Replication",
             "TransactionBinding",
             "TypeSystemVersion",
@@ -144,34 +161,115 @@ fn keys_without_effect(dialect: Dialect) -> &'static [&'static str] {
 }
 
 impl Properties {
-    /// Reads an object that may hold `own_keys` beside properties.
+    /// Reads an object that may hold `own_keys` beside properties. Where a key and a string of the
+    /// object set one property, the later source wins, and within a source the key.
     pub fn read(
         section: &Section<'_>,
         dialect: Dialect,
         own_keys: &[&str],
         warnings: &mut Vec<String>,
     ) -> Result<Self, ConfigError> {
-        let mut properties = Self::default();
+        // Each with its source's layer, and whether it is from a plain key.
+        let mut parts: Vec<((usize, bool), Self)> = Vec::new();
         for key in section.members()? {
             let is_among = |keys: &[&str]| keys.iter().any(|name| key.is_named(name));
-            if is_among(keys_without_effect(dialect)) {
-                warnings.push(key.location().remark("has no effect here"));
-                // It is still set, because `TrustServerCertificate` can contradict another key.
-                properties.set(dialect, &key)?;
-            } else if !(is_among(own_keys)
-                || is_among(&PASSWORD_KEYS)
-                || properties.set(dialect, &key)?)
-            {
-                return Err(unknown_key(&key, dialect, own_keys));
+            let (layer, mut part) = (key.node.origin.layer, Self::default());
+            if is_among(string_keys(dialect)) {
+                let Some(text) = key.parse::<String>()? else {
+                    continue;
+                };
+                if parts.iter().any(|(rank, _)| *rank == (layer, false)) {
+                    return Err(key.error("is given beside ConnectionString; keep one of them"));
+                }
+                part.set_string(dialect, &key, &text, warnings)?;
+                parts.push(((layer, false), part));
+            } else if part.set_or_warn(dialect, &key, warnings)? {
+                parts.push(((layer, true), part));
+            } else if !(is_among(own_keys) || is_among(&PASSWORD_KEYS)) {
+                let other_keys = [own_keys, &PASSWORD_KEYS, string_keys(dialect)].concat();
+                return Err(unknown_key(&key, dialect, &other_keys));
             }
         }
-        properties.password = read_password(section)?;
-        Ok(properties)
+        if let Some((layer, source)) = read_password(section)? {
+            let part = Self {
+                password: Some(source),
+                ..Self::default()
+            };
+            parts.push(((layer, true), part));
+        }
+        parts.sort_by_key(|(rank, _)| *rank);
+        let parts = parts.into_iter().map(|(_, part)| part);
+        Ok((parts.reduce(|lower, part| part.over(&lower))).unwrap_or_default())
+    }
+
+    /// Returns whether `key` is a property or a key without effect.
+    fn set_or_warn(
+        &mut self,
+        dialect: Dialect,
+        key: &Section<'_>,
+        warnings: &mut Vec<String>,
+    ) -> Result<bool, ConfigError> {
+        let is_idle = (keys_without_effect(dialect).iter()).any(|name| key.is_named(name));
+        warnings.extend(is_idle.then(|| key.location().remark("has no effect here")));
+        // It is still set, because `TrustServerCertificate` can contradict another key.
+        Ok(self.set(dialect, key)? || is_idle)
+    }
+
+    /// Sets what `text`, the value of a `Url` or `ConnectionString`, holds.
+    fn set_string(
+        &mut self,
+        dialect: Dialect,
+        key: &Section<'_>,
+        text: &str,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), ConfigError> {
+        let keywords = if key.is_named("Url") {
+            let url = Url::parse(text).map_err(|problem| key.error(problem))?;
+            self.host = url.hosts;
+            self.root_certificate = (url.root_certificate).map(|it| it.unwrap_or_default().into());
+            url.keywords
+        } else {
+            connection_string::parse(text, dialect).map_err(|problem| key.error(problem))?
+        };
+        for keyword in &keywords {
+            self.set_keyword(dialect, key, keyword, warnings)?;
+        }
+        if let (Some(hosts), None) = (&mut self.host, self.port) {
+            self.port = Some(hosts.take_port());
+        }
+        Ok(())
+    }
+
+    fn set_keyword(
+        &mut self,
+        dialect: Dialect,
+        string: &Section<'_>,
+        keyword: &Keyword,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), ConfigError> {
+        if keyword.key == "Password" {
+            let password = Some(&*keyword.value).filter(|text| !text.is_empty());
+            self.password = password.map(|text| PasswordSource::Fixed(text.into()));
+            return Ok(());
+        }
+        string.with_keyword(keyword, |key| {
+            let known = KEYS.iter().map(|(_, name, _)| *name);
+            if self.set_or_warn(dialect, key, warnings)? {
+                Ok(())
+            } else if keyword.may_be_secret && closest(&keyword.key, known).is_none() {
+                Err(string.error(
+                    "the keyword after the password is unknown; put quotes around a value that holds ;",
+                ))
+            } else {
+                Err(unknown_key(key, dialect, &["Password"]))
+            }
+        })
     }
 }
 
 /// `Password` and `PasswordFile` are one property. Where one object has both, the later source wins.
-fn read_password(section: &Section<'_>) -> Result<Option<PasswordSource>, ConfigError> {
+/// Its layer comes with it.
+fn read_password(section: &Section<'_>) -> Result<Option<(usize, PasswordSource)>, ConfigError> {
     let [password, file] = PASSWORD_KEYS.map(|key| section.child(key));
     let mut given = Vec::new();
     if let Some(key) = password {
@@ -192,13 +290,15 @@ fn read_password(section: &Section<'_>) -> Result<Option<PasswordSource>, Config
             return Err(key.error("is given beside Password; keep one of them"));
         }
     }
-    Ok(given
-        .into_iter()
-        .max_by_key(|(layer, _)| *layer)
-        .map(|(_, source)| source))
+    Ok(given.into_iter().max_by_key(|(layer, _)| *layer))
 }
 
-fn unknown_key(key: &Section<'_>, dialect: Dialect, own_keys: &[&str]) -> ConfigError {
+fn unknown_key(key: &Section<'_>, dialect: Dialect, other_keys: &[&str]) -> ConfigError {
+    if dialect == SqlServer && key.is_named("Url") {
+        return key.error(format_args!(
+            "is a key for {Postgres}; for {dialect}, use ConnectionString"
+        ));
+    }
     let ours = KEYS.iter().filter(|(owner, ..)| *owner == dialect);
     if let Some((other, _, field)) = KEYS.iter().find(|(_, name, _)| key.is_named(name)) {
         let field = match *field {
@@ -213,7 +313,7 @@ fn unknown_key(key: &Section<'_>, dialect: Dialect, own_keys: &[&str]) -> Config
             None => format!("is a key for {other}, not for {dialect}"),
         });
     }
-    let mut known = [own_keys, &PASSWORD_KEYS, keys_without_effect(dialect)].concat();
+    let mut known = [other_keys, keys_without_effect(dialect)].concat();
     known.extend(ours.map(|(_, name, _)| *name));
     // Names that connection strings or other levels use, each with the keys probably meant.
     let synonyms: [(&[&str], &[&str]); 5] = [

@@ -19,10 +19,20 @@ pub(crate) struct DatabaseSettings {
 pub(crate) struct ShardSetSettings {
     pub name: String,
     pub dialect: Dialect,
-    /// One of `shards`. `None` if no default is named and there is no shard 0.
+    /// `None` if no default is named and there can be no shard 0.
     pub default_shard: Option<i16>,
     /// In ascending order of id.
     pub shards: Vec<ShardSettings>,
+    /// Where registered tenants are. With none, the set has no registry.
+    pub servers: Vec<ServerSettings>,
+}
+
+/// The endpoints lack a database, and their logins may hold placeholders.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ServerSettings {
+    pub key: String,
+    pub read: EndpointSettings,
+    pub write: EndpointSettings,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,11 +79,16 @@ pub(crate) struct EndpointSettings {
     /// A name, an address without brackets or, on PostgreSQL, the folder of a Unix socket.
     pub host: String,
     pub port: u16,
+    /// The rest of `Host`'s list, or the `FailoverPartner`. Each has its port.
+    pub other_hosts: Vec<Address>,
+    pub host_kind: HostKind,
     pub database: String,
     /// Empty only with Windows authentication.
     pub user: String,
     /// Ask [`EndpointSettings::fetch_password`] for each new connection.
     pub password: PasswordSource,
+    /// The database whose password is asked for first, where `database` only stands in for it.
+    pub password_database: Option<String>,
     pub application_name: Option<String>,
     pub connect_timeout: Option<Duration>,
     pub command_timeout: Option<Duration>,
@@ -113,8 +128,64 @@ impl EndpointSettings {
             database: self.database.clone(),
             user: self.user.clone(),
         };
+        if let Some(database) = self.password_database.clone() {
+            let login = Login {
+                database,
+                ..login.clone()
+            };
+            if let Ok(Some(password)) = self.password.fetch(login).await {
+                return Ok(Some(password));
+            }
+        }
         self.password.fetch(login).await
     }
+
+    /// Each host with its port and instance.
+    pub fn addresses(&self) -> impl Iterator<Item = (&str, u16, Option<&str>)> {
+        let first = (&*self.host, self.port, self.sql_server.instance.as_deref());
+        let others = self.other_hosts.iter();
+        let others = others.map(|it| {
+            (
+                &*it.host,
+                it.port.unwrap_or(self.port),
+                it.instance.as_deref(),
+            )
+        });
+        [first].into_iter().chain(others)
+    }
+
+    /// These settings for each of their hosts alone.
+    pub fn each_host(&self) -> Vec<Self> {
+        let each = self.addresses().map(|(host, port, instance)| {
+            let mut alone = self.clone();
+            (alone.host, alone.port) = (host.to_owned(), port);
+            alone.sql_server.instance = instance.map(str::to_owned);
+            alone.other_hosts.clear();
+            alone
+        });
+        each.collect()
+    }
+
+    /// The hosts and their ports, for a message.
+    pub fn host_list(&self) -> String {
+        let each = self.addresses().map(|address| match address {
+            (host, _, Some(instance)) => format!(r"{host}\{instance}"),
+            (host, port, None) if host.contains(':') => format!("[{host}]:{port}"),
+            (host, port, None) => format!("{host}:{port}"),
+        });
+        Vec::from_iter(each).join(",")
+    }
+}
+
+/// Which of an endpoint's hosts a connection is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum HostKind {
+    Any,
+    Primary,
+    PreferPrimary,
+    Standby,
+    PreferStandby,
+    ReadOnly,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -199,6 +270,8 @@ pub(crate) struct PostgresSettings {
     pub max_auto_prepare: usize,
     /// How long to wait for the server to confirm a cancellation.
     pub cancellation_timeout: Option<Duration>,
+    /// Whether the connection is for logical decoding. No configuration sets it.
+    pub is_for_replication: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -207,11 +280,14 @@ pub(crate) struct SqlServerSettings {
     pub instance: Option<String>,
     pub windows_auth: bool,
     pub read_only_intent: bool,
-    pub failover_partner: Option<Address>,
     pub multi_subnet_failover: bool,
     pub language: Option<String>,
     pub packet_size: Option<u16>,
     pub workstation_id: Option<String>,
+    /// Where the backups of moves and copies go, as the server sees it.
+    pub transfer_folder: Option<String>,
+    /// The same folder as this process sees it, if that differs.
+    pub local_transfer_folder: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -88,6 +88,22 @@ impl Config {
         &self.shard_sets
     }
 
+    /// The common database, which holds the registry of tenants.
+    pub(crate) fn registry_database(&self) -> Option<&DatabaseSettings> {
+        match &*self.databases {
+            [only] => Some(only),
+            all => all.iter().find(|it| it.key == self.cluster().database_key),
+        }
+    }
+
+    /// For a configuration that lists registered tenants too. They are in ascending order of id.
+    #[cfg(feature = "migrate")]
+    pub(crate) fn replace_shards(&mut self, set: &str, shards: Vec<super::ShardSettings>) {
+        if let Some(set) = self.shard_sets.iter_mut().find(|it| it.name == set) {
+            set.shards = shards;
+        }
+    }
+
     pub(crate) fn is_for_inspection(&self) -> bool {
         self.is_for_inspection
     }
@@ -100,6 +116,11 @@ impl Config {
         &self.orleans.cluster
     }
 
+    #[cfg(feature = "grain")]
+    pub(crate) fn restate(&self) -> Option<&super::RestateSettings> {
+        self.orleans.restate.as_ref()
+    }
+
     /// Checks the names that refer to databases, shard sets and providers.
     pub(crate) fn validate(&self) -> Result<(), ConfigError> {
         if self.databases.is_empty() && self.shard_sets.is_empty() {
@@ -107,6 +128,15 @@ impl Config {
             let sections = sections.map(|[_, databases, sets]| format!("{databases} or {sets}"));
             let problem = format!("it names no database: add {}", sections.join(", or "));
             return Err(Location::in_code("the configuration").error(problem));
+        }
+        let registered = self.shard_sets.iter().find(|set| set.has_registry());
+        if let Some(set) = registered.filter(|_| self.registry_database().is_none()) {
+            let problem = format!(
+                "it has Servers, so it needs a common database for its list of tenants: \
+                 add one with the DatabaseKey {}",
+                self.cluster().database_key
+            );
+            return Err(Location::in_code(format!("the shard set {}", set.name)).error(problem));
         }
         self.orleans.validate(&self.databases, &self.shard_sets)
     }

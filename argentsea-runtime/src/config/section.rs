@@ -5,7 +5,7 @@ use std::fmt;
 use secrecy::ExposeSecret;
 
 use super::error::{ConfigError, Location, advice};
-use super::parse::Setting;
+use super::parse::{Keyword, Setting};
 use super::tree::{Node, NodeValue};
 
 pub(super) struct Section<'a> {
@@ -71,6 +71,18 @@ impl<'a> Section<'a> {
         }
         elements.sort_by_key(|element| (element.name().len(), element.name()));
         Ok(elements)
+    }
+
+    /// Calls `read` with a key that stands for `keyword`, which is a part of this key's value.
+    pub fn with_keyword<T>(&self, keyword: &Keyword, read: impl FnOnce(&Section<'_>) -> T) -> T {
+        let node = Node {
+            name: keyword.key.clone(),
+            value: NodeValue::Text(keyword.value.as_str().into()),
+            origin: self.node.origin.clone(),
+            children: Default::default(),
+        };
+        let path = format!("{}: {}", self.path, keyword.written);
+        read(&Section { node: &node, path })
     }
 
     pub fn is_named(&self, key: &str) -> bool {

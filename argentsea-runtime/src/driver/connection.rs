@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use argentsea_catalog::Dialect;
 
+use super::hosts::{self, Candidate, Role};
 #[cfg(feature = "postgres")]
 use super::postgres;
 use super::response::TextRows;
@@ -11,7 +12,14 @@ use super::response::TextRows;
 use super::sqlserver;
 use super::{BulkLoad, Isolation, Receiver, Request};
 use crate::base::error::{Error, ErrorKind};
-use crate::config::EndpointSettings;
+use crate::config::{EndpointSettings, HostKind};
+
+/// A pooler may not pass on what the server reports of these at login.
+const ROLE: [&str; 2] = [
+    "SELECT CASE WHEN pg_catalog.pg_is_in_recovery() THEN 'standby' \
+        ELSE pg_catalog.current_setting('transaction_read_only') END",
+    "SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(20))",
+];
 
 /// An open connection.
 #[allow(clippy::large_enum_variant, reason = "most programs have only one")]
@@ -46,19 +54,12 @@ impl Connection {
         }
     }
 
+    /// Connects to the one of the endpoint's hosts that it wants.
     pub async fn open(settings: &EndpointSettings) -> Result<Self, Error> {
-        match settings.dialect {
-            #[cfg(feature = "postgres")]
-            Dialect::Postgres => postgres::Connection::open(settings)
-                .await
-                .map(Self::Postgres),
-            #[cfg(feature = "sqlserver")]
-            Dialect::SqlServer => Ok(Self::SqlServer(Box::new(
-                sqlserver::Connection::open(settings).await?,
-            ))),
-            #[allow(unreachable_patterns, reason = "with both features")]
-            dialect => Err(missing_feature(dialect)),
+        if settings.other_hosts.is_empty() && settings.host_kind == HostKind::Any {
+            return Self::open_one(settings).await;
         }
+        Box::pin(hosts::search(settings)).await
     }
 
     pub async fn run(
@@ -154,6 +155,16 @@ impl Connection {
         }
     }
 
+    /// For what only PostgreSQL has.
+    #[cfg(all(feature = "migrate", feature = "postgres"))]
+    pub fn postgres(&mut self) -> Result<&mut postgres::Connection, Error> {
+        match self {
+            Self::Postgres(connection) => Ok(connection),
+            #[cfg(feature = "sqlserver")]
+            Self::SqlServer(_) => Err(Error::new(ErrorKind::Usage, "this takes PostgreSQL")),
+        }
+    }
+
     /// Whether it has ended its session, so that a pooler would not pass that on.
     #[cfg(feature = "migrate")]
     pub fn has_left_pooler(&self) -> bool {
@@ -174,6 +185,38 @@ impl Connection {
             #[cfg(feature = "sqlserver")]
             Self::SqlServer(_) => Ok(()),
         }
+    }
+}
+
+impl Candidate for Connection {
+    async fn open_one(settings: &EndpointSettings) -> Result<Self, Error> {
+        match settings.dialect {
+            #[cfg(feature = "postgres")]
+            Dialect::Postgres => postgres::Connection::open(settings)
+                .await
+                .map(Self::Postgres),
+            #[cfg(feature = "sqlserver")]
+            Dialect::SqlServer => Ok(Self::SqlServer(Box::new(
+                sqlserver::Connection::open(settings).await?,
+            ))),
+            #[allow(unreachable_patterns, reason = "with both features")]
+            dialect => Err(missing_feature(dialect)),
+        }
+    }
+
+    async fn role(&mut self, dialect: Dialect) -> Result<Role, Error> {
+        let rows = self.query_text(ROLE[dialect as usize], &[]).await?;
+        Ok(
+            match rows.first().and_then(|row| row.first()).map(String::as_str) {
+                Some("standby") => Role::Standby,
+                Some("on" | "READ_ONLY") => Role::ReadOnly,
+                _ => Role::Writable,
+            },
+        )
+    }
+
+    async fn dismiss(self) {
+        self.close().await;
     }
 }
 

@@ -20,7 +20,10 @@ mod compared;
 #[cfg(feature = "storage")]
 mod compared_load;
 mod connection;
+mod hosts;
 mod identity;
+#[cfg(all(feature = "migrate", feature = "postgres"))]
+pub(crate) mod installed;
 mod isolation;
 pub(crate) mod occupancy;
 #[cfg(feature = "storage")]

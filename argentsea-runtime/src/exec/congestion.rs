@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use crate::mapping::Plan;
 
 /// With fewer requests under way, slowness is not of this client's making.
-const MANY: usize = 8;
+const MANY: f32 = 8.0;
 /// How many times its least time the usual request takes on a congested server.
 const CONGESTED: f32 = 3.0;
 /// One request that waited for a lock must not decide.
@@ -36,6 +36,9 @@ struct History {
     /// By the address of a plan.
     least: BTreeMap<usize, Least>,
     slowdown: f32,
+    /// How many requests are usually under way together. The present number would not do: replies
+    /// come in bursts, so it is at its lowest just when their callers call again.
+    company: f32,
 }
 
 struct Least {
@@ -48,22 +51,24 @@ struct Least {
 pub(super) struct Timing<'c> {
     congestion: &'c Congestion,
     start: Instant,
+    /// How many were under way then, itself included.
+    company: usize,
 }
 
 impl Congestion {
     pub fn is_congested(&self) -> bool {
-        self.is_congested.load(Relaxed) && self.under_way.load(Relaxed) >= MANY
+        self.is_congested.load(Relaxed)
     }
 
     pub fn start(&self) -> Timing<'_> {
-        self.under_way.fetch_add(1, Relaxed);
         Timing {
+            company: self.under_way.fetch_add(1, Relaxed) + 1,
             congestion: self,
             start: Instant::now(),
         }
     }
 
-    fn record(&self, kind: usize, time: Duration, now: Instant) {
+    fn record(&self, kind: usize, time: Duration, company: usize, now: Instant) {
         let mut history = self.history.lock();
         let least = history.least.entry(kind).or_insert(Least {
             times: [time; 2],
@@ -76,7 +81,9 @@ impl Congestion {
         let least = least.times[0].min(least.times[1]);
         let slowdown = time.div_duration_f32(least.max(Duration::from_micros(1)));
         history.slowdown += (slowdown.min(MOST_SLOWDOWN) - history.slowdown) * WEIGHT;
-        (self.is_congested).store(history.slowdown > CONGESTED, Relaxed);
+        history.company += ((company as f32).min(2.0 * MANY) - history.company) * WEIGHT;
+        let is_congested = history.slowdown > CONGESTED && history.company >= MANY;
+        self.is_congested.store(is_congested, Relaxed);
     }
 }
 
@@ -84,7 +91,9 @@ impl Timing<'_> {
     /// Only a success says how long a request of `plan` takes.
     pub fn succeeded(self, plan: &'static Plan) {
         let now = Instant::now();
-        (self.congestion).record(std::ptr::from_ref(plan).addr(), now - self.start, now);
+        let company = self.company.max(self.congestion.under_way.load(Relaxed));
+        let kind = std::ptr::from_ref(plan).addr();
+        self.congestion.record(kind, now - self.start, company, now);
     }
 }
 
@@ -97,17 +106,18 @@ impl Drop for Timing<'_> {
 #[test]
 fn queueing_is_congestion_and_distance_or_a_slow_routine_is_not() {
     let (congestion, start) = (Congestion::default(), Instant::now());
-    let after = |kind, micros, seconds| {
-        let now = start + Duration::from_secs(seconds);
-        (0..100).for_each(|_| congestion.record(kind, Duration::from_micros(micros), now));
+    let among = |company, kind, micros, seconds| {
+        let (time, now) = (
+            Duration::from_micros(micros),
+            start + Duration::from_secs(seconds),
+        );
+        (0..100).for_each(|_| congestion.record(kind, time, company, now));
         congestion.is_congested()
     };
-    let mut requests = Vec::from_iter((0..MANY).map(|_| congestion.start()));
+    let after = |kind, micros, seconds| among(9, kind, micros, seconds);
     assert!(!after(1, 2_000, 0) && !after(1, 3_000, 0) && !after(2, 50_000, 0));
     assert!(after(1, 9_000, 0));
-    requests.pop();
-    assert!(!after(1, 9_000, 0));
-    requests.push(congestion.start());
+    assert!(!among(7, 1, 9_000, 0));
     // It stays slow, so the server is now farther away.
     assert!(after(1, 9_000, 60) && !after(1, 9_000, 120));
 }

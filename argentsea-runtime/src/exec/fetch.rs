@@ -8,7 +8,6 @@ use tracing::Instrument;
 use super::Repeat;
 use super::batch::{BatchRows, Batchable, CallOutcome};
 use super::batch_sender::QueuedCall;
-use super::lease::Deadline;
 use super::link::Link;
 use super::pipeline::Fetch;
 use super::telemetry::Activity;
@@ -47,8 +46,7 @@ impl Link {
         repeat: Repeat,
         batchable: Option<Batchable<'_>>,
     ) -> Result<Reply, Error> {
-        let route = self.route()?;
-        let mut deadline = Deadline::starting_now(&route);
+        let (route, mut deadline) = self.depart().await?;
         let activity = Activity::of(request.step, repeat.may_write);
         let mut observation = route.target.observe(activity, deadline.now);
         let span = observation.span.clone();

@@ -19,3 +19,17 @@ pub struct EndpointHealth {
     /// The calls that wait for a connection.
     pub waiting_calls: usize,
 }
+
+impl EndpointHealth {
+    /// That of a registered tenant that has no pool at present.
+    pub(crate) fn unused() -> Self {
+        Self {
+            breaker: BreakerState::Closed,
+            failures: 0,
+            last_failure: None,
+            connections: 0,
+            idle_connections: 0,
+            waiting_calls: 0,
+        }
+    }
+}

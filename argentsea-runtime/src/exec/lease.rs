@@ -38,8 +38,12 @@ pub(super) struct Deadline {
 
 impl Deadline {
     pub fn starting_now(route: &Route) -> Self {
+        Self::after(route.settings().call_timeout)
+    }
+
+    pub fn after(limit: Option<Duration>) -> Self {
         let now = Instant::now();
-        let end = route.settings().call_timeout.map(|limit| now + limit);
+        let end = limit.map(|limit| now + limit);
         Self { now, end }
     }
 

@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use argentsea_catalog::Dialect;
-use parking_lot::RwLock;
+use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tracing::Instrument;
 
 use super::lease::{Deadline, Lease};
 use super::telemetry::{Activity, Observation};
 use super::transaction::OpenTransaction;
-use super::{BreakerState, Destination, Repeat, Route, within};
+use super::{BreakerState, Destination, Locator, Repeat, Route, Routes, within};
 use crate::base::error::{Error, ErrorKind, Reach};
 use crate::driver::{Isolation, Prelude, Receiver, Request, Step};
 use crate::mapping::{Operation, Plan};
@@ -26,8 +26,12 @@ const MOST_RACE_DELAY_MS: u64 = 127;
 pub(crate) struct Link {
     pub destination: Destination,
     dialect: Dialect,
-    /// Absent while the configuration lacks the database.
-    route: RwLock<Option<Arc<Route>>>,
+    is_write: bool,
+    routes: Arc<Routes>,
+    /// A shard has one.
+    locator: Option<Arc<dyn Locator>>,
+    /// Counts the calls that wait for a route, by the permits that they hold.
+    waiting: Semaphore,
 }
 
 /// What is done with a connection in each attempt.
@@ -63,12 +67,28 @@ pub(super) trait Attempt: Send {
 }
 
 impl Link {
-    pub fn new(destination: Destination, dialect: Dialect) -> Self {
-        Self {
-            destination,
-            dialect,
-            route: RwLock::default(),
-        }
+    /// A database's read and write link.
+    pub fn pair(
+        destination: &Destination,
+        dialect: Dialect,
+        locator: Option<&Arc<dyn Locator>>,
+    ) -> [Arc<Self>; 2] {
+        let routes = Arc::<Routes>::default();
+        [false, true].map(|is_write| {
+            Arc::new(Self {
+                destination: destination.clone(),
+                dialect,
+                is_write,
+                routes: routes.clone(),
+                locator: locator.cloned(),
+                waiting: Semaphore::new(Semaphore::MAX_PERMITS),
+            })
+        })
+    }
+
+    /// Those of both links.
+    pub fn routes(&self) -> &Arc<Routes> {
+        &self.routes
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -79,18 +99,69 @@ impl Link {
         self.destination.shard()
     }
 
-    pub fn route(&self) -> Result<Arc<Route>, Error> {
-        self.route.read().clone().ok_or_else(|| {
-            let kind = match self.shard() {
-                Some(_) => ErrorKind::UnknownTenant,
-                None => ErrorKind::Config,
-            };
-            Error::new(kind, "it is no longer in the configuration").with_context(&self.destination)
-        })
+    pub fn route(&self) -> Option<Arc<Route>> {
+        self.routes.get(self.is_write)
     }
 
-    pub fn reroute(&self, route: Option<Arc<Route>>) {
-        *self.route.write() = route;
+    /// The route of a new call, and the time that it has.
+    pub(super) async fn depart(&self) -> Result<(Arc<Route>, Deadline), Error> {
+        if let Some(route) = self.route() {
+            let deadline = Deadline::starting_now(&route);
+            return Ok((route, deadline));
+        }
+        let limits = self.locator.as_ref().and_then(|it| it.limits());
+        let mut deadline = Deadline::after(limits.and_then(|(time, _)| time));
+        let route = Box::pin(self.await_route(&mut deadline)).await;
+        Ok((
+            route.map_err(|it| it.with_context(&self.destination))?,
+            deadline,
+        ))
+    }
+
+    /// A registered tenant has no route before its first call, or while a move switches.
+    async fn await_route(&self, deadline: &mut Deadline) -> Result<Arc<Route>, Error> {
+        loop {
+            if let Some(route) = self.route() {
+                deadline.renewed();
+                return Ok(route);
+            }
+            let limits = self.locator.as_ref().and_then(|it| it.limits());
+            let (Some(locator), Some((_, most)), Some(shard)) =
+                (&self.locator, limits, self.shard())
+            else {
+                let kind = (self.shard()).map_or(ErrorKind::Config, |_| ErrorKind::UnknownTenant);
+                return Err(Error::new(kind, "it is no longer in the configuration"));
+            };
+            if Semaphore::MAX_PERMITS - self.waiting.available_permits() >= most {
+                let message = format!("{most} calls are already waiting for it (MaxWaitingCalls)");
+                return Err(Error::new(ErrorKind::Overloaded, message));
+            }
+            let _place = self.waiting.try_acquire();
+            let located = within(
+                deadline.renewed().left(),
+                locator.locate(shard, &self.routes),
+            );
+            located.await.unwrap_or_else(|| {
+                let message = "it is being moved, or the registry has not answered (CallTimeout)";
+                Err(Error::new(ErrorKind::Unavailable, message).with_transient(true))
+            })?;
+        }
+    }
+
+    /// Whether a call failed because the registry has since sent the tenant's calls elsewhere, or
+    /// made them wait. The old database is then read-only, closed or gone.
+    async fn has_left(&self, route: &Arc<Route>, error: &Error) -> bool {
+        let is_refused_login = error.reach() == Reach::Unsent && error.code().is_some();
+        let locator = self.locator.as_ref().filter(|it| it.limits().is_some());
+        let may_have = error.kind() == ErrorKind::Unavailable || is_refused_login;
+        let Some(locator) = locator.filter(|_| may_have) else {
+            return false;
+        };
+        let is_replaced = || self.route().is_none_or(|now| !Arc::ptr_eq(&now, route));
+        if !is_replaced() {
+            locator.catch_up().await;
+        }
+        is_replaced()
     }
 
     /// The plan for this link's dialect. `owner` names the struct.
@@ -141,8 +212,7 @@ impl Link {
         repeat: Repeat,
         attempt: A,
     ) -> Result<A::Output, Error> {
-        let route = self.route()?;
-        let deadline = Deadline::starting_now(&route);
+        let (route, deadline) = self.depart().await?;
         let mut observation = route.target.observe(activity, deadline.now);
         let span = observation.span.clone();
         let start = (route.clone(), deadline, Reach::Undone);
@@ -161,7 +231,7 @@ impl Link {
         observation: &mut Observation<'_>,
     ) -> Result<A::Output, Error> {
         let mut may_have_committed = reach == Reach::Unknown;
-        let mut lost_races = 0;
+        let (mut lost_races, mut uncounted) = (0, 0);
         let error = loop {
             let permit = match route.breaker.admit(deadline.now) {
                 Ok(permit) => permit,
@@ -178,18 +248,29 @@ impl Link {
 
             // Whatever a later attempt says, it cannot undo an earlier one.
             may_have_committed |= repeat.may_write && error.reach() == Reach::Unknown;
+            let can_repeat = repeat.is_safe || error.reach() != Reach::Unknown;
+            if Box::pin(self.has_left(&route, &error)).await && can_repeat && attempt.restart() {
+                drop(permit);
+                uncounted += 1;
+                match Box::pin(self.await_route(&mut deadline)).await {
+                    Ok(new) => route = new,
+                    Err(refusal) => break refusal,
+                }
+                continue;
+            }
             deadline.now = Instant::now();
             let retry = route.settings().retry;
             let has_lost_race =
                 attempt.is_optimistic() && error.code().is_some_and(|it| LOST_RACE.contains(&it));
             let delay = with_jitter(match has_lost_race {
                 true => race_delay(lost_races),
-                false => retry.delay(observation.attempts - lost_races),
+                false => retry.delay(observation.attempts - uncounted),
             });
             lost_races += u32::from(has_lost_race);
+            uncounted += u32::from(has_lost_race);
             let may_retry = error.is_transient()
                 && (repeat.is_safe || error.reach() == Reach::Unsent)
-                && observation.attempts - lost_races <= retry.count
+                && observation.attempts - uncounted <= retry.count
                 && deadline.left().is_none_or(|left| delay < left)
                 && route.breaker.state(deadline.now) == BreakerState::Closed;
             if !may_retry || !attempt.restart() {
@@ -199,9 +280,8 @@ impl Link {
             drop(permit);
             observation.retrying(&error, delay);
             Box::pin(tokio::time::sleep(delay)).await;
-            deadline.now = Instant::now();
             // A reload may have corrected the settings since the last attempt.
-            route = match self.route() {
+            route = match Box::pin(self.await_route(&mut deadline)).await {
                 Ok(route) => route,
                 Err(removed) => break removed,
             };

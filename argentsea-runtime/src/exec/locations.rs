@@ -49,8 +49,7 @@ impl ShardLocations {
         let endpoints = routes.map(|route| {
             let is_unmoved = |old: &&Location| {
                 let (old, new) = (&old.settings, route.shared_settings());
-                (&old.host, old.port, &old.database) == (&new.host, new.port, &new.database)
-                    && old.sql_server.instance == new.sql_server.instance
+                old.database == new.database && old.addresses().eq(new.addresses())
             };
             let old = before.iter().flatten().rfind(is_unmoved);
             Location {

@@ -1,6 +1,7 @@
 //! Runs requests on endpoints. From the outside in:
 //!
-//! - A [`Link`] is what handles hold. It retries, and leads to whatever route is configured now.
+//! - A [`Link`] is what handles hold. It retries, and leads to whatever route is configured or
+//!   registered now.
 //! - A [`Route`] is one endpoint's settings, with its breaker and its pool. A database's two
 //!   routes share the pool if their settings are the same.
 //!   It also has the queues in which concurrent calls gather into batches and pipelines.
@@ -24,6 +25,7 @@ mod pipeline;
 #[cfg(feature = "storage")]
 mod riders;
 mod route;
+mod routing;
 mod schedule;
 #[cfg(feature = "storage")]
 mod sequence;
@@ -40,12 +42,15 @@ use tokio::runtime::Handle;
 
 #[cfg(feature = "storage")]
 pub(crate) use batch::{Batchable, Method};
+#[cfg(feature = "storage")]
+pub(crate) use batch::{Calls, Replay};
 pub use breaker::BreakerState;
 #[cfg(feature = "storage")]
 pub(crate) use fetch::Reply;
 pub use health::EndpointHealth;
 pub(crate) use link::Link;
 pub(crate) use route::Route;
+pub(crate) use routing::{Locator, Routes};
 #[cfg(feature = "storage")]
 pub(crate) use sequence::{Statement, Title};
 pub(crate) use server::Servers;
@@ -114,7 +119,7 @@ async fn within<T>(limit: Option<Duration>, work: impl Future<Output = T>) -> Op
 }
 
 /// Outside a runtime the task is dropped, as it is when its runtime stops.
-fn spawn(task: impl Future<Output = ()> + Send + 'static) {
+pub(crate) fn spawn(task: impl Future<Output = ()> + Send + 'static) {
     if let Ok(runtime) = Handle::try_current() {
         runtime.spawn(task);
     }

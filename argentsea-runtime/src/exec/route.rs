@@ -88,11 +88,9 @@ impl Route {
     #[cold]
     pub(super) fn refuse_read_only(&self) -> Error {
         let EndpointSettings {
-            database,
-            host,
-            dialect,
-            ..
+            database, dialect, ..
         } = self.settings();
+        let host = self.settings().host_list();
         let message =
             format!("the write endpoint, `{database}` on {host}, is a standby or is read-only");
         let error = Error::new(ErrorKind::Unavailable, message)

@@ -18,23 +18,28 @@ use super::spawn;
 use super::target::{Pooled, Target};
 use super::tasks::{self, TaskEnd};
 use crate::base::error::{Error, ErrorKind};
-use crate::config::EndpointSettings;
+use crate::config::{EndpointSettings, HostKind};
 
 /// A client's servers.
 #[derive(Default)]
 pub(crate) struct Servers {
-    /// By host, port and instance.
-    known: HashMap<(String, u16, Option<String>), Weak<Server>>,
+    /// By the first host, its port and instance, and whether a standby is sought from there on.
+    known: HashMap<(String, u16, Option<String>, bool), Weak<Server>>,
     pub(super) locations: Arc<ShardLocations>,
 }
 
 impl Servers {
     pub(super) fn of(&mut self, settings: &EndpointSettings) -> Arc<Server> {
         let instance = settings.sql_server.instance.as_deref();
+        let seeks_standby = matches!(
+            settings.host_kind,
+            HostKind::Standby | HostKind::PreferStandby | HostKind::ReadOnly
+        );
         let address = (
             settings.host.to_lowercase(),
             settings.port,
             instance.map(str::to_lowercase),
+            seeks_standby && !settings.other_hosts.is_empty(),
         );
         let known = self.known.entry(address).or_default();
         known.upgrade().unwrap_or_else(|| {

@@ -9,6 +9,7 @@ use crate::jobs::{Job, JobOutcome};
 use crate::journal::Journal;
 use crate::reminders::Tick;
 use crate::storage::staleness;
+use crate::unit::Staging;
 use crate::{Client, GrainId};
 
 /// A started grain, with its states and participants.
@@ -42,7 +43,16 @@ impl<G: Grain> Activation<G> {
 
     /// The same, with setup that grains of every type share.
     pub async fn start_with(client: &Client, key: G::Key, hooks: &Hooks) -> Result<Self, Error> {
-        let mut this = Self::set_up(client, key, hooks)?;
+        Self::start_staged(client, key, hooks, None).await
+    }
+
+    pub(super) async fn start_staged(
+        client: &Client,
+        key: G::Key,
+        hooks: &Hooks,
+        staging: Option<Staging>,
+    ) -> Result<Self, Error> {
+        let mut this = Self::set_up(client, key, hooks, staging)?;
         let (grain, cx) = (&mut this.grain, &this.context.0);
         let Err(error) = this.lifecycle.start(|| grain.on_activate(cx), cx).await else {
             return Ok(this);
@@ -53,8 +63,14 @@ impl<G: Grain> Activation<G> {
         Err(error)
     }
 
-    fn set_up(client: &Client, key: G::Key, hooks: &Hooks) -> Result<Self, Error> {
-        let context = DeactivateOnDrop(Context::new(client.clone(), GrainId::of(G::TYPE, &key)?));
+    fn set_up(
+        client: &Client,
+        key: G::Key,
+        hooks: &Hooks,
+        staging: Option<Staging>,
+    ) -> Result<Self, Error> {
+        let id = GrainId::of(G::TYPE, &key)?;
+        let context = DeactivateOnDrop(Context::new(client.clone(), id, staging));
         let declarations = Declarations::new(context.0.clone(), hooks.journal.clone());
         let mut setup = Setup::new(key, declarations);
         let mut grain = G::setup(&mut setup)?;

@@ -11,7 +11,7 @@ use crate::jobs::Jobs;
 use crate::journal::{Journal, JournalId, JournalOptions, WeakJournal};
 use crate::reminders::Reminders;
 use crate::storage::staleness::Unseen;
-use crate::unit::Place;
+use crate::unit::{Place, Staging};
 use crate::{Client, Clock, Error, GrainId, UnitOfWork};
 
 /// Why an activation is to end.
@@ -40,19 +40,22 @@ struct Inner {
     client: Client,
     unseen: Unseen,
     turns: Turns,
+    /// Present on a silo.
+    staging: Option<Staging>,
     /// Weak, because the journal tells the context when it is fenced.
     journal: OnceLock<WeakJournal>,
     deactivation: watch::Sender<Option<DeactivationReason>>,
 }
 
 impl Context {
-    pub(super) fn new(client: Client, id: GrainId) -> Self {
+    pub(super) fn new(client: Client, id: GrainId, staging: Option<Staging>) -> Self {
         let deactivation = watch::Sender::new(None);
         Self(Arc::new(Inner {
             id,
             client,
             unseen: Unseen::default(),
             turns: Turns::default(),
+            staging,
             journal: OnceLock::new(),
             deactivation,
         }))
@@ -75,12 +78,13 @@ impl Context {
 
     /// The grain's reminders.
     pub fn reminders(&self) -> Reminders {
-        self.client().reminders(self.id().clone())
+        let reminders = self.client().reminders(self.id().clone());
+        reminders.staged_in(self.0.staging.clone())
     }
 
     /// Durable jobs, for this grain's [`id`](Self::id) or another's.
     pub fn jobs(&self) -> Jobs {
-        self.client().jobs()
+        self.client().jobs().staged_in(self.0.staging.clone())
     }
 
     /// A unit of work that has the changes of the grain's journal in it. Add the turn's other changes.
@@ -98,11 +102,33 @@ impl Context {
         if let Some(journal) = self.journal() {
             work.add_journal(&journal, false);
         }
-        let tenant = Tenants::of_cluster(client).and_then(|all| all.of_grain(self.id(), "units"));
-        let config = client.config();
-        let set = &config.cluster().shard_set;
-        work.fall_back_on(tenant.and_then(|tenant| Place::of_shard(client, set, tenant)));
+        work.fall_back_on(self.tenant_place());
+        work.belong_to(self.0.staging.clone());
         work
+    }
+
+    /// In a silo's turn, commits now what the turn has written so far. Elsewhere it does nothing,
+    /// since writes are not put off.
+    ///
+    /// Call it to handle a write's error in the handler, or before something else must see the write.
+    /// What it commits stays if the turn then fails. The turn is then never run again, so a
+    /// repeat of its call fails. After an error the activation ends, and can write nothing more.
+    pub async fn commit(&self) -> Result<(), Error> {
+        let Some(staging) = self.staging().filter(|it| it.is_current()) else {
+            return Ok(());
+        };
+        let outcome = staging.commit_early().await;
+        outcome.inspect_err(|_| self.0.turns.note_failed_commit())
+    }
+
+    pub(super) fn tenant_place(&self) -> Result<Place, Error> {
+        let client = self.client();
+        let tenant = Tenants::of_cluster(client)?.of_grain(self.id(), "units")?;
+        Place::of_shard(client, &client.config().cluster().shard_set, tenant)
+    }
+
+    pub(super) fn staging(&self) -> Option<&Staging> {
+        self.0.staging.as_ref()
     }
 
     /// A manager of the grain's own journal with these options and the client's clock, to give to
@@ -143,6 +169,9 @@ impl Context {
 
     pub(super) fn set_journal(&self, journal: &Journal) {
         self.0.journal.get_or_init(|| journal.downgrade());
+        if let Some(staging) = self.staging() {
+            journal.tie_to(staging);
+        }
     }
 
     fn journal(&self) -> Option<Journal> {

@@ -50,6 +50,19 @@ impl Declarations {
     where
         S: GrainState<Key: Clone>,
     {
+        self.declare(provider, key, true)
+    }
+
+    /// A record `is_shared` if other grains may write it.
+    pub(super) fn declare<S>(
+        &mut self,
+        provider: &str,
+        key: S::Key,
+        is_shared: bool,
+    ) -> Result<Persistent<S>, Error>
+    where
+        S: GrainState<Key: Clone>,
+    {
         let client = self.context.client();
         let storage = client.storage(provider)?;
         let mut record = (Records::of::<S>(&client.storage(provider)?), String::new());
@@ -65,7 +78,10 @@ impl Declarations {
         }
         self.records.push(record);
         let unseen = self.context.unseen_staleness().clone();
-        let (state, loader) = Persistent::declare(storage, key, unseen);
+        let (mut state, mut loader) = Persistent::declare(storage, key, unseen);
+        if let Some(staging) = self.context.staging() {
+            state.tie_to(staging, &mut loader, is_shared);
+        }
         self.subscribe(Stage::SETUP_STATE, LoadState(Some(loader)));
         Ok(state)
     }

@@ -100,7 +100,7 @@ impl<G: Grain> Setup<G> {
     {
         let state = self
             .declarations
-            .persistent_at(provider, self.key.clone())?;
+            .declare(provider, self.key.clone(), false)?;
         let client = self.context.client();
         let records = Records::of::<S>(&client.storage(provider)?);
         RecordOwners::of(client).claim::<S>(records, G::TYPE)?;

@@ -19,6 +19,7 @@ pub(super) async fn run(service: &JobServiceState, job: &Job, mut stored: Stored
     let outcome = deliver(service, job).await;
     let (id, now) = (job.handle.job, service.client.clock().now());
     (stored.crashes, stored.error) = (0, None);
+    stored.round = stored.round.wrapping_add(outcome.is_ok().into());
     let (label, change) = match outcome {
         Ok(JobOutcome::Completed) => ("completed", Change::end(id)),
         Ok(JobOutcome::InProgress(delay)) => {

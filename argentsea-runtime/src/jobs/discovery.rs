@@ -64,7 +64,11 @@ pub(super) async fn run(
     let mut next_round = later(service.started_at, options.discovery_interval);
     let mut queue = ScanQueue::default();
     let mut scans = FuturesUnordered::new();
-    let tenants = || Tenants::of_cluster(&service.client).map_or(Vec::new(), |all| all.ids());
+    let tenants = || Tenants::of_cluster(&service.client).map_or(Vec::new(), |it| it.running());
+    let mut registry = Tenants::of_cluster(&service.client)
+        .map(|it| it.changes())
+        .ok();
+    let mut running = tenants();
     loop {
         let now = clock.now();
         for tenant in queue.take_due(now) {
@@ -97,7 +101,13 @@ pub(super) async fn run(
                     queue.add_all(tenants());
                 }
             }
-            // Each scan plans its tenant's next, so this is for tenants that a reload has added.
+            Some(Ok(())) = OptionFuture::from(registry.as_mut().map(|it| it.changed())) => {
+                let before = std::mem::replace(&mut running, tenants());
+                let mut added = running.clone();
+                added.retain(|it| before.binary_search(it).is_err());
+                queue.add_all(added);
+            }
+            // Each scan plans its tenant's next, so this is for tenants that have none planned.
             () = clock.sleep_until(next_round) => {
                 next_round = later(clock.now(), options.discovery_interval);
                 let mut unknown = tenants();
@@ -158,7 +168,7 @@ impl ScanQueue {
 }
 
 impl Discovery {
-    /// Gives how soon to scan the tenant again, unless it has left the configuration.
+    /// Gives how soon to scan the tenant again, unless it is gone or its jobs are held.
     async fn scan(&self, tenant: i16) -> Option<Duration> {
         let options = &self.service.options;
         let place = self.places.acquire().await;
@@ -179,7 +189,14 @@ impl Discovery {
             // Anywhere in the interval's second half, so that the scans of many tenants spread out.
             Ok(true) => Some(options.discovery_interval / 2000 * fastrand::u32(1000..=2000)),
             Ok(false) => Some(options.recheck_interval),
-            Err(error) if error.kind() == ErrorKind::UnknownTenant => None,
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::UnknownTenant | ErrorKind::Suspended
+                ) =>
+            {
+                None
+            }
             Err(error) => {
                 tracing::warn!(tenant, %error, "a tenant's jobs could not be looked for");
                 self.service.note_failure(&error);
@@ -191,6 +208,7 @@ impl Discovery {
     /// Returns false if the scan should be repeated soon.
     async fn try_scan(&self, tenant: i16) -> Result<bool, Error> {
         let (service, client) = (&self.service, &self.service.client);
+        Tenants::of_cluster(client)?.check_running(tenant).await?;
         let table = Table::of(client, tenant)?;
         let look = async || {
             let summary = table.summary().await?;

@@ -27,6 +27,18 @@ pub struct Job {
     pub metadata: BTreeMap<String, String>,
     /// 1, and one more for each failure since it was scheduled or rescheduled.
     pub attempt: u32,
+    pub(crate) round: Round,
+}
+
+/// How often a handler has asked for a job again. With the handle, it tells a new delivery from a
+/// repeated one. It is hidden, so it makes no two jobs unequal.
+#[derive(Clone, Copy, Eq)]
+pub(crate) struct Round(#[cfg_attr(not(feature = "grain"), allow(dead_code))] pub u32);
+
+impl PartialEq for Round {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Job {
@@ -39,6 +51,7 @@ impl Job {
             due,
             metadata: BTreeMap::new(),
             attempt: 1,
+            round: Round(0),
         }
     }
 }

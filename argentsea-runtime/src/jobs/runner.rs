@@ -178,11 +178,17 @@ impl Runner {
         // A note that comes from here on sets the alarm again.
         self.alarm.send_replace(None);
         let reserve = async {
+            let tenants = Tenants::of_cluster(&service.client)?;
+            tenants.check_running(tenant).await?;
             let table = Table::of(&service.client, tenant)?;
             table.reserve(&reservation).await
         };
         let Reserved { rows, next_at } = reserve.await.unwrap_or_else(|error| {
-            if error.kind() != ErrorKind::UnknownTenant {
+            // A scan wakes this runner when such a tenant comes back.
+            if !matches!(
+                error.kind(),
+                ErrorKind::UnknownTenant | ErrorKind::Suspended
+            ) {
                 tracing::warn!(tenant, %error, "jobs that are due could not be read");
                 service.note_failure(&error);
                 set(&self.alarm, later(now, options.recheck_interval));

@@ -1,5 +1,6 @@
 //! Scheduling, cancelling and retrying.
 
+use std::fmt;
 use std::time::SystemTime;
 
 use super::ownership::Ownership;
@@ -10,21 +11,34 @@ use super::{JobHandle, JobHealth, JobStatus, ListedJob, listing};
 use crate::base::error::Error;
 use crate::journal::JournalStorage;
 use crate::notes::Topic;
+use crate::unit::Staging;
 use crate::{Client, GrainId};
 
 /// Schedules and cancels jobs, from [`Client::jobs`] or [`Context::jobs`](crate::Context::jobs).
 /// It needs no [`JobService`](super::JobService).
-#[derive(Clone, Debug)]
-pub struct Jobs(Client);
+#[derive(Clone)]
+pub struct Jobs(Client, Option<Staging>);
+
+impl fmt::Debug for Jobs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Jobs").field(&self.0).finish()
+    }
+}
 
 impl Client {
     /// The durable jobs of the cluster's shard set.
     pub fn jobs(&self) -> Jobs {
-        Jobs(self.clone())
+        Jobs(self.clone(), None)
     }
 }
 
 impl Jobs {
+    /// The same, scheduled with the other writes of these turns.
+    #[cfg(feature = "grain")]
+    pub(crate) fn staged_in(self, staging: Option<Staging>) -> Self {
+        Self(self.0, staging)
+    }
+
     /// Stores a job in the grain's tenant database, to be delivered at `due` or later.
     ///
     /// To commit it with other writes, use [`UnitOfWork::schedule`](crate::UnitOfWork::schedule).
@@ -38,13 +52,20 @@ impl Jobs {
         metadata: &[(&str, &str)],
     ) -> Result<JobHandle, Error> {
         let mut work = self.0.unit_of_work();
+        work.belong_to(self.1.clone());
         let job = work.schedule(grain, name, due, metadata);
         work.commit().await.map(|()| job)
     }
 
     /// Removes a job, and says whether there was one: it is false for a job that has completed or
     /// was cancelled before. No attempt starts afterwards, but one that has started may finish.
+    ///
+    /// In a silo's turn, those of [`Context::jobs`](crate::Context::jobs) first commit the turn's
+    /// writes so far. [`UnitOfWork::cancel`](crate::UnitOfWork::cancel) is a part of the turn.
     pub async fn cancel(&self, job: JobHandle) -> Result<bool, Error> {
+        if let Some(staging) = self.1.as_ref().filter(|it| it.is_current()) {
+            Box::pin(staging.commit_before_idempotent_write()).await?;
+        }
         let table = Table::of(&self.0, job.tenant())?;
         (table.cancel(job.job, is_in_old_shard(&self.0, job).await?)).await
     }

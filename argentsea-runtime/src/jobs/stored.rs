@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::job::Round;
 use super::{Job, JobHandle, JobShardId};
 use crate::backend::Tenants;
 use crate::base::error::{Error, ErrorKind};
@@ -51,6 +52,9 @@ pub(super) struct StoredJob {
     /// How many silos in a row have died while they ran it.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub crashes: u32,
+    /// How often a handler has asked for it again.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub round: u32,
     /// Why its last attempt failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -100,6 +104,7 @@ impl StoredJob {
             failures: 0,
             retry_at: None,
             crashes: 0,
+            round: 0,
             error: None,
             first_shard: None,
         })
@@ -141,6 +146,7 @@ impl StoredJob {
             due: self.due.into(),
             metadata: self.metadata.clone(),
             attempt: self.failures.saturating_add(1),
+            round: Round(self.round),
         })
     }
 }

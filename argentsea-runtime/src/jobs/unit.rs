@@ -102,6 +102,10 @@ impl Part for JobPart {
         Some(&self.place)
     }
 
+    fn cannot_be_refused(&self) -> bool {
+        matches!(self.edit, Edit::Add(_))
+    }
+
     fn prepare<'p>(&'p mut self, _: &'p Place) -> BoxFuture<'p, Result<(), Error>> {
         Box::pin(async move {
             match self.prelude {

@@ -17,6 +17,8 @@ pub struct SiloOptions {
     pub(super) role: Option<String>,
     pub(super) zone: Option<String>,
     pub(super) stays_joining: bool,
+    /// Whether joining is a conflict while the table has a silo that is not dead.
+    pub(crate) joins_alone: bool,
     pub(super) heartbeat_interval: Duration,
     pub(super) missed_heartbeats: u32,
     pub(super) refresh_interval: Duration,
@@ -36,6 +38,7 @@ impl SiloOptions {
             role: None,
             zone: None,
             stays_joining: false,
+            joins_alone: false,
             heartbeat_interval: Duration::from_secs(30),
             missed_heartbeats: 3,
             refresh_interval: Duration::from_secs(60),

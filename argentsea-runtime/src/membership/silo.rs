@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use tokio::sync::watch;
 
-use super::{Departure, MembershipTable, SiloOptions, Snapshot, Vote, votes};
+use super::{Departure, Member, MembershipTable, SiloOptions, Snapshot, Vote, votes};
 use super::{SiloAddress, SiloEntry, SiloStatus};
 use crate::base::clock::Clock;
 use crate::base::error::{Error, ErrorKind};
@@ -43,6 +43,10 @@ impl LocalSilo {
         let mut conflicts = 0;
         let address = loop {
             let snapshot = table.read_all().await?;
+            let is_alive = |it: &Member| it.entry.status != SiloStatus::Dead;
+            if options.joins_alone && snapshot.members.iter().any(is_alive) {
+                return Err(Error::conflict("another silo has joined the cluster"));
+            }
             let entry = first_entry(&snapshot, &options, &clock);
             let outcome = table.insert(&entry, snapshot.version).await;
             if is_settled(outcome, &mut conflicts).await? {

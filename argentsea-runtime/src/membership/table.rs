@@ -160,12 +160,6 @@ impl MembershipTable {
         gateways.sort_unstable();
         Ok(gateways)
     }
-
-    #[cfg(feature = "grain")]
-    pub(crate) fn database(&self) -> Result<crate::Database, Error> {
-        let config = self.client.config();
-        self.client.database(&config.cluster().membership_database)
-    }
 }
 
 fn as_stored(entry: &SiloEntry) -> Result<SiloEntry, Error> {

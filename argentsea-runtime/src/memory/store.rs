@@ -1,7 +1,7 @@
 //! The tables of every service, and the requests that reach them.
 
 use std::any::{Any, TypeId};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -10,8 +10,8 @@ use tokio::sync::watch;
 use super::fault::{Fault, Moment, Service};
 use crate::base::clock::Clock;
 use crate::base::error::{Error, ErrorKind, Reach};
-use crate::client::{Client, Extensions, unknown_shard};
-use crate::config::{Config, ShardSetSettings};
+use crate::client::{Client, Extensions};
+use crate::config::{Config, ShardSetSettings, Stage, TenantRecord, unknown_shard};
 
 /// The contents of a common database and of tenants' databases. Clones share them.
 ///
@@ -27,6 +27,8 @@ struct Shared {
     clock: Clock,
     contents: Mutex<Contents>,
     healed: watch::Sender<()>,
+    /// Is marked when the registry changes.
+    registered: watch::Sender<()>,
     /// What all clients of this memory share.
     extensions: Extensions,
 }
@@ -34,6 +36,7 @@ struct Shared {
 #[derive(Default)]
 struct Contents {
     tables: HashMap<(TypeId, Option<i16>), Box<dyn Any + Send>>,
+    registry: BTreeMap<i16, TenantRecord>,
     faults: Vec<Fault>,
     requests: HashMap<Service, u64>,
     commits: HashMap<(Service, Option<i16>), u64>,
@@ -60,6 +63,7 @@ impl Memory {
             clock: Clock::manual(),
             contents: Mutex::default(),
             healed: watch::Sender::new(()),
+            registered: watch::Sender::new(()),
             extensions: Extensions::default(),
         });
         Self {
@@ -129,24 +133,62 @@ impl Memory {
         }
     }
 
-    /// The shards in ascending order. Without a configuration: the default and those used so far.
+    /// The shards that take calls, in ascending order. Without a configuration: the default, the
+    /// registered ones and those used so far.
     pub(crate) fn shards(&self, set: &str) -> Vec<i16> {
+        let contents = self.contents();
+        let mut ids = BTreeSet::new();
         if self.config().is_some() {
             let shards = self.shard_set(set).into_iter().flat_map(|set| &set.shards);
-            return shards.map(|shard| shard.id).collect();
+            ids.extend(shards.map(|shard| shard.id));
+        } else {
+            ids.extend((contents.tables.keys().filter_map(|(_, shard)| *shard)).chain([0]));
         }
-        let contents = self.contents();
-        let used = contents.tables.keys().filter_map(|(_, shard)| *shard);
-        Vec::from_iter(used.chain([0]).collect::<BTreeSet<_>>())
+        ids.extend(contents.registry.keys().filter(|_| self.has_registry(set)));
+        ids.retain(|id| (contents.registry.get(id)).is_none_or(|it| it.stage == Stage::Active));
+        Vec::from_iter(ids)
     }
 
-    /// Fails if there is a configuration, and it lacks the shard.
+    /// Fails if there is a configuration, and neither it nor the registry has the shard.
     pub(crate) fn check_shard(&self, set: &str, id: i16) -> Result<(), Error> {
-        let has_it = |set: &ShardSetSettings| set.shards.iter().any(|shard| shard.id == id);
-        match self.config.is_none() || self.shard_set(set).is_some_and(has_it) {
+        let is_listed = self
+            .shard_set(set)
+            .is_some_and(|it| it.listed(id).is_some());
+        let is_registered = || self.has_registry(set) && self.tenant(id).is_some();
+        match self.config.is_none() || is_listed || is_registered() {
             true => Ok(()),
             false => Err(unknown_shard(set, id)),
         }
+    }
+
+    pub(crate) fn has_registry(&self, set: &str) -> bool {
+        self.config.is_none()
+            || self
+                .shard_set(set)
+                .is_some_and(ShardSetSettings::has_registry)
+    }
+
+    pub(crate) fn tenant(&self, id: i16) -> Option<TenantRecord> {
+        self.contents().registry.get(&id).cloned()
+    }
+
+    pub(crate) fn tenants(&self) -> Vec<TenantRecord> {
+        Vec::from_iter(self.contents().registry.values().cloned())
+    }
+
+    /// A tenant that is deleted loses its tables.
+    pub(crate) fn register(&self, tenant: TenantRecord) {
+        let mut contents = self.contents();
+        if tenant.stage == Stage::Deleted {
+            (contents.tables).retain(|(_, shard), _| *shard != Some(tenant.shard));
+        }
+        contents.registry.insert(tenant.shard, tenant);
+        self.shared.registered.send_replace(());
+    }
+
+    #[cfg(all(feature = "cluster", feature = "journal"))]
+    pub(crate) fn registry_changes(&self) -> watch::Receiver<()> {
+        self.shared.registered.subscribe()
     }
 
     pub(crate) fn shard_set(&self, name: &str) -> Option<&ShardSetSettings> {
@@ -215,7 +257,13 @@ impl Memory {
         *self.contents().requests.entry(service).or_default() += 1;
         // Lets other tasks in, as a round trip does.
         tokio::task::yield_now().await;
-        self.suffer(service, shard, at).await
+        self.suffer(service, shard, at).await?;
+        let contents = self.contents();
+        let tenant = shard.and_then(|id| contents.registry.get(&id));
+        let set = self
+            .config()
+            .map_or("Default", |it| &it.cluster().shard_set);
+        tenant.map_or(Ok(()), |it| it.check_serving(set))
     }
 
     async fn suffer(&self, service: Service, shard: Option<i16>, at: Moment) -> Result<(), Error> {

@@ -79,7 +79,7 @@ pub(super) async fn on(
 }
 
 /// As `createdb` does, it falls back on `template1` if `postgres` is missing or closed to the login.
-async fn open(
+pub(crate) async fn open(
     settings: &EndpointSettings,
 ) -> Result<(Option<MutexGuard<'static, ()>>, Session), Error> {
     let usual = ["postgres", "master"][settings.dialect as usize];

@@ -17,7 +17,7 @@ use super::recording::Recording;
 use super::report::Outcome;
 use super::session::{self, PerDialect, Session};
 use super::watch::Watch;
-use super::{adopt, create, logins, rights};
+use super::{adopt, create, logins, rights, separate};
 use crate::base::error::{Error, ErrorKind};
 use crate::config::EndpointSettings;
 use crate::driver::Identity;
@@ -40,7 +40,7 @@ struct Run<'a> {
 
 pub(super) async fn run(examiner: Examiner<'_>, outcome: &mut Outcome) -> Result<(), Error> {
     let (options, fleet, target) = (examiner.options, examiner.fleet, examiner.target);
-    let settings = session::settings(options, target);
+    let settings = options.as_admin(target.write);
     let watch = &Watch::new(outcome.label(), &settings, &*options.on_wait);
     let run = Run {
         options,
@@ -92,6 +92,9 @@ impl Run<'_> {
             Err(error) if may_be_missing(&error) => error,
             opened => return opened.map(Some),
         };
+        if self.target.is_registered {
+            return Err(error);
+        }
         if !self.options.create {
             let note = "to create a database that is missing, ask for that (--create)";
             outcome.notes.push(note.into());
@@ -138,8 +141,11 @@ impl Run<'_> {
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
         let options = self.options;
+        if options.reassign {
+            separate::run(self.examiner, session, &configured, outcome).await?;
+        }
         let (new_identity, former_shard) = self.new_identity(session, configured, outcome).await?;
-        outcome.is_reassigned = former_shard.is_some();
+        outcome.is_reassigned |= former_shard.is_some();
         let mut ledger = Ledger::read(session, self.target.scope()).await?;
         let adopts = options.exceptions.adopt || !options.exceptions.adopt_through.is_empty();
         let may_be_new = options.create && !ledger.exists;

@@ -9,13 +9,13 @@ pub(super) const CONTENDED: &[&str] = &["55P03", "40P01", "40001", "1222", "1205
 const NO_SUCH_DATABASE: &[&str] = &["3D000", "4060", "911"];
 
 /// The error for a run that would be unsafe, and that trying again will not help.
-pub(super) fn refusal(reason: impl std::fmt::Display) -> Error {
+pub(crate) fn refusal(reason: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Usage, reason)
 }
 
 /// Whether another session caused the failure. Roles belong to the whole server, so tenants that
 /// run the same script race to create them, even behind `IF NOT EXISTS`.
-pub(super) fn lost_a_race(error: &Error, retries: u32) -> bool {
+pub(crate) fn lost_a_race(error: &Error, retries: u32) -> bool {
     match error.code().unwrap_or_default() {
         "23505" => (error.constraint()).is_some_and(|name| name.starts_with("pg_auth")),
         "42710" => retries == 0,
@@ -23,7 +23,7 @@ pub(super) fn lost_a_race(error: &Error, retries: u32) -> bool {
     }
 }
 
-pub(super) fn may_be_missing(error: &Error) -> bool {
+pub(crate) fn may_be_missing(error: &Error) -> bool {
     match error.code() {
         // PgBouncer passes the server's message on under its own code.
         Some("08P01") => {

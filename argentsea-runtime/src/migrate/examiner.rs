@@ -12,7 +12,7 @@ use super::options::Options;
 use super::rehearsal::Rehearsals;
 use super::replay::{Planned, Stages};
 use super::scratch::Scratch;
-use super::session::{self, Session};
+use super::session::Session;
 use crate::base::error::Error;
 
 /// What to do when no reference can be made.
@@ -50,7 +50,7 @@ impl Examiner<'_> {
         session: &mut Session,
         scripts: &[Planned<'_>],
     ) -> Result<Arc<Stages>, String> {
-        let settings = session::settings(self.options, self.target);
+        let settings = self.options.as_admin(self.target.write);
         self.scratch
             .stages(self.options.retries, session, &settings, scripts)
             .await

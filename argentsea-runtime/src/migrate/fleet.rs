@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use argentsea_catalog::Scope;
 
 use super::errors::refusal;
+use super::registry::Completed;
 use crate::base::error::Error;
-use crate::config::{Config, EndpointSettings, StorageTarget};
+use crate::config::{EndpointSettings, StorageTarget};
 use crate::exec::Destination;
 
 /// What the caller named. With nothing named, a run is for all.
@@ -26,6 +27,8 @@ pub(super) struct Target<'a> {
     pub is_selected: bool,
     /// Whether it is the shard that holds the grains without a shard key.
     pub is_default: bool,
+    /// Whether it is the registry that lists it, so that it must not be created anew.
+    pub is_registered: bool,
 }
 
 /// A server, and a database on it.
@@ -51,6 +54,10 @@ impl<'a> Target<'a> {
         self.write.user == user || self.read.user == user
     }
 
+    pub fn place(&self) -> Place<'a> {
+        (self.server(), &self.write.database)
+    }
+
     fn server(&self) -> Server<'a> {
         let instance = self.write.sql_server.instance.as_deref();
         (&self.write.host, self.write.port, instance)
@@ -58,47 +65,42 @@ impl<'a> Target<'a> {
 }
 
 impl<'a> Fleet<'a> {
-    pub fn new(config: &'a Config, selection: &Selection) -> Result<Self, Error> {
-        config.validate()?;
-        let names_shards = !selection.shards.is_empty() || !selection.shard_sets.is_empty();
-        let is_for_all = !names_shards && selection.databases.is_empty();
-        let mut targets = Vec::new();
+    pub fn new(completed: &'a Completed, selection: &Selection) -> Result<Self, Error> {
+        let (config, mut targets) = (&completed.config, Vec::new());
         for database in config.databases() {
             let key = &database.key;
             let stores_states = (config.storage().iter())
                 .any(|provider| provider.target == StorageTarget::Database(key.clone()));
-            let is_named = selection.databases.contains(key);
+            let destination = Destination::Database(key.clone());
             targets.push(Target {
-                destination: Destination::Database(key.clone()),
                 read: &database.read,
                 write: &database.write,
-                is_ours: is_named
+                is_ours: selection.databases.contains(key)
                     || stores_states
                     || config.databases().len() == 1
                     || config.cluster().database_key == *key,
-                is_selected: is_for_all || is_named,
+                is_selected: selection.includes(&destination),
                 is_default: false,
+                is_registered: false,
+                destination,
             });
         }
         for set in config.shard_sets() {
-            let is_in_set =
-                selection.shard_sets.is_empty() || selection.shard_sets.contains(&set.name);
             targets.extend(set.shards.iter().map(|shard| {
-                let is_named = selection.shards.is_empty() || selection.shards.contains(&shard.id);
+                let (name, id) = (set.name.clone(), shard.id);
+                let destination = Destination::Shard { set: name, id };
                 Target {
-                    destination: Destination::Shard {
-                        set: set.name.clone(),
-                        id: shard.id,
-                    },
                     read: &shard.read,
                     write: &shard.write,
                     is_ours: true,
-                    is_selected: is_for_all || (names_shards && is_in_set && is_named),
+                    is_selected: selection.includes(&destination),
                     is_default: set.default_shard == Some(shard.id),
+                    is_registered: completed.registered.contains(&destination),
+                    destination,
                 }
             }));
         }
-        selection.refuse_unknown(config, &targets)?;
+        selection.refuse_unknown(completed, &targets)?;
 
         let mut by_place = HashMap::<_, Vec<_>>::new();
         let mut by_login = HashMap::<_, Vec<_>>::new();
@@ -133,9 +135,23 @@ impl<'a> Fleet<'a> {
 }
 
 impl Selection {
-    fn refuse_unknown(&self, config: &Config, targets: &[Target<'_>]) -> Result<(), Error> {
-        let selected = targets.iter().filter(|target| target.is_selected);
-        let shards = BTreeSet::from_iter(selected.filter_map(Target::shard));
+    pub fn includes(&self, destination: &Destination) -> bool {
+        let names_shards = !self.shards.is_empty() || !self.shard_sets.is_empty();
+        match destination {
+            _ if !names_shards && self.databases.is_empty() => true,
+            Destination::Database(key) => self.databases.contains(key),
+            Destination::Shard { set, id } => {
+                names_shards
+                    && (self.shard_sets.is_empty() || self.shard_sets.contains(set))
+                    && (self.shards.is_empty() || self.shards.contains(id))
+            }
+        }
+    }
+
+    fn refuse_unknown(&self, completed: &Completed, targets: &[Target<'_>]) -> Result<(), Error> {
+        let known = (targets.iter().map(|it| &it.destination)).chain(completed.unreachable.keys());
+        let (config, selected) = (&completed.config, known.filter(|it| self.includes(it)));
+        let shards = BTreeSet::from_iter(selected.filter_map(Destination::shard));
         let sets = (self.shard_sets.iter())
             .filter(|&name| !config.shard_sets().iter().any(|set| set.name == *name));
         let databases = (self.databases.iter())

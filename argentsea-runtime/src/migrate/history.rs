@@ -32,7 +32,16 @@ impl<'a> History<'a> {
         options: &'a Options,
         assumed: &[Scope],
     ) -> Result<Self, Error> {
-        Self::with_pending(session, options, assumed, None).await
+        Self::with_pending(session, options, &Scope::ALL, assumed, None).await
+    }
+
+    /// Only the scripts of `scope`.
+    pub async fn of_scope(
+        session: &mut Session,
+        options: &'a Options,
+        scope: Scope,
+    ) -> Result<Self, Error> {
+        Self::with_pending(session, options, &[scope], &[], None).await
     }
 
     /// As it will be once the scripts of `scope` have been applied.
@@ -41,12 +50,13 @@ impl<'a> History<'a> {
         options: &'a Options,
         scope: Scope,
     ) -> Result<Self, Error> {
-        Self::with_pending(session, options, &[scope], Some(scope)).await
+        Self::with_pending(session, options, &Scope::ALL, &[scope], Some(scope)).await
     }
 
     async fn with_pending(
         session: &mut Session,
         options: &'a Options,
+        scopes: &[Scope],
         assumed: &[Scope],
         pending: Option<Scope>,
     ) -> Result<Self, Error> {
@@ -55,7 +65,7 @@ impl<'a> History<'a> {
             is_known: true,
             ..Self::default()
         };
-        for scope in Scope::ALL {
+        for &scope in scopes {
             let ledger = Ledger::read(session, scope).await?;
             if ledger.entries.is_empty() && !assumed.contains(&scope) {
                 continue;

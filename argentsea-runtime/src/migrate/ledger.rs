@@ -116,7 +116,8 @@ pub(super) enum Event {
     EditAccepted,
 }
 
-/// The ledger, as far as it concerns one kind of database. Rows are only ever added.
+/// The ledger, as far as it concerns one kind of database. Rows are only added, until the
+/// database ceases to be of that kind.
 pub(super) struct Ledger {
     pub exists: bool,
     /// Whether the table is known to have the columns of the current format.

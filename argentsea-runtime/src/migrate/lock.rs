@@ -7,8 +7,10 @@ use argentsea_catalog::Dialect;
 use tokio::time::{Instant, sleep};
 
 use super::session::{PerDialect, Session};
+use super::wait::Wait;
 use super::watch::{Watch, sessions};
 use crate::base::error::{Error, ErrorKind};
+use crate::config::EndpointSettings;
 
 /// How long to wait for another run to finish with a database.
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
@@ -40,7 +42,7 @@ const HOLDER: PerDialect = [
 
 /// Lifts the limits that a server, database or role sets for ordinary requests. `transaction_timeout`
 /// is new in PostgreSQL 17.
-pub(super) const NO_LIMITS: PerDialect = [
+pub(crate) const NO_LIMITS: PerDialect = [
     "SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0;
     SELECT pg_catalog.set_config('transaction_timeout', '0', false)
     WHERE pg_catalog.current_setting('server_version_num')::integer >= 170000",
@@ -80,6 +82,16 @@ pub(super) async fn acquire(session: &mut Session, watch: &Watch<'_>) -> Result<
         let (least, most) = (Duration::from_millis(20), Duration::from_millis(500));
         sleep((start.elapsed() / 4).clamp(least, most)).await;
     }
+}
+
+/// Keeps runs out for as long as the session lasts.
+pub(crate) async fn hold(
+    session: &mut Session,
+    settings: &EndpointSettings,
+    on_wait: impl Fn(&str) + Send + Sync + 'static,
+) -> Result<(), Error> {
+    let on_wait = move |wait: Wait<'_>| on_wait(wait.reason);
+    acquire(session, &Watch::new(&settings.database, settings, &on_wait)).await
 }
 
 /// Closing the connection would release the lock too, but only once the server has noticed.

@@ -16,7 +16,7 @@ use super::roles;
 use super::session::{PerDialect, Session, pause};
 use super::writers;
 use crate::base::error::{Error, ErrorKind};
-use crate::config::EndpointSettings;
+use crate::config::{EndpointSettings, PasswordSource};
 
 const LOGIN_EXISTS: PerDialect = [
     "SELECT 'true' FROM pg_catalog.pg_roles WHERE rolname = $1::name",
@@ -91,14 +91,15 @@ pub(super) async fn provide<'a>(
             let password = password.map_err(|error| {
                 Error::new(ErrorKind::Config, format_args!("no password: {error}"))
             })?;
-            wanted.push((&endpoint.user, password, role));
+            let is_derived = matches!(endpoint.password, PasswordSource::Derived(_));
+            wanted.push((&endpoint.user, password, is_derived, role));
         }
     }
     if let Some(reporter) = &options.reporter {
         let password = reporter.password.clone();
-        wanted.push((&reporter.user, password, REPORTER));
+        wanted.push((&reporter.user, password, false, REPORTER));
     }
-    for (user, password, role) in wanted {
+    for (user, password, is_derived, role) in wanted {
         let failed = |error: Error| error.within(format_args!("login `{user}`"));
         if *user == admin.user || session.is_true(IS_ADMINISTRATOR, &[user]).await? {
             return Err(failed(refusal(
@@ -106,12 +107,12 @@ pub(super) async fn provide<'a>(
             )));
         }
         if session.dialect == Dialect::Postgres {
-            let created = create(session, user, password).await;
+            let created = create(session, user, password, is_derived).await;
             (outcome.notes).extend(created.map_err(failed)?);
         } else {
             // Azure SQL keeps logins only in `master`.
             let mut master = Session::open_another(admin, "master").await?;
-            let created = create(&mut master, user, password).await;
+            let created = create(&mut master, user, password, is_derived).await;
             (outcome.notes).extend(created.map_err(failed)?);
             let mapped = map_again(session, &mut master, user).await;
             (outcome.notes).extend(mapped.map_err(failed)?);
@@ -164,13 +165,16 @@ async fn revoke_other_tenants(
     Ok(())
 }
 
-/// Returns a note if this session created it. A login that exists keeps its password.
-async fn create(
+/// Returns a note if this session created it. A login that exists keeps its password, unless
+/// that `is_derived` from a secret, which may have been replaced.
+pub(crate) async fn create(
     server: &mut Session,
     user: &str,
     password: Option<SecretString>,
+    is_derived: bool,
 ) -> Result<Option<String>, Error> {
-    if server.is_true(LOGIN_EXISTS, &[user]).await? {
+    let exists = server.is_true(LOGIN_EXISTS, &[user]).await?;
+    if exists && !is_derived {
         return Ok(None);
     }
     let Some(password) = password else {
@@ -180,6 +184,8 @@ async fn create(
     };
     let (name, password) = (server.dialect.quote(user), password.expose_secret());
     let start = match server.dialect {
+        Dialect::Postgres if exists => format!("ALTER ROLE {name} PASSWORD"),
+        Dialect::SqlServer if exists => format!("ALTER LOGIN {name} WITH PASSWORD ="),
         Dialect::Postgres => format!("CREATE ROLE {name} LOGIN PASSWORD"),
         Dialect::SqlServer => format!("CREATE LOGIN {name} WITH PASSWORD ="),
     };
@@ -197,6 +203,7 @@ async fn create(
             .map_err(|error| Error::new(error.kind(), error.to_string().replace(password, "…")));
     }
     match created {
+        changed if exists => changed.map(|()| None),
         Ok(()) => Ok(Some(format!("created the login `{user}`"))),
         Err(_) if server.is_true(LOGIN_EXISTS, &[user]).await? => Ok(None),
         Err(error) if error.code() == Some(NOT_PERMITTED) => Err(refusal(

@@ -1,16 +1,19 @@
 //! The options of a run, and the run over all of its databases.
 
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
+use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::errors::refusal;
 use super::examiner::Examiner;
 use super::fleet::{Fleet, Selection, Target};
 use super::options::{Account, AzureSize, Exceptions, Options};
+use super::registry::Completed;
 use super::rehearsal::Rehearsals;
 use super::report::{Outcome, Progress, Report, Status};
 use super::scratch::Scratch;
@@ -18,24 +21,30 @@ use super::scripts::Scripts;
 use super::wait::Wait;
 use super::{canary, deploy, plan, verify};
 use crate::base::error::{Error, ErrorKind};
-use crate::config::Config;
+use crate::config::{Config, EndpointSettings};
 use crate::driver::Connection;
+use crate::exec::Destination;
 
 /// Applies [`Scripts`] to the configured databases, or compares the two.
 ///
-/// It is for the common database and every shard, unless [`shard`](Self::shard),
+/// It is for the common database and every shard, configured or registered, unless [`shard`](Self::shard),
 /// [`shard_set`](Self::shard_set) or [`database`](Self::database) names some. It uses connections
 /// of its own to the write endpoints.
 #[derive(Clone)]
 #[must_use]
 pub struct Migrator {
     config: Config,
+    /// Present if the caller has read the registry, and holds the turns of the tenants that it names.
+    completed: Option<Completed>,
     selection: Selection,
     options: Options,
     parallel: usize,
     canaries: usize,
     on_progress: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
 }
+
+/// Sign-ups may never stop.
+const MOST_LATER_PASSES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Task {
@@ -50,6 +59,7 @@ impl Migrator {
     pub fn new(config: &Config, scripts: Scripts) -> Self {
         Self {
             config: config.clone(),
+            completed: None,
             selection: Selection::default(),
             options: Options::new(scripts),
             parallel: 8,
@@ -166,6 +176,9 @@ impl Migrator {
 
     /// Whether to make a copy of another tenant's database this shard's: its identity, etags,
     /// journals, jobs, reminders, shard columns and stored keys. The shards must be named.
+    ///
+    /// Where a shard and the common database were one and are now two, each of them that is named
+    /// also drops the other's tables, once it has found their rows in the other.
     pub fn reassign(mut self, reassign: bool) -> Self {
         self.options.reassign = reassign;
         self
@@ -248,11 +261,62 @@ impl Migrator {
         self.run_all(Task::Verify).await
     }
 
+    /// Runs again for the tenants that were created or moved meanwhile.
     async fn run_all(&self, task: Task) -> Result<Report, Error> {
-        let fleet = Fleet::new(&self.config, &self.selection)?;
-        let targets = Vec::from_iter(fleet.targets.iter().filter(|it| it.is_selected));
+        self.config.validate()?;
+        let is_wanted = |it: &Destination| self.selection.includes(it);
+        let read = async || match &self.completed {
+            Some(completed) => Ok(completed.clone()),
+            None => Completed::read(&self.config, &self.options, is_wanted).await,
+        };
+        let mut completed = read().await?;
+        let mut outcomes = self.run_pass(task, &completed, None).await?;
+        let has_stopped = self.canaries > 0 && !outcomes.iter().all(Outcome::is_success);
+        for _ in (0..MOST_LATER_PASSES).take_while(|_| !has_stopped) {
+            let later = match read().await {
+                Ok(later) => later,
+                Err(error) => {
+                    let common = self.config.registry_database();
+                    outcomes.extend(common.map(|it| {
+                        let common = Destination::Database(it.key.clone());
+                        Outcome::of(&common, &it.write.database).with(error)
+                    }));
+                    break;
+                }
+            };
+            let mut changed = later.changed_since(&completed);
+            changed.retain(is_wanted);
+            let gone = completed.registered.difference(&later.registered);
+            let outdated = BTreeSet::from_iter(gone.chain(&changed).map(Destination::to_string));
+            outcomes.retain(|it| it.is_success() || !outdated.contains(it.label()));
+            completed = later;
+            if changed.is_empty() {
+                break;
+            }
+            outcomes.extend(self.run_pass(task, &completed, Some(&changed)).await?);
+        }
+        for (shard, (database, error)) in completed.unreachable {
+            outcomes.extend(is_wanted(&shard).then(|| Outcome::of(&shard, &database).with(error)));
+        }
+        Ok(Report(outcomes))
+    }
+
+    async fn run_pass(
+        &self,
+        task: Task,
+        completed: &Completed,
+        only: Option<&BTreeSet<Destination>>,
+    ) -> Result<Vec<Outcome>, Error> {
+        let fleet = Fleet::new(completed, &self.selection)?;
+        let is_due =
+            |it: &&Target<'_>| only.map_or(it.is_selected, |only| only.contains(&it.destination));
+        let targets = Vec::from_iter(fleet.targets.iter().filter(is_due));
         self.check(task, &targets)?;
         let shared = &(Scratch::new(), Rehearsals::default());
+        // A database that is also the common one would otherwise wait for its own lock.
+        let turns = &HashMap::<_, Mutex<()>>::from_iter(
+            targets.iter().map(|it| (it.place(), Mutex::default())),
+        );
 
         let limits = targets.iter().map(|it| it.write.max_server_connections);
         let parallel = limits.flatten().fold(self.parallel, usize::min).max(1);
@@ -275,6 +339,7 @@ impl Migrator {
             for (index, target) in stage {
                 let (fleet, failed) = (&fleet, failed.as_deref());
                 work.push(async move {
+                    let _turn = turns[&target.place()].lock().await;
                     match failed {
                         Some(failed) => (index, canary::held_back(target, failed)),
                         None => (
@@ -291,7 +356,7 @@ impl Migrator {
             }
         }
         finished.sort_by_key(|&(index, _)| index);
-        Ok(Report(finished.into_iter().map(|(_, it)| it).collect()))
+        Ok(finished.into_iter().map(|(_, it)| it).collect())
     }
 
     /// Reports once, before connecting, the errors that every database would have.
@@ -359,6 +424,26 @@ impl Migrator {
         outcome.error = result.err();
         outcome.elapsed = start.elapsed();
         outcome
+    }
+}
+
+/// For the operations on tenants.
+impl Migrator {
+    /// The same options, for these shards of a set alone, or all of them if there are none.
+    pub(crate) fn for_shards(&self, completed: Completed, set: &str, shards: &[i16]) -> Self {
+        let mut migrator = self.clone();
+        migrator.selection = Selection {
+            shards: shards.iter().copied().collect(),
+            shard_sets: [set.to_owned()].into(),
+            databases: BTreeSet::new(),
+        };
+        (migrator.config, migrator.completed) = (completed.config.clone(), Some(completed));
+        migrator
+    }
+
+    /// The endpoint, with the login that does the work.
+    pub(crate) fn as_admin(&self, endpoint: &EndpointSettings) -> EndpointSettings {
+        self.options.as_admin(endpoint)
     }
 }
 

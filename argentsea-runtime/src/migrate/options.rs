@@ -8,6 +8,7 @@ use secrecy::SecretString;
 use super::recode::Recoder;
 use super::scripts::Scripts;
 use super::wait::OnWait;
+use crate::config::{EndpointSettings, PasswordSource};
 
 #[derive(Clone)]
 pub(super) struct Options {
@@ -70,6 +71,23 @@ impl Options {
             retries: 10,
             on_wait: Arc::new(|wait| tracing::warn!("{wait}")),
         }
+    }
+
+    /// The endpoint, with the login that does the work.
+    pub fn as_admin(&self, endpoint: &EndpointSettings) -> EndpointSettings {
+        let mut settings = endpoint.clone();
+        if let Some(admin) = &self.admin {
+            settings.user.clone_from(&admin.user);
+            settings.password = match (&admin.password, settings.password) {
+                (Some(password), _) => PasswordSource::Fixed(password.clone()),
+                // These answer for whichever login asks.
+                (None, source @ (PasswordSource::Passfile(_) | PasswordSource::Callback(_))) => {
+                    source
+                }
+                (None, _) => PasswordSource::None,
+            };
+        }
+        settings
     }
 }
 

@@ -14,7 +14,7 @@ use super::plan::Plan;
 use super::reference::Reference;
 use super::rehearsal::{Rehearsal, Request};
 use super::report::Outcome;
-use super::session::{self, Session};
+use super::session::Session;
 use super::writers::{self, By};
 use crate::base::error::Error;
 
@@ -114,7 +114,7 @@ impl<'a> Recording<'a> {
         } = self.examiner;
         Request {
             options,
-            settings: session::settings(options, target),
+            settings: options.as_admin(target.write),
             plan,
             before: &self.before,
             is_new,

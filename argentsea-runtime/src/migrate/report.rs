@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::difference::Difference;
 use super::fleet::Target;
 use crate::base::error::{Error, ErrorKind};
+use crate::exec::Destination;
 
 /// The outcome for each database: the single ones first, then the shards in order.
 #[derive(Debug)]
@@ -93,10 +94,14 @@ impl Report {
 
 impl Outcome {
     pub(super) fn new(target: &Target<'_>) -> Self {
+        Self::of(&target.destination, &target.write.database)
+    }
+
+    pub(super) fn of(destination: &Destination, database: &str) -> Self {
         Self {
-            label: target.destination.to_string(),
-            shard: target.shard(),
-            database: target.write.database.clone(),
+            label: destination.to_string(),
+            shard: destination.shard(),
+            database: database.to_owned(),
             differences: Vec::new(),
             status: Status::UpToDate,
             created: false,
@@ -110,6 +115,12 @@ impl Outcome {
             error: None,
             elapsed: Duration::ZERO,
         }
+    }
+
+    /// For a database that could not be tried.
+    pub(super) fn with(mut self, error: Error) -> Self {
+        (self.status, self.error) = (Status::Failed, Some(error));
+        self
     }
 
     pub(super) fn add_difference(&mut self, difference: Difference) {

@@ -7,10 +7,8 @@ use argentsea_catalog::Dialect;
 use tokio::time::{sleep, timeout};
 
 use super::errors::may_be_missing;
-use super::fleet::Target;
-use super::options::Options;
 use crate::base::error::{Error, ErrorKind};
-use crate::config::{EndpointSettings, PasswordSource};
+use crate::config::EndpointSettings;
 use crate::driver::{Connection, TextRows};
 
 /// The configured time-outs suit a request that someone is waiting for, not a busy deployment.
@@ -18,14 +16,14 @@ const MIN_CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const CONNECT_RETRIES: u32 = 2;
 
 /// SQL for PostgreSQL, then for SQL Server.
-pub(super) type PerDialect = [&'static str; 2];
+pub(crate) type PerDialect = [&'static str; 2];
 
 /// How many of the catalogs' rows there are for each object, index or `0`, and writing transaction.
-pub(super) type CatalogRows = BTreeMap<[String; 3], u64>;
+pub(crate) type CatalogRows = BTreeMap<[String; 3], u64>;
 
 /// The objects to which each side has written since a run began.
 #[derive(Default)]
-pub(super) struct Writers {
+pub(crate) struct Writers {
     /// As they were when the run last looked.
     pub rows: CatalogRows,
     /// Whether the open transaction has its cursor.
@@ -36,27 +34,12 @@ pub(super) struct Writers {
     pub of_anyone: BTreeSet<String>,
 }
 
-pub(super) struct Session {
+pub(crate) struct Session {
     pub connection: Connection,
     pub dialect: Dialect,
     pub database: String,
     /// Present while a run is recording what its scripts change.
-    pub writers: Option<Writers>,
-}
-
-/// The write endpoint, with the login that does the work.
-pub(super) fn settings(options: &Options, target: &Target<'_>) -> EndpointSettings {
-    let mut settings = target.write.clone();
-    if let Some(admin) = &options.admin {
-        settings.user.clone_from(&admin.user);
-        settings.password = match (&admin.password, settings.password) {
-            (Some(password), _) => PasswordSource::Fixed(password.clone()),
-            // These answer for whichever login asks.
-            (None, source @ (PasswordSource::Passfile(_) | PasswordSource::Callback(_))) => source,
-            (None, _) => PasswordSource::None,
-        };
-    }
-    settings
+    pub(super) writers: Option<Writers>,
 }
 
 impl Session {
@@ -90,10 +73,8 @@ impl Session {
     pub async fn open_another(settings: &EndpointSettings, database: &str) -> Result<Self, Error> {
         let mut server = settings.clone();
         // A password file's line may be for the one database only.
-        if !settings.password.is_access_token()
-            && let Ok(Some(password)) = settings.fetch_password().await
-        {
-            server.password = PasswordSource::Fixed(password);
+        if !settings.password.is_access_token() {
+            (server.password_database).get_or_insert_with(|| settings.database.clone());
         }
         server.database = database.into();
         Self::open(&server).await
@@ -157,7 +138,7 @@ impl Session {
 }
 
 /// Waits before retry number `retry`, long enough for stalled queries to catch up.
-pub(super) async fn pause(retry: u32) {
+pub(crate) async fn pause(retry: u32) {
     let longest = Duration::from_millis(100 << retry.min(6));
     sleep(longest.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
 }

@@ -11,7 +11,7 @@ use super::ledger::{Ledger, UNREADABLE};
 use super::reference::Reference;
 use super::report::Outcome;
 use super::rights;
-use super::session::{self, Session};
+use super::session::Session;
 use crate::base::error::Error;
 use crate::driver::occupancy::Survey;
 
@@ -27,7 +27,7 @@ pub(super) async fn run(examiner: Examiner<'_>, outcome: &mut Outcome) -> Result
     let (options, fleet, target) = (examiner.options, examiner.fleet, examiner.target);
     let dialect = target.write.dialect;
     let deployment = options.scripts.deployment(dialect, target.scope())?;
-    let mut session = Session::open(&session::settings(options, target)).await?;
+    let mut session = Session::open(&options.as_admin(target.write)).await?;
 
     let identity = session
         .connection

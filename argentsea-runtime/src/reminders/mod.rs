@@ -19,6 +19,8 @@ mod ring;
 mod schedule;
 mod service;
 mod sql;
+#[cfg(feature = "grain")]
+mod staged;
 mod table;
 mod tenant;
 #[cfg(feature = "storage")]

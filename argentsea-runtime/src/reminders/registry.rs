@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use super::draft::Timing;
 use super::service::LocalServices;
+#[cfg(feature = "grain")]
+use super::staged::StagedReminders;
 use super::tenant::Notice;
 use super::{Cron, MissedTicks, Reminder};
 use crate::GrainId;
-use crate::base::error::{Error, ErrorKind};
+use crate::base::error::Error;
 use crate::client::Client;
 
 /// One grain's reminders, from its context or from [`Client::reminders`].
@@ -19,6 +21,8 @@ pub struct Reminders {
     client: Client,
     grain: GrainId,
     missed_ticks: MissedTicks,
+    #[cfg(feature = "grain")]
+    staging: Option<crate::unit::Staging>,
 }
 
 impl Client {
@@ -28,7 +32,25 @@ impl Client {
             client: self.clone(),
             grain,
             missed_ticks: MissedTicks::default(),
+            #[cfg(feature = "grain")]
+            staging: None,
         }
+    }
+}
+
+#[cfg(feature = "grain")]
+impl Reminders {
+    /// The same, changed with the other writes of these turns.
+    pub(crate) fn staged_in(self, staging: Option<crate::unit::Staging>) -> Self {
+        Self { staging, ..self }
+    }
+
+    fn in_turn(&self) -> Option<StagedReminders<'_>> {
+        Some(StagedReminders {
+            staging: self.staging.as_ref().filter(|it| it.is_current())?,
+            client: &self.client,
+            grain: &self.grain,
+        })
     }
 }
 
@@ -83,6 +105,10 @@ impl Reminders {
         keep_existing: bool,
     ) -> Result<Reminder, Error> {
         let new = timing.draft(&self.client, &self.grain, name, self.missed_ticks)?;
+        #[cfg(feature = "grain")]
+        if let Some(turn) = self.in_turn() {
+            return Box::pin(turn.write(new, keep_existing)).await;
+        }
         let table = self.client.reminder_table()?;
         let announcement = table.announce(&new).await?;
         let written = table.write(&new, keep_existing).await;
@@ -97,12 +123,20 @@ impl Reminders {
 
     /// The reminder of this name, if there is one.
     pub async fn get(&self, name: &str) -> Result<Option<Reminder>, Error> {
+        #[cfg(feature = "grain")]
+        if let Some(turn) = self.in_turn() {
+            return Box::pin(turn.get(name)).await;
+        }
         let table = self.client.reminder_table()?;
         table.read_row(&self.grain, name).await
     }
 
     /// All of them, in order of name.
     pub async fn list(&self) -> Result<Vec<Reminder>, Error> {
+        #[cfg(feature = "grain")]
+        if let Some(turn) = self.in_turn() {
+            return Box::pin(turn.list()).await;
+        }
         self.client.reminder_table()?.read_grain(&self.grain).await
     }
 
@@ -113,12 +147,15 @@ impl Reminders {
     pub async fn unregister(&self, reminder: &Reminder) -> Result<(), Error> {
         let Reminder { name, etag, .. } = reminder;
         reminder.check_owner(&self.grain)?;
+        #[cfg(feature = "grain")]
+        if let Some(turn) = self.in_turn() {
+            return Box::pin(turn.unregister(reminder)).await;
+        }
         let table = self.client.reminder_table()?;
         let removed = table.remove(&self.grain, name, *etag).await;
         let removed = removed.inspect_err(|error| self.recheck_after(error))?;
         if !removed && table.read_row(&self.grain, name).await?.is_some() {
-            let message = format_args!("the reminder `{name}` has been replaced since it was read");
-            return Err(Error::new(ErrorKind::Conflict, message));
+            return Err(reminder.replaced());
         }
         self.tell(Notice::Removed((self.grain.clone(), name.clone())));
         Ok(())

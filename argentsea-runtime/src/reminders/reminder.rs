@@ -49,6 +49,12 @@ impl Reminder {
         }
     }
 
+    pub(super) fn replaced(&self) -> Error {
+        let name = &self.name;
+        let message = format_args!("the reminder `{name}` has been replaced since it was read");
+        Error::new(ErrorKind::Conflict, message)
+    }
+
     /// The last tick that falls at or before `time`.
     pub(super) fn last_tick(&self, time: SystemTime) -> Option<SystemTime> {
         let elapsed = time.duration_since(self.start).ok()?.as_nanos();

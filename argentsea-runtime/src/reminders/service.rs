@@ -24,6 +24,9 @@ use crate::notes::{Heard, Listener, Topic};
 /// How often, in real time, the client's list of shards is looked at. It costs no request.
 const SHARD_CHECK: Duration = Duration::from_secs(1);
 
+/// The longest that a tenant may have been taking calls before this silo learns of it.
+const REGISTRY_LAG: Duration = Duration::from_secs(5);
+
 /// Fires the reminders in one silo's part of the [`Ring`], for as long as the silo is active.
 ///
 /// Dropping it starts no more ticks, and lets the running ones end.
@@ -54,6 +57,7 @@ struct ReminderServiceState {
     membership: Membership,
     on_change: Box<dyn Fn(&GrainId) + Send + Sync>,
     runtime: Handle,
+    started_at: SystemTime,
     /// Each tenant's task holds a receiver until its last tick has ended.
     owned: watch::Sender<Arc<Hashes>>,
     /// `None` once the service is stopping.
@@ -91,6 +95,7 @@ impl ReminderService {
             membership: membership.clone(),
             on_change: Box::new(move |grain| observer.on_change(grain)),
             runtime,
+            started_at: client.clock().now(),
             owned: watch::Sender::default(),
             tenants: Mutex::new(Some(BTreeMap::new())),
         });
@@ -207,7 +212,7 @@ impl ReminderServiceState {
 
     fn follow_shards(&self) {
         if let Some(tenants) = &mut *self.tenants.lock() {
-            let shards = self.context.table.shards().unwrap_or_default();
+            let shards = self.context.table.running_shards().unwrap_or_default();
             tenants.retain(|shard, _| shards.binary_search(shard).is_ok());
             for shard in shards {
                 tenants.entry(shard).or_insert_with(|| self.spawn(shard));
@@ -228,7 +233,12 @@ impl ReminderServiceState {
     fn spawn(&self, shard: i16) -> Mailbox {
         let (notices, inbox) = mpsc::unbounded_channel();
         let (report, status) = watch::channel(TenantStatus::default());
-        let tenant = TenantTask::new(self.context.clone(), shard, report);
+        let mut tenant = TenantTask::new(self.context.clone(), shard, report);
+        let now = self.context.clock.now();
+        if now > self.started_at {
+            let lagging = now.checked_sub(REGISTRY_LAG).unwrap_or(now);
+            tenant.owe_first_ticks(self.owned.borrow().clone(), lagging.max(self.started_at));
+        }
         self.runtime
             .spawn(tenant.run(self.owned.subscribe(), inbox));
         Mailbox { notices, status }

@@ -147,7 +147,7 @@ impl ReminderTable {
         end: u32,
     ) -> Result<BTreeMap<i16, Result<Vec<Reminder>, Error>>, Error> {
         let read = async |shard| (shard, self.read_tenant_range(shard, begin, end).await);
-        let reads = Vec::from_iter(self.shards()?.into_iter().map(read));
+        let reads = Vec::from_iter(self.shards().await?.into_iter().map(read));
         Ok(join_all(reads).await.into_iter().collect())
     }
 
@@ -178,28 +178,36 @@ impl ReminderTable {
         self.tables.changes(shard, hashes, since, wanted).await
     }
 
-    /// For each reminder, the etag that is now stored under its grain and name.
+    /// For each reminder, the etag that is now stored under its grain and name. It fails while the
+    /// tenant's reminders are held.
     pub(super) async fn etags(
         &self,
         shard: i16,
         reminders: &[Arc<Reminder>],
     ) -> Result<Vec<Option<Etag>>, Error> {
         self.check_started()?;
+        self.tenants.check_running(shard).await?;
         self.tables.etags(shard, reminders).await
     }
 
     /// Deletes this service's reminders in every tenant.
     #[cfg(feature = "testing")]
     pub async fn clear(&self) -> Result<(), Error> {
-        for shard in self.shards()? {
+        for shard in self.shards().await? {
             self.tables.clear(shard).await?;
         }
         Ok(())
     }
 
-    pub(super) fn shards(&self) -> Result<Vec<i16>, Error> {
+    async fn shards(&self) -> Result<Vec<i16>, Error> {
         self.check_started()?;
-        Ok(self.tenants.ids())
+        self.tenants.all().await
+    }
+
+    /// The tenants whose reminders fire.
+    pub(super) fn running_shards(&self) -> Result<Vec<i16>, Error> {
+        self.check_started()?;
+        Ok(self.tenants.running())
     }
 
     pub(super) fn shard_of(&self, grain: &GrainId) -> Result<i16, Error> {

@@ -114,6 +114,12 @@ impl TenantTask {
         }
     }
 
+    /// For a tenant that this silo learns of late: reminders that started `since` then still get
+    /// their first tick.
+    pub fn owe_first_ticks(&mut self, owned: Arc<Hashes>, since: SystemTime) {
+        self.previous_load = Some((self.now, Watch { owned, since }));
+    }
+
     /// Runs until `notices` is closed, and then until its ticks have ended.
     pub async fn run(
         mut self,

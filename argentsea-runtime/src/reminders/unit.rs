@@ -1,5 +1,6 @@
 //! Reminders in a unit of work.
 
+use std::any::Any;
 use std::fmt;
 use std::time::Duration;
 
@@ -99,18 +100,18 @@ impl UnitReminders<'_, '_> {
     }
 }
 
-struct ReminderPart {
+pub(super) struct ReminderPart {
     client: Client,
     table: ReminderTable,
-    place: Place,
-    change: Change,
-    reminder: Reminder,
+    pub place: Place,
+    pub change: Change,
+    pub reminder: Reminder,
     key: String,
     announcement: Option<Announcement>,
 }
 
 impl ReminderPart {
-    fn new(client: &Client, change: Change, reminder: Reminder) -> Result<Self, Error> {
+    pub fn new(client: &Client, change: Change, reminder: Reminder) -> Result<Self, Error> {
         let (table, config) = (client.reminder_table()?, client.config());
         let shard = table.locate(&reminder.grain, &reminder.name)?;
         Ok(Self {
@@ -146,6 +147,10 @@ impl Part for ReminderPart {
             table: "orleans.reminder",
             key: &self.key,
         })
+    }
+
+    fn as_any(&self) -> Option<&dyn Any> {
+        Some(self)
     }
 
     fn prepare<'p>(&'p mut self, _: &'p Place) -> BoxFuture<'p, Result<(), Error>> {

@@ -25,6 +25,31 @@ pub(super) struct Change<'k, S: GrainState> {
     pub etag: Etag,
     /// Whether the server is to look out for a row that was deleted under the write.
     pub watches_root: bool,
+    /// Whether an earlier change in its transaction has compared the record.
+    pub follows: bool,
+}
+
+/// A [`Change`] that borrows neither the key nor the state.
+pub(super) struct OwnedChange<S: GrainState> {
+    state: Option<Outgoing<'static, S>>,
+    expected: Version,
+    seen: SeenAt,
+    etag: Etag,
+    follows: bool,
+}
+
+impl<S: GrainState> OwnedChange<S> {
+    pub fn in_store(self, store: Store<'_, S>) -> Change<'_, S> {
+        Change {
+            store,
+            state: self.state,
+            expected: self.expected,
+            seen: self.seen,
+            etag: self.etag,
+            watches_root: !self.follows,
+            follows: self.follows,
+        }
+    }
 }
 
 impl<'k, S: GrainState> Change<'k, S> {
@@ -47,7 +72,26 @@ impl<'k, S: GrainState> Change<'k, S> {
             seen,
             etag: Etag::fresh(),
             watches_root: true,
+            follows: false,
         })
+    }
+
+    pub fn into_owned(self, follows: bool) -> Result<OwnedChange<S>, Error> {
+        let state = self.state.map(|it| it.into_owned(&self.store.routines));
+        let locate = |error: Error| error.with_context(&self.store.link.destination);
+        Ok(OwnedChange {
+            state: state.transpose().map_err(locate)?,
+            expected: self.expected,
+            seen: self.seen,
+            etag: self.etag,
+            follows,
+        })
+    }
+
+    /// The version that it leaves, but for the digest.
+    pub fn version(&self) -> Version {
+        let etag = self.store.address.as_ref().map(|_| self.etag);
+        Version::new(etag, self.state.is_some())
     }
 
     /// The call of the plain write or clear routine.
@@ -120,6 +164,7 @@ impl<'k, S: GrainState> Change<'k, S> {
                 let (plan, params) = self.checked_call(address, checked)?;
                 Ok(vec![Statement::new(plan, params)])
             }
+            (Some(address), None) if self.follows => self.following_statements(address),
             (Some(address), None) => self.compared_statements(address),
             (None, _) => (self.step()).map(|step| vec![Statement::new(step.plan, step)]),
         }
@@ -128,6 +173,9 @@ impl<'k, S: GrainState> Change<'k, S> {
     /// The digest of what it has left, from the rows of its statements if those have arrived.
     pub async fn digest_in(&self, rows: Option<&[Sets]>) -> Digest {
         match (&self.store.address, &self.store.protocol.checked, rows) {
+            (Some(address), None, Some([.., last])) if self.follows => {
+                (self.store.digest_of_read(address, last)).unwrap_or(Digest::UNKNOWN)
+            }
             (Some(_), None, Some(rows)) => self.compared_digest(rows).unwrap_or(Digest::UNKNOWN),
             (Some(address), None, None) => self.recover_digest(address).await,
             _ => Digest::UNKNOWN,
@@ -137,9 +185,8 @@ impl<'k, S: GrainState> Change<'k, S> {
     /// Once it has committed: the new version, and what the handle is to remember.
     pub fn into_result(self, digest: Digest) -> (Version, Remembered) {
         let version = Version {
-            etag: self.store.address.map(|_| self.etag),
-            exists: self.state.is_some(),
             digest,
+            ..self.version()
         };
         let remembered = self.state.map(Outgoing::into_remembered);
         (version, remembered.unwrap_or_default())

@@ -12,6 +12,9 @@ use crate::base::error::Error;
 #[cfg(feature = "grain")]
 use crate::base::error::ErrorKind;
 
+/// The last version that a handle has read or committed, for whoever checks that it is current.
+pub(super) type KnownVersion = Arc<parking_lot::Mutex<Option<Version>>>;
+
 pub(super) struct Contents<S> {
     pub state: S,
     pub version: Version,
@@ -69,7 +72,13 @@ impl<S: GrainState> Held<S> {
             is_changed_early: AtomicBool::new(false),
         });
         let incoming = Some(slot.clone());
-        (Self { own, incoming }, Loader { storage, key, slot })
+        let loader = Loader {
+            storage,
+            key,
+            slot,
+            known: None,
+        };
+        (Self { own, incoming }, loader)
     }
 
     pub fn get(&self) -> &Contents<S> {
@@ -105,10 +114,15 @@ pub(crate) struct Loader<S: GrainState> {
     storage: Storage,
     key: S::Key,
     slot: Arc<Slot<S>>,
+    known: Option<KnownVersion>,
 }
 
 #[cfg(feature = "grain")]
 impl<S: GrainState> Loader<S> {
+    pub(super) fn report_to(&mut self, known: KnownVersion) {
+        self.known = Some(known);
+    }
+
     pub async fn load(self) -> Result<(), Error> {
         let contents = Contents::read(&self.storage, &self.key).await?;
         if self.slot.is_changed_early.load(Ordering::Relaxed) {
@@ -118,6 +132,9 @@ impl<S: GrainState> Loader<S> {
                 S::SHAPE.name
             );
             return Err(Error::new(ErrorKind::Usage, message));
+        }
+        if let Some(known) = self.known {
+            *known.lock() = Some(contents.version);
         }
         self.slot.arrived.get_or_init(|| contents);
         Ok(())

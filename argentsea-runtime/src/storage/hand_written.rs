@@ -80,6 +80,14 @@ impl<S: GrainState> Store<'_, S> {
         })
     }
 
+    /// The digest that a load would give, from the rows of a change's last read.
+    pub(super) fn digest_of_read(&self, address: &Address, rows: &Sets) -> Result<Digest, Error> {
+        match self.compared_read(address)? {
+            Some(_) => Ok(self.seen_in(rows)?.0.digest),
+            None => Digest::of(self.routines.read, rows),
+        }
+    }
+
     async fn fetch_compared(&self, address: &Address) -> Result<(Reply, Seen), Error> {
         if let Some((load, ref params)) = self.compared_read(address)? {
             let method = load.many.filter(|_| self.shares()).map(Method::Set);
@@ -199,6 +207,20 @@ impl<S: GrainState> Change<'_, S> {
             Some((plan, params)) => Ok(vec![Statement::new(plan, params)]),
             None => self.in_steps(address, true),
         }
+    }
+
+    /// A second change in one transaction. The first holds the record, so this one compares nothing.
+    pub(super) fn following_statements<'c>(
+        &'c self,
+        address: &'c Address,
+    ) -> Result<Vec<Statement<'c>>, Error> {
+        let (store, step) = (&self.store, self.step()?);
+        let read = match store.compared_read(address)? {
+            Some((load, params)) => Statement::new(load.one, params),
+            None => Statement::new(store.routines.read, store.read_step()),
+        };
+        let claim = statement(&store.link, self.claim(address))?;
+        Ok(vec![claim, Statement::new(step.plan, step), read])
     }
 
     /// The digest of what the statements with these rows have left.

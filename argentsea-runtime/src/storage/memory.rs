@@ -298,8 +298,12 @@ impl MemoryChange {
 
     /// Once it has committed: the new version, and what the handle is to remember.
     pub fn into_result(self) -> (Version, Remembered) {
+        (self.version(), self.remembered)
+    }
+
+    pub fn version(&self) -> Version {
         let etag = self.location.has_etag.then_some(self.etag);
-        (Version::new(etag, self.record.is_some()), self.remembered)
+        Version::new(etag, self.record.is_some())
     }
 }
 

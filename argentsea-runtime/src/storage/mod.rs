@@ -13,6 +13,7 @@ mod lists;
 mod many;
 #[cfg(feature = "testing")]
 mod memory;
+mod part;
 mod persistent;
 mod protocol;
 mod provider;
@@ -21,6 +22,8 @@ mod search;
 pub(crate) mod seen_at;
 mod snapshot;
 mod sql;
+#[cfg_attr(not(feature = "grain"), allow(dead_code))]
+mod staged;
 pub(crate) mod staleness;
 mod state;
 mod state_rules;

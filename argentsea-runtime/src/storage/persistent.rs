@@ -5,12 +5,13 @@ use std::fmt;
 
 #[cfg(feature = "grain")]
 use super::contents::Loader;
-use super::contents::{Contents, Held};
+use super::contents::{Contents, Held, KnownVersion};
 use super::etag::Version;
+use super::part::{Lands, name_record, send_alone};
 use super::provider::Pending;
-use super::rules::violation;
 use super::seen_at::SeenAt;
 use super::snapshot::Remembered;
+use super::staged::{Sharing, Stager};
 #[cfg(feature = "grain")]
 use super::staleness::Unseen;
 use super::staleness::{Attempt, Staleness};
@@ -19,17 +20,22 @@ use super::{GrainState, Storage};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::etag::Etag;
 use crate::base::key::GrainKey;
-use crate::unit::{Backoff, Place};
+use crate::unit::{Backoff, Place, Staging};
 
 /// A grain's state in memory, from [`Storage::load`] or [`Setup::persistent`](crate::Setup::persistent).
 ///
 /// Changes stay in memory until [`write`](Self::write). A write or clear succeeds only if nothing
 /// else, not even plain SQL, has changed the record since this handle last read or wrote it.
+///
+/// In a silo's turn, the writes and clears of a state that the grain has declared commit when the
+/// turn ends, and the turn's caller gets their errors.
 pub struct Persistent<S: GrainState> {
     storage: Storage,
     key: S::Key,
     contents: Held<S>,
     staleness: Staleness,
+    /// Present if a silo's turns stage its writes.
+    stager: Option<Box<Stager<S>>>,
 }
 
 impl Storage {
@@ -75,6 +81,23 @@ impl<S: GrainState> Persistent<S> {
         (this, loader)
     }
 
+    /// Has a silo's turns stage the writes of a declared state.
+    #[cfg(feature = "grain")]
+    pub(crate) fn tie_to(&mut self, staging: &Staging, loader: &mut Loader<S>, is_shared: bool)
+    where
+        S::Key: Clone,
+    {
+        let sharing = match is_shared {
+            true => Sharing::Shared,
+            false => Sharing::Own,
+        };
+        let stager = Stager::new(staging, &self.storage, self.key.clone(), sharing);
+        staging.offer_home(|| self.place());
+        staging.watch(stager.cached());
+        loader.report_to(stager.known().clone());
+        self.stager = Some(Box::new(stager));
+    }
+
     pub(super) fn of(storage: Storage, key: S::Key, found: Found<S>, seen: SeenAt) -> Self {
         let contents = Held::new(Contents::of(found, &key, seen));
         Self::new(storage, key, contents)
@@ -86,6 +109,7 @@ impl<S: GrainState> Persistent<S> {
             key,
             contents,
             staleness: Staleness::default(),
+            stager: None,
         }
     }
 
@@ -102,6 +126,9 @@ impl<S: GrainState> Persistent<S> {
     /// The state, to change.
     pub fn state_mut(&mut self) -> &mut S {
         self.staleness.set_changed(true);
+        if let Some(stager) = self.settled_stager() {
+            stager.touch();
+        }
         let contents = self.contents.get_mut();
         contents.remembered.touch();
         &mut contents.state
@@ -119,18 +146,33 @@ impl<S: GrainState> Persistent<S> {
 
     /// Whether there was a record at the last read, write or clear.
     pub fn exists(&self) -> bool {
-        self.contents.get().version.exists
+        self.version().exists
     }
 
     /// The version that the next write or clear expects. There is none before the first of those
     /// for this key, or with `etag = false`.
     pub fn etag(&self) -> Option<Etag> {
-        self.contents.get().version.etag
+        self.version().etag
+    }
+
+    fn version(&self) -> Version {
+        let staged = self.stager.as_ref().and_then(|it| it.version());
+        staged.unwrap_or(self.contents.get().version)
     }
 
     /// Reads the record again, replacing the state. After an error the handle is as it was.
+    ///
+    /// In a silo's turn that has written it, the turn's writes so far are committed first.
     pub async fn reload(&mut self) -> Result<(), Error> {
+        if let Some(stager) = self.settled_stager().filter(|it| it.version().is_some())
+            && stager.staging.is_current()
+        {
+            Box::pin(stager.staging.commit_early()).await?;
+        }
         self.contents = Held::new(Contents::read(&self.storage, &self.key).await?);
+        if let Some(stager) = &mut self.stager {
+            stager.reloaded(self.contents.get().version);
+        }
         self.staleness.resolve();
         Ok(())
     }
@@ -139,6 +181,9 @@ impl<S: GrainState> Persistent<S> {
     /// know: the members that a `Json` field's type lacks, and the values that were
     /// read as an `other` variant. It holds until a write, clear or reload succeeds.
     pub fn discard_unknown(&mut self) {
+        if let Some(stager) = self.settled_stager() {
+            stager.discard_unknown();
+        }
         self.contents.get_mut().remembered.discard_unknown();
     }
 
@@ -148,13 +193,13 @@ impl<S: GrainState> Persistent<S> {
     /// If the error [may have committed](Error::may_have_committed), or the future is dropped
     /// once it has started, the handle refuses to write or clear until it is [reloaded](Self::reload).
     pub async fn write(&mut self) -> Result<(), Error> {
-        self.change(true).await
+        self.change_now_or_later(true, false).await
     }
 
     /// Deletes the record, if there is one, and resets the state to its initial value. The handle
     /// can write again. Errors are as for [`write`](Self::write).
     pub async fn clear(&mut self) -> Result<(), Error> {
-        self.change(false).await
+        self.change_now_or_later(false, false).await
     }
 
     /// Changes the state and writes it. After a conflict it waits, reloads and runs `change` again,
@@ -184,13 +229,20 @@ impl<S: GrainState> Persistent<S> {
             );
             return Err(Error::new(ErrorKind::Usage, message).into());
         }
+        // Others write a shared record, so only a write that is sent now can be tried again.
+        let is_shared = |it: &&Stager<S>| it.sharing == Sharing::Shared && it.staging.is_current();
+        let shared = self.stager.as_deref().filter(is_shared);
+        let turn = shared.map(|it| it.staging.clone());
         let mut backoff = Backoff::default();
         let failure = loop {
             let reply = match change(self.state_mut()) {
                 Ok(reply) => reply,
                 Err(refusal) => break refusal,
             };
-            match self.write().await {
+            if let Some(turn) = &turn {
+                Box::pin(turn.commit_before_write()).await?;
+            }
+            match self.change_now_or_later(true, turn.is_some()).await {
                 Ok(()) => return Ok(reply),
                 Err(error) if error.may_have_committed() => return Err(error.into()),
                 Err(error) if backoff.waits_after(&error).await => self.undo().await?,
@@ -222,22 +274,76 @@ impl<S: GrainState> Persistent<S> {
         }
     }
 
-    async fn change(&mut self, keeps_record: bool) -> Result<(), Error> {
-        let (mut pending, landing) = self.begin(keeps_record)?;
-        match pending.send().await {
-            Ok(digest) => {
-                landing.succeed(pending.into_result(digest));
-                Ok(())
-            }
-            Err(error) => {
-                let error = landing.name_record(error);
-                landing.fail(&error);
-                Err(error)
-            }
+    async fn change_now_or_later(&mut self, keeps_record: bool, now: bool) -> Result<(), Error> {
+        if !now && self.staging().is_some() {
+            return self.stage(keeps_record);
+        }
+        let (pending, landing) = self.begin(keeps_record)?;
+        send_alone(pending, landing).await
+    }
+
+    /// Its stager, once the outcome of a staged change has been taken over.
+    fn settled_stager(&mut self) -> Option<&mut Stager<S>> {
+        let stager = self.stager.as_deref_mut()?;
+        self.staleness.is_uncertain |= !stager.settle(&mut self.contents);
+        Some(stager)
+    }
+
+    /// The turn that this task is running, if that stages its writes.
+    pub(super) fn staging(&mut self) -> Option<Staging> {
+        let stager = self.settled_stager().filter(|it| it.takes_writes())?;
+        Some(stager.staging.clone())
+    }
+
+    /// Stages a change of any state, whether or not the grain has declared it.
+    pub(super) fn stage_in(&mut self, staging: &Staging, keeps_record: bool) -> Result<(), Error> {
+        if self.staging().is_none() {
+            self.refuse_if_staged()?;
+            let key = S::Key::from_key_text(&self.key.to_key_text()?)?;
+            let stager = Stager::new(staging, &self.storage, key, Sharing::Undeclared);
+            self.stager = Some(Box::new(stager));
+        }
+        self.stage(keeps_record)
+    }
+
+    fn stage(&mut self, keeps_record: bool) -> Result<(), Error> {
+        self.admit()?;
+        self.check_key()?;
+        if let Some(stager) = &mut self.stager {
+            stager.stage(self.contents.get_mut(), keeps_record)?;
+            self.staleness.resolve();
+        }
+        Ok(())
+    }
+
+    fn refuse_if_staged(&self) -> Result<(), Error> {
+        match self.stager.as_ref().and_then(|it| it.version()) {
+            Some(_) => Err(Error::new(
+                ErrorKind::Usage,
+                format_args!(
+                    "a turn has written this `{}`, and has yet to commit",
+                    S::SHAPE.name
+                ),
+            )),
+            None => Ok(()),
         }
     }
 
+    fn check_key(&self) -> Result<(), Error> {
+        if self.storage.validates_keys() && !self.state().has_key(&self.key) {
+            let message = format_args!(
+                "this `{}` carries another key than the one it was loaded with",
+                S::SHAPE.name
+            );
+            return Err(Error::new(ErrorKind::InvalidKey, message));
+        }
+        Ok(())
+    }
+
     fn admit(&mut self) -> Result<(), Error> {
+        if let Some(stager) = self.settled_stager() {
+            stager.admit()?;
+        }
         let name = S::SHAPE.name;
         if !self.contents.has_arrived() {
             let message =
@@ -262,13 +368,8 @@ impl<S: GrainState> Persistent<S> {
         keeps_record: bool,
     ) -> Result<(Pending<'_, S>, Landing<'_, S>), Error> {
         self.admit()?;
-        let name = S::SHAPE.name;
-        if self.storage.validates_keys() && !self.state().has_key(&self.key) {
-            return Err(Error::new(
-                ErrorKind::InvalidKey,
-                format_args!("this `{name}` carries another key than the one it was loaded with"),
-            ));
-        }
+        self.refuse_if_staged()?;
+        self.check_key()?;
         let Contents {
             state,
             version,
@@ -286,6 +387,7 @@ impl<S: GrainState> Persistent<S> {
             version,
             seen,
             remembered,
+            known: self.stager.as_ref().map(|it| it.known()),
             attempt: self.staleness.attempt(),
         };
         match pending {
@@ -307,13 +409,17 @@ pub(super) struct Landing<'h, S: GrainState> {
     version: &'h mut Version,
     seen: &'h mut SeenAt,
     remembered: &'h mut Remembered,
+    known: Option<&'h KnownVersion>,
     attempt: Attempt<'h>,
 }
 
-impl<S: GrainState> Landing<'_, S> {
-    pub fn succeed(self, (version, remembered): (Version, Remembered)) {
+impl<S: GrainState> Lands for Landing<'_, S> {
+    fn succeed(self, (version, remembered): (Version, Remembered)) {
         (*self.version, *self.remembered) = (version, remembered);
         *self.seen = SeenAt::now();
+        if let Some(known) = self.known {
+            *known.lock() = Some(version);
+        }
         if let Some(state) = self.cleared {
             *state = S::missing(self.key);
             self.remembered.touch();
@@ -321,17 +427,12 @@ impl<S: GrainState> Landing<'_, S> {
         self.attempt.end(None);
     }
 
-    pub fn fail(self, error: &Error) {
+    fn fail(self, error: &Error) {
         self.attempt.end(Some(error));
     }
 
-    pub fn name_record(&self, error: Error) -> Error {
-        let rules = S::info()
-            .protocols
-            .iter()
-            .filter_map(|it| Some(it.rules?.get()));
-        let error = violation::explain(error, S::SHAPE.name, rules, self.cleared.is_some());
-        error.with_record(S::SHAPE.name, self.key.to_key_text().unwrap_or_default())
+    fn name_record(&self, error: Error) -> Error {
+        name_record::<S>(error, self.key, self.cleared.is_some())
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use argentsea_catalog::Dialect;
 
 use super::GrainState;
-use super::change::Change;
+use super::change::{Change, OwnedChange};
 use super::digest::Digest;
 use super::etag::{PurgeEtags, Version};
 use super::search::{self, Entry, Search, Tenants};
@@ -118,12 +118,12 @@ impl Storage {
     }
 
     /// The dialect of the databases in which a finder looks, and their shards.
-    pub(super) fn databases<S: GrainState>(
+    pub(super) async fn databases<S: GrainState>(
         &self,
         tenants: Tenants,
     ) -> Result<(Dialect, Vec<Option<i16>>), Error> {
         match &self.0.tables {
-            Tables::Sql(tables) => tables.databases::<S>(tenants),
+            Tables::Sql(tables) => tables.databases::<S>(tenants).await,
             #[cfg(feature = "testing")]
             Tables::Memory(tables) => tables.databases::<S>(tenants),
         }
@@ -146,6 +146,35 @@ impl Storage {
             Tables::Sql(tables) => tables.link::<S>(key).map(Place::Sql),
             #[cfg(feature = "testing")]
             Tables::Memory(tables) => tables.place::<S>(key),
+        }
+    }
+
+    /// Whether a write makes an earlier one needless. A routine of the user's may add to the record.
+    pub(super) fn replaces_records<S: GrainState>(&self, key: &S::Key) -> Result<bool, Error> {
+        match &self.0.tables {
+            Tables::Sql(tables) => {
+                Ok((Store::<S>::new(tables.link::<S>(key)?, key)?.checked()).is_some())
+            }
+            #[cfg(feature = "testing")]
+            Tables::Memory(_) => Ok(true),
+        }
+    }
+
+    /// Makes a change that [was put off](Pending::into_owned) ready again.
+    pub(super) fn resume<'k, S: GrainState>(
+        &'k self,
+        key: &'k S::Key,
+        change: OwnedPending<S>,
+    ) -> Result<Pending<'k, S>, Error> {
+        match (&self.0.tables, change) {
+            (Tables::Sql(tables), OwnedPending::Sql(change)) => {
+                let store = Store::new(tables.link::<S>(key)?, key)?;
+                Ok(Pending::Sql(change.in_store(store), &tables.purger))
+            }
+            #[cfg(feature = "testing")]
+            (_, OwnedPending::Memory(change)) => Ok(Pending::Memory(change)),
+            #[cfg(feature = "testing")]
+            (Tables::Memory(_), OwnedPending::Sql(_)) => unreachable!("this provider made it"),
         }
     }
 
@@ -177,7 +206,26 @@ pub(super) enum Pending<'k, S: GrainState> {
     Memory(Box<super::memory::MemoryChange>),
 }
 
+#[allow(clippy::large_enum_variant, reason = "a box would cost each write")]
+pub(super) enum OwnedPending<S: GrainState> {
+    Sql(OwnedChange<S>),
+    #[cfg(feature = "testing")]
+    Memory(Box<super::memory::MemoryChange>),
+}
+
 impl<S: GrainState> Pending<'_, S> {
+    /// Copies what it sends, and gives the version that it will leave.
+    pub fn into_owned(self, follows: bool) -> Result<(Version, OwnedPending<S>), Error> {
+        Ok(match self {
+            Self::Sql(change, _) => (
+                change.version(),
+                OwnedPending::Sql(change.into_owned(follows)?),
+            ),
+            #[cfg(feature = "testing")]
+            Self::Memory(change) => (change.version(), OwnedPending::Memory(change)),
+        })
+    }
+
     /// What identifies its record within the database.
     pub fn identity(&self) -> (&'static str, String) {
         match self {

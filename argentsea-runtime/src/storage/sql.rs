@@ -38,7 +38,7 @@ impl SqlTables {
     }
 
     /// The dialect of the databases in which a finder looks, and their shards.
-    pub fn databases<S: GrainState>(
+    pub async fn databases<S: GrainState>(
         &self,
         tenants: Tenants,
     ) -> Result<(Dialect, Vec<Option<i16>>), Error> {
@@ -46,7 +46,7 @@ impl SqlTables {
             (Tenants::None, _) => vec![None],
             (Tenants::One(shard), _) => vec![Some(shard)],
             (Tenants::All, Target::Shards(set)) => {
-                Vec::from_iter(set.targets()?.iter().map(|it| Some(it.id())))
+                Vec::from_iter(set.shards().await?.iter().map(|it| Some(it.id())))
             }
             (Tenants::All, Target::Database(_)) => return Err(wrong_provider::<S>(&self.provider)),
         };

@@ -8,8 +8,8 @@ use super::{Part, Place};
 use crate::base::error::{Error, ErrorKind};
 use crate::client::{RunsOn, Tenant};
 use crate::driver::Step;
-use crate::exec::{Link, Statement};
-use crate::mapping::{Bind, Operation};
+use crate::exec::{Calls, Link, Replay, Statement};
+use crate::mapping::{Bind, Operation, Plan};
 #[cfg(feature = "testing")]
 use crate::memory::{Service, Tables};
 
@@ -30,6 +30,37 @@ impl<'a> CallPart<'a> {
             is_for_tenant: TypeId::of::<Scope>() == TypeId::of::<Tenant>(),
         }
     }
+
+    fn check_scope(&self, place: &Place) -> Result<(), Error> {
+        let kind = match (self.is_for_tenant, place.shard()) {
+            (true, None) => "a tenant's database",
+            (false, Some(_)) => "a single database",
+            _ => return Ok(()),
+        };
+        let message = format_args!(
+            "a unit of work commits in one database, but this one has changes for {place}, \
+                 and a call for {kind}"
+        );
+        Err(Error::new(ErrorKind::Usage, message))
+    }
+
+    /// A part that no longer borrows the call.
+    pub fn copy(&self, place: &Place) -> Result<Box<dyn Part>, Error> {
+        self.check_scope(place).map_err(|it| self.blame(it))?;
+        #[allow(clippy::infallible_destructuring_match, reason = "memory is a feature")]
+        let link = match place {
+            Place::Sql(link) => link,
+            #[cfg(feature = "testing")]
+            Place::Memory(..) => return Err(self.blame(no_database())),
+        };
+        let (plan, params) = (link.plan(self.operation, self.name)?, self.params);
+        let values = Calls::of_one(Step { plan, params }, link.shard());
+        Ok(Box::new(CopiedCall {
+            values: values.map_err(|it| self.blame(it))?,
+            plan,
+            name: self.name,
+        }))
+    }
 }
 
 impl Part for CallPart<'_> {
@@ -38,18 +69,7 @@ impl Part for CallPart<'_> {
     }
 
     fn prepare<'p>(&'p mut self, place: &'p Place) -> BoxFuture<'p, Result<(), Error>> {
-        Box::pin(async move {
-            let kind = match (self.is_for_tenant, place.shard()) {
-                (true, None) => "a tenant's database",
-                (false, Some(_)) => "a single database",
-                _ => return Ok(()),
-            };
-            let message = format_args!(
-                "a unit of work commits in one database, but this one has changes for {place}, \
-                 and a call for {kind}"
-            );
-            Err(Error::new(ErrorKind::Usage, message))
-        })
+        Box::pin(async move { self.check_scope(place) })
     }
 
     fn statements(&self, link: &Link) -> Result<Vec<Statement<'_>>, Error> {
@@ -64,8 +84,43 @@ impl Part for CallPart<'_> {
 
     #[cfg(feature = "testing")]
     fn check(&self, _: &mut Tables<'_>) -> Result<(), Error> {
-        let message = "a client in memory has no database to run calls on; use `argentsea::testing::Postgres`";
-        Err(Error::new(ErrorKind::Usage, message))
+        Err(no_database())
+    }
+
+    #[cfg(feature = "testing")]
+    fn apply(&self, _: &mut Tables<'_>) {}
+
+    fn blame(&self, error: Error) -> Error {
+        error.within(format_args!("`{}`", self.name))
+    }
+}
+
+#[cfg(feature = "testing")]
+fn no_database() -> Error {
+    let message =
+        "a client in memory has no database to run calls on; use `argentsea::testing::Postgres`";
+    Error::new(ErrorKind::Usage, message)
+}
+
+struct CopiedCall {
+    values: Calls,
+    plan: &'static Plan,
+    name: &'static str,
+}
+
+impl Part for CopiedCall {
+    fn place(&self) -> Option<&Place> {
+        None
+    }
+
+    fn statements(&self, _: &Link) -> Result<Vec<Statement<'_>>, Error> {
+        let (calls, index) = (&self.values, 0);
+        Ok(vec![Statement::new(self.plan, Replay { calls, index })])
+    }
+
+    #[cfg(feature = "testing")]
+    fn service(&self) -> Service {
+        Service::Storage
     }
 
     #[cfg(feature = "testing")]

@@ -26,7 +26,8 @@ const UNBALANCED: &str = "266";
 pub(super) struct Commit<'c, 'p> {
     pub client: &'c Client,
     pub parts: Vec<Box<dyn Part + 'p>>,
-    pub receipt: Option<Receipt>,
+    /// Several, where turns of one grain share the commit.
+    pub receipts: Vec<Receipt>,
 }
 
 /// The rows of all statements, and which of them are each part's.
@@ -36,29 +37,6 @@ struct Rows {
 }
 
 impl Commit<'_, '_> {
-    /// The one database of all parts. A unit with nothing in it needs none.
-    pub fn place(
-        &self,
-        asked: Option<Place>,
-        fallback: Option<Result<Place, Error>>,
-    ) -> Result<Option<Place>, Error> {
-        let named = self.parts.iter().filter_map(|part| part.place());
-        let mut places = asked.iter().chain(named);
-        match (places.next(), fallback) {
-            (Some(first), _) => {
-                places.try_for_each(|other| first.require_same(other))?;
-                first.require_of(self.client)?;
-                Ok(Some(first.clone()))
-            }
-            (None, Some(fallback)) => fallback.map(Some),
-            (None, None) if self.parts.is_empty() && self.receipt.is_none() => Ok(None),
-            (None, None) => Err(Error::new(
-                ErrorKind::Usage,
-                "nothing in this unit of work names its database; start it with `unit_of_work_in`",
-            )),
-        }
-    }
-
     pub async fn run(mut self, place: Result<Option<Place>, Error>) -> Result<(), Error> {
         self.parts.iter_mut().for_each(|part| part.start());
         let outcome = match place {
@@ -116,16 +94,20 @@ impl Commit<'_, '_> {
     async fn send_to(&mut self, link: &Arc<Link>) -> Result<Option<Rows>, Error> {
         let id = Uuid::new_v4();
         let locks = Locks::of(self.parts.iter().filter_map(|part| part.record()));
-        let mut may_have_committed = false;
+        let (no_locks, mut may_have_committed) = (Locks::default(), false);
         let outcome = loop {
-            let begin = BeginUnit::new(id, self.receipt.as_ref(), &locks);
+            let begin = BeginUnit::new(id, self.receipts.first(), &locks);
             let (mut statements, mut spans) = (vec![statement(link, begin)?], Vec::new());
+            for receipt in self.receipts.iter().skip(1) {
+                let row = BeginUnit::new(Uuid::new_v4(), Some(receipt), &no_locks);
+                statements.push(statement(link, row)?);
+            }
             for part in &self.parts {
                 let start = statements.len();
                 statements.extend(part.statements(link)?);
                 spans.push(start..statements.len());
             }
-            if statements.len() == 1 && self.receipt.is_none() {
+            if statements.len() == 1 && self.receipts.is_empty() {
                 return Ok(None);
             }
             let title = Title::Command("UNIT OF WORK");

@@ -13,7 +13,7 @@ impl Commit<'_, '_> {
         name: &str,
         shard: Option<i16>,
     ) -> Result<(), Error> {
-        let of_receipt = self.receipt.as_ref().map(|_| Service::Storage);
+        let of_receipt = self.receipts.first().map(|_| Service::Storage);
         let mut services = Vec::new();
         for service in self.parts.iter().map(|it| it.service()).chain(of_receipt) {
             if !services.contains(&service) {
@@ -23,16 +23,15 @@ impl Commit<'_, '_> {
         let mut failed = None;
         let transaction = |tables: &mut Tables<'_>| {
             let now = self.client.clock().now();
-            if let Some(receipt) = &self.receipt
-                && (tables.get::<Receipts>().reply(name, &receipt.id, now)).is_some()
-            {
+            let stored = tables.get::<Receipts>();
+            if (self.receipts.iter()).any(|it| stored.reply(name, &it.id, now).is_some()) {
                 let message = "an earlier unit of work has this receipt";
                 return Err(Error::new(ErrorKind::Duplicate, message));
             }
             for (index, part) in self.parts.iter().enumerate() {
                 part.check(tables).inspect_err(|_| failed = Some(index))?;
             }
-            if let Some(receipt) = &self.receipt {
+            for receipt in &self.receipts {
                 let (key, reply) = ((name.to_owned(), receipt.id.clone()), receipt.reply.clone());
                 (tables.get::<Receipts>()).add(key, reply, now, receipt.lifetime);
             }

@@ -4,21 +4,35 @@
 //! in the unit.
 
 mod call;
+#[cfg_attr(not(feature = "grain"), allow(dead_code))]
+mod changes;
 mod commit;
 mod locks;
 #[cfg(feature = "testing")]
 mod memory;
 mod part;
 mod place;
+#[cfg_attr(not(feature = "grain"), allow(dead_code))]
 mod receipt;
 #[cfg(feature = "testing")]
 mod receipt_table;
 mod retry;
+#[cfg_attr(not(feature = "grain"), allow(dead_code))]
+mod staging;
 mod work;
 
-pub(crate) use part::{Handle, Outcome, Part, Record, statement};
+#[cfg(feature = "journal")]
+pub(crate) use changes::Changes;
+pub(crate) use changes::{Change, Deferred};
+pub(crate) use part::{Outcome, Part, Record, statement};
 pub use place::DatabaseId;
 pub(crate) use place::Place;
+#[cfg(feature = "grain")]
+pub(crate) use receipt::Receipt;
 pub(crate) use retry::Backoff;
 pub use retry::retry_on_conflict;
+pub(crate) use staging::{Cached, Position, Staging};
+#[cfg(feature = "grain")]
+pub(crate) use staging::{Log, Written, wait_for};
+pub(crate) use work::Handle;
 pub use work::UnitOfWork;

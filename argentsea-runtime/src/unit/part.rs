@@ -1,5 +1,7 @@
 //! What a service puts in a unit.
 
+use std::any::Any;
+
 use futures_util::future::BoxFuture;
 
 use super::Place;
@@ -25,6 +27,22 @@ pub(crate) trait Part: Send + Sync {
 
     /// Runs when the commit starts, before it awaits anything.
     fn start(&mut self) {}
+
+    /// Runs when its unit joins the turn with this id, which commits later. Returns whether the turn
+    /// is to keep it.
+    fn join_turn(&mut self, _turn: usize, _: &Place) -> Result<bool, Error> {
+        Ok(true)
+    }
+
+    /// Whether only an outage can fail it.
+    fn cannot_be_refused(&self) -> bool {
+        false
+    }
+
+    /// For a service that reads what a turn has staged.
+    fn as_any(&self) -> Option<&dyn Any> {
+        None
+    }
 
     /// Runs before anything is sent. Parts take their turns in the order of their records.
     fn prepare<'p>(&'p mut self, _: &'p Place) -> BoxFuture<'p, Result<(), Error>> {
@@ -77,16 +95,6 @@ pub(crate) type Outcome<'f> = Result<Option<&'f [Sets]>, &'f Error>;
 pub(crate) struct Record<'r> {
     pub table: &'r str,
     pub key: &'r str,
-}
-
-/// What a unit borrows until it commits. A unit that owned something with both a lifetime and a
-/// destructor could not borrow what is declared after it.
-pub(crate) trait Handle: Send {
-    /// Its write, or its clear.
-    fn part(&mut self, keeps_record: bool) -> Result<Box<dyn Part + '_>, Error>;
-
-    /// Runs last, if the unit has failed.
-    fn abandon<'h>(&'h mut self, error: &'h Error) -> BoxFuture<'h, ()>;
 }
 
 /// The statement for a call of a shipped routine.

@@ -99,7 +99,12 @@ impl Place {
     /// Another client's database of the same name may be another database, where this client would
     /// not find the receipt.
     pub fn require_of(&self, client: &Client) -> Result<(), Error> {
-        let own = match self {
+        self.as_seen_by(client)?.require_same(self)
+    }
+
+    /// The database that has its name in the client's present configuration.
+    pub fn as_seen_by(&self, client: &Client) -> Result<Self, Error> {
+        match self {
             Self::Sql(link) => match link.shard() {
                 Some(shard) => Self::of_shard(client, link.destination.name(), shard),
                 None => Self::of_database(client, link.destination.name()),
@@ -108,8 +113,20 @@ impl Place {
             Self::Memory(_, name, Some(shard)) => Self::of_shard(client, name, *shard),
             #[cfg(feature = "testing")]
             Self::Memory(_, name, None) => Self::of_database(client, name),
-        };
-        own?.require_same(self)
+        }
+    }
+
+    /// Whether both name one database, if perhaps before and after it has moved.
+    pub fn has_name_of(&self, other: &Self) -> bool {
+        self.shard() == other.shard() && self.name() == other.name()
+    }
+
+    fn name(&self) -> &str {
+        match self {
+            Self::Sql(link) => link.destination.name(),
+            #[cfg(feature = "testing")]
+            Self::Memory(_, name, _) => name,
+        }
     }
 
     /// Refuses a unit that is also for `other`.

@@ -8,13 +8,14 @@ use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use super::locks::Locks;
-use super::{DatabaseId, Place};
+use super::{DatabaseId, Place, statement};
 use crate::Call;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::text::{MAX_NAME_BYTES, check_text};
 use crate::base::value_hash::Rules;
 use crate::client::{Client, Common, Endpoint};
-use crate::mapping::{ValueError, json};
+use crate::exec::{Repeat, Title};
+use crate::mapping::{RowSets, ValueError, json};
 
 pub(super) const LIFETIME: Duration = Duration::from_secs(7 * 86_400);
 
@@ -23,7 +24,7 @@ const LONGEST_LIFETIME: Duration = Duration::from_secs(3650 * 86_400);
 
 const MAX_REPLY_BYTES: usize = 4 << 20;
 
-pub(super) struct Receipt {
+pub(crate) struct Receipt {
     pub id: String,
     pub reply: String,
     pub lifetime: Duration,
@@ -76,11 +77,55 @@ impl Client {
         id: &str,
     ) -> Result<Option<T>, Error> {
         check_id(id)?;
-        let reply = match Place::of(self, &database.into())? {
+        let place = Place::of(self, &database.into())?;
+        let reply = self.read_receipt(place, id).await?;
+        // serde's own messages quote the data.
+        let reply = reply.map(|reply| serde_json::from_str(&reply)).transpose();
+        reply.map_err(|_| {
+            let name = std::any::type_name::<T>();
+            Error::corrupt(format_args!("the receipt's reply is not a `{name}`"))
+        })
+    }
+
+    /// Whether each of these receipts exists, in one request.
+    pub(crate) async fn have_receipts(
+        &self,
+        place: Place,
+        ids: &[String],
+    ) -> Result<Vec<bool>, Error> {
+        match place {
+            Place::Sql(link) => {
+                let mut reads = Vec::with_capacity(ids.len());
+                for receipt_id in ids {
+                    reads.push(statement(&link, ReadReceipt { receipt_id })?);
+                }
+                let title = Title::Command("READ RECEIPTS");
+                let all = link.run_sequence(title, Repeat::READ, &reads).await?;
+                Ok(all.iter().map(|rows| rows.count(0) > 0).collect())
+            }
+            #[cfg(feature = "testing")]
+            Place::Memory(memory, name, shard) => {
+                let now = self.clock().now();
+                let find = |table: &super::receipt_table::Receipts| {
+                    let replies = ids.iter().map(|id| table.reply(&name, id, now));
+                    Ok(replies.map(|reply| reply.is_some()).collect())
+                };
+                (memory.read(crate::memory::Service::Storage, shard, find)).await
+            }
+        }
+    }
+
+    /// The reply as JSON.
+    pub(crate) async fn read_receipt(
+        &self,
+        place: Place,
+        id: &str,
+    ) -> Result<Option<String>, Error> {
+        match place {
             // Every kind of database has the routine.
             Place::Sql(link) => {
                 let endpoint = Endpoint::<Common>::on(link);
-                endpoint.query(&ReadReceipt { receipt_id: id }).await?
+                endpoint.query(&ReadReceipt { receipt_id: id }).await
             }
             #[cfg(feature = "testing")]
             Place::Memory(memory, name, shard) => {
@@ -88,15 +133,9 @@ impl Client {
                 let find = |table: &super::receipt_table::Receipts| {
                     Ok(table.reply(&name, id, now).cloned())
                 };
-                (memory.read(crate::memory::Service::Storage, shard, find)).await?
+                (memory.read(crate::memory::Service::Storage, shard, find)).await
             }
-        };
-        // serde's own messages quote the data.
-        let reply = reply.map(|reply| serde_json::from_str(&reply)).transpose();
-        reply.map_err(|_| {
-            let name = std::any::type_name::<T>();
-            Error::corrupt(format_args!("the receipt's reply is not a `{name}`"))
-        })
+        }
     }
 }
 

@@ -3,13 +3,15 @@
 use std::fmt;
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use serde::Serialize;
 
 use super::call::CallPart;
+use super::changes::Change;
 use super::commit::{Commit, at_position};
 use super::receipt::{self, Receipt};
-use super::{DatabaseId, Handle, Part, Place};
+use super::staging::Staging;
+use super::{DatabaseId, Part, Place};
 use crate::base::error::{Error, ErrorKind};
 use crate::client::{Client, RunsOn};
 
@@ -32,6 +34,24 @@ pub struct UnitOfWork<'a> {
     receipt: Option<Receipt>,
     /// The first error so far.
     refusal: Option<Error>,
+    /// The turns of the grain that it belongs to, on a silo.
+    staging: Option<Staging>,
+}
+
+/// What a unit borrows until it commits. A unit that owned something with both a lifetime and a
+/// destructor could not borrow what is declared after it.
+pub(crate) trait Handle: Send {
+    /// Its write, or its clear.
+    fn part(&mut self, keeps_record: bool) -> Result<Box<dyn Part + '_>, Error>;
+
+    /// The running turn, if that stages its writes.
+    fn staging(&mut self) -> Option<Staging>;
+
+    /// Adds its write or its clear to a turn's changes.
+    fn stage(&mut self, keeps_record: bool, staging: &Staging) -> Result<(), Error>;
+
+    /// Runs last, if the unit has failed.
+    fn abandon<'h>(&'h mut self, error: &'h Error) -> BoxFuture<'h, ()>;
 }
 
 enum Entry<'a> {
@@ -54,6 +74,7 @@ impl Client {
             joined: Default::default(),
             receipt: None,
             refusal: None,
+            staging: None,
         }
     }
 
@@ -104,7 +125,17 @@ impl<'a> UnitOfWork<'a> {
     /// | any other error | are as they were, with their changes | is fenced |
     ///
     /// A conflict [names its record](Error::record).
+    ///
+    /// In a silo's turn, a unit of the grain that has no receipt joins the turn's other writes. It
+    /// commits when the turn ends, and the turn's caller gets its errors.
     pub async fn commit(mut self) -> Result<(), Error> {
+        if let Some(staging) = self.staging.take().filter(Staging::is_current) {
+            match Box::pin(self.join_turn(&staging)).await {
+                Ok(true) => return Ok(()),
+                Ok(false) => {}
+                Err(error) => self.refuse(error),
+            }
+        }
         let mut parts = Vec::<Box<dyn Part + '_>>::with_capacity(self.entries.len());
         for (index, entry) in self.entries.iter_mut().enumerate() {
             match entry {
@@ -119,11 +150,20 @@ impl<'a> UnitOfWork<'a> {
         let commit = Commit {
             client: &self.client,
             parts,
-            receipt: self.receipt,
+            receipts: Vec::from_iter(self.receipt),
         };
         let place = match self.refusal {
             Some(refusal) => Err(refusal),
-            None => commit.place(self.place, self.fallback),
+            None => {
+                let named = commit.parts.iter().filter_map(|part| part.place());
+                let is_empty = commit.parts.is_empty() && commit.receipts.is_empty();
+                only_place(
+                    &self.client,
+                    self.place.iter().chain(named),
+                    &self.fallback,
+                    is_empty,
+                )
+            }
         };
         let outcome = commit.run(place).await;
         if let Err(error) = &outcome {
@@ -136,6 +176,73 @@ impl<'a> UnitOfWork<'a> {
             join_all(abandoned).await;
         }
         outcome
+    }
+
+    /// Returns false if the unit must commit by itself.
+    async fn join_turn(&mut self, staging: &Staging) -> Result<bool, Error> {
+        if let Some(refusal) = self.refusal.take() {
+            return Err(refusal);
+        }
+        // Its caller must learn of a duplicate now. Its own receipt keeps it from being repeated.
+        if self.receipt.is_some() {
+            staging.commit_before_idempotent_write().await?;
+            return Ok(false);
+        }
+        let named = self.owned_parts().filter_map(|part| part.place());
+        let (places, is_empty) = (self.place.iter().chain(named), self.entries.is_empty());
+        let Some(place) = only_place(&self.client, places, &self.fallback, is_empty)? else {
+            return Ok(true);
+        };
+        let is_staged = |part: &dyn Part| part.record().is_some_and(|it| staging.has_record(it));
+        if self.owned_parts().any(is_staged) {
+            staging.commit_early().await?;
+        }
+        staging.admit()?;
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            let keep = |part| staging.add(place.clone(), Change::Part(part));
+            let staged = match entry {
+                Entry::Handle(handle, keeps_record) => handle.stage(*keeps_record, staging),
+                Entry::Call(call) => call.copy(&place).map(keep),
+                Entry::Owned(part) => part.take().map_or(Ok(()), |mut part| {
+                    let is_kept = part.join_turn(staging.id(), &place)?;
+                    is_kept.then_some(part).map(keep);
+                    Ok(())
+                }),
+            };
+            // Its earlier changes are staged, and must not commit without this one.
+            let staged = staged.map_err(|error| at_position(index, error));
+            staged.inspect_err(|error| staging.roll_back(error))?;
+        }
+        Ok(true)
+    }
+
+    fn owned_parts(&self) -> impl Iterator<Item = &dyn Part> {
+        self.entries.iter().filter_map(|entry| match entry {
+            Entry::Owned(Some(part)) => Some(&**part as _),
+            _ => None,
+        })
+    }
+}
+
+/// The one database of all changes. A unit with nothing in it needs none.
+fn only_place<'p>(
+    client: &Client,
+    mut places: impl Iterator<Item = &'p Place>,
+    fallback: &Option<Result<Place, Error>>,
+    is_empty: bool,
+) -> Result<Option<Place>, Error> {
+    match (places.next(), fallback) {
+        (Some(first), _) => {
+            places.try_for_each(|other| first.require_same(other))?;
+            first.require_of(client)?;
+            Ok(Some(first.clone()))
+        }
+        (None, Some(fallback)) => fallback.clone().map(Some),
+        (None, None) if is_empty => Ok(None),
+        (None, None) => Err(Error::new(
+            ErrorKind::Usage,
+            "nothing in this unit of work names its database; start it with `unit_of_work_in`",
+        )),
     }
 }
 
@@ -162,7 +269,13 @@ impl<'a> UnitOfWork<'a> {
     }
 
     pub(crate) fn add_handle(&mut self, handle: &'a mut dyn Handle, keeps_record: bool) {
+        self.belong_to(handle.staging());
         self.entries.push(Entry::Handle(handle, keeps_record));
+    }
+
+    /// Has it join a turn, if it is committed in one of these.
+    pub(crate) fn belong_to(&mut self, staging: Option<Staging>) {
+        self.staging = staging.or(self.staging.take());
     }
 
     #[cfg(feature = "grain")]

@@ -1,7 +1,7 @@
 //! Follows the README in a fresh crate outside the checkout. `./x install-check` runs it.
 //!
 //! In the README's section "Install", each `sh` block is run, and each other block is saved under
-//! the path in its first line. So are those of the first screen, whose error must then be rustc's.
+//! the path in its first line. So are those of the next section, whose error must then be rustc's.
 
 #![cfg(unix)]
 
@@ -159,8 +159,8 @@ impl Newcomer {
 
     fn follow_the_readme(&self, source: &str) {
         let mut sections = README.split("\n## ");
-        let first_screen = Vec::from_iter(blocks(sections.next().unwrap()));
         let install = sections.find(|it| it.starts_with("Install\n")).unwrap();
+        let mismatch = Vec::from_iter(blocks(sections.next().unwrap()));
         let steps = String::from_iter(blocks(install).map(|block| block.commands()));
         let printed = self.run(&format!("{PRELUDE}{source}{steps}pwd >$SCRATCH/crate"));
         assert!(printed.ends_with("Ada has 1 visit(s)\n"));
@@ -180,8 +180,8 @@ impl Newcomer {
         let stale = failure("perl -pi -e 's/visits: i32/visits: i64/' src/main.rs");
         assert!(stale.contains("run `argentsea generate`"));
 
-        let [script, state, error, ..] = &first_screen[..] else {
-            panic!("the first screen lacks a script, a struct and an error");
+        let [script, state, error, ..] = &mismatch[..] else {
+            panic!("the next section lacks a script, a struct and an error");
         };
         let printed = failure(&format!(
             "rm src/main.rs\n{}{}",
@@ -191,6 +191,23 @@ impl Newcomer {
         assert!(
             printed.contains(error.text.trim_end()),
             "the README shows another error"
+        );
+    }
+}
+
+#[test]
+fn the_first_screen_quotes_the_shop() {
+    let shop = concat!(
+        include_str!("../../../examples/shop/src/model.rs"),
+        include_str!("../../../examples/shop/src/orders.rs")
+    );
+    let mut source = shop.lines().map(str::trim);
+    let quoted = blocks(README).next().unwrap().text.lines();
+    let quoted = quoted.map(|line| line.split("//").next().unwrap().trim());
+    for line in quoted.filter(|line| !line.is_empty()) {
+        assert!(
+            source.any(|it| it == line),
+            "the shop has no `{line}` there"
         );
     }
 }

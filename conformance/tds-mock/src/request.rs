@@ -15,6 +15,8 @@ const EXECUTE_SQL: u16 = 10;
 pub struct Request {
     /// Which connection sent it, counted from 0.
     pub connection: usize,
+    /// The database that its connection logged in to.
+    pub database: String,
     /// Whether it names the transaction that a [`Reply::begin`](crate::Reply::begin) started.
     pub in_transaction: bool,
     /// The procedure's name, or nothing for a batch.

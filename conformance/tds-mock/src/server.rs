@@ -163,7 +163,8 @@ impl Shared {
         answer(&mut wire, reply.acknowledge_login(), false)?;
         loop {
             let (kind, payload) = wire.receive()?;
-            let request = Request::decode(connection, kind, &payload);
+            let mut request = Request::decode(connection, kind, &payload);
+            request.database.clone_from(&login.database);
             if request.sql.starts_with("IF OBJECT_ID(N'argentsea_meta.") {
                 let reply = self.on_greeting.lock().unwrap()(&login);
                 answer(&mut wire, reply, false)?;

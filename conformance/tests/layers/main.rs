@@ -13,6 +13,7 @@ const CRATES: &[&str] = &[
     "argentsea-cli/src/lib.rs",
     "argentsea-derive/src/lib.rs",
     RUNTIME,
+    "argentsea-silo/src/lib.rs",
     "schema-compiler/catalog/src/lib.rs",
     "schema-compiler/src/lib.rs",
 ];
@@ -37,7 +38,7 @@ const LAYERS: &[&[&str]] = &[
         "membership",
         "migrate",
     ],
-    &["grain"],
+    &["tenants", "grain"],
     &["testing", "__engine", "__private"],
 ];
 

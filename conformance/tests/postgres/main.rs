@@ -15,6 +15,7 @@ mod own_transactions;
 mod passwords;
 mod pipelines;
 mod races;
+mod registry;
 mod replicas;
 mod retries;
 mod routines;
@@ -22,6 +23,7 @@ mod secrecy;
 mod telemetry;
 mod tls;
 mod types;
+mod urls;
 mod wide;
 
 use argentsea::{Common, Endpoint};

@@ -23,6 +23,12 @@ struct Raise {
     after_seconds: f64,
 }
 
+#[derive(Call)]
+#[argentsea(postgres(routine = "t.sleep"))]
+struct Sleep {
+    seconds: f64,
+}
+
 fn client(config: ConfigBuilder) -> Client {
     let config = config.set("PgGlobalSettings:RetryInterval", 5).build();
     Client::new(config.unwrap().with_shard_storage("Tenant", "Default")).unwrap()
@@ -142,6 +148,85 @@ async fn a_standby_serves_reads_and_is_no_write_endpoint_until_it_is_promoted() 
         .0
         .unwrap();
     assert_eq!(read(&patient, 1).await.unwrap().unwrap(), "Grace");
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn of_several_hosts_the_writable_one_is_used_before_and_after_a_failover() {
+    let (primary, cluster) = primary();
+    let standby = copy_of(&primary, true);
+    let (silent, dead) = (
+        Proxy::start(primary.port()).await,
+        Proxy::start(primary.port()).await,
+    );
+    silent.ignore(true);
+    dead.refuse(true);
+    let ports = [silent.port(), dead.port(), standby.port(), primary.port()];
+    let hosts = ports.map(|port| format!("127.0.0.1:{port}")).join(",");
+    // Only the primary asks for a password, and only its line has one.
+    let passfile = folder(&primary).join("passfile");
+    let line = format!("127.0.0.1:{}:*:*:{}", primary.port(), primary.password());
+    fs::write(&passfile, line).unwrap();
+    let url = format!("postgres://{hosts}/?passfile={}", passfile.display());
+    let config = (cluster.config_builder())
+        .set("PgGlobalSettings:Password", "")
+        .set("PgGlobalSettings:Url", url);
+    let migrate = async |database: &str, is_dry: bool| {
+        let new = (config.clone())
+            .set("PgShardSets:0:Shards:2:ShardId", 3)
+            .set("PgShardSets:0:Shards:2:Database", database);
+        let migrator = Migrator::new(&new.build().unwrap(), scripts!()).shard(3);
+        migrator
+            .create(true)
+            .dry_run(is_dry)
+            .run()
+            .await
+            .unwrap()
+            .into_result()
+            .unwrap();
+    };
+    let sessions = |server: &Postgres, condition: &str| {
+        let sql = format!("SELECT 1 FROM pg_stat_activity WHERE {condition}");
+        server.query("postgres", &sql).unwrap().len()
+    };
+
+    let patient = client(config.clone().set("PgGlobalSettings:RetryCount", 1000));
+    write(&patient, 1, "Ada").await.unwrap();
+    assert_eq!(read(&patient, 1).await.unwrap().unwrap(), "Ada");
+    migrate("before", true).await;
+
+    // A cancellation goes to the host that has the session.
+    let writer = patient.database("Common").unwrap().writer();
+    let is_asleep = || sessions(&primary, "wait_event = 'PgSleep'") > 0;
+    tokio::select! {
+        ended = writer.execute(&Sleep { seconds: 600.0 }) => panic!("{ended:?}"),
+        () = eventually("the sleep", async || is_asleep()) => {}
+    }
+    eventually("the cancellation", async || !is_asleep()).await;
+
+    let spread = client(
+        (config.clone())
+            .set("PgGlobalSettings:TargetSessionAttributes", "PreferStandby")
+            .set("PgGlobalSettings:ApplicationName", "spread"),
+    );
+    write(&spread, 2, "Linus").await.unwrap();
+    let is_replicated = async || read(&spread, 2).await.unwrap().is_some();
+    eventually("replication", is_replicated).await;
+    assert_eq!(sessions(&standby, "application_name = 'spread'"), 1);
+
+    primary.stop().unwrap();
+    let answering = hosts.split_once(',').unwrap().1;
+    let hasty = (config.clone())
+        .set("PgGlobalSettings:Host", answering)
+        .set("PgGlobalSettings:RetryCount", 0);
+    let error = assert_fails!(load(&client(hasty), 1).await, "it is a standby");
+    assert!(error.is_unavailable() && !error.may_have_committed());
+
+    let promote = async { standby.execute("postgres", "SELECT pg_promote()").unwrap() };
+    let (written, ()) = tokio::join!(biased; write(&patient, 1, "Grace"), promote);
+    written.unwrap();
+    assert_eq!(read(&patient, 1).await.unwrap().unwrap(), "Grace");
+    assert_eq!(read(&patient, 2).await.unwrap().unwrap(), "Linus");
+    migrate("after", false).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -166,6 +166,11 @@ async fn each_mode_checks_what_it_promises() {
     site.serve(site.issue(params("elsewhere.example")));
     site.expect(&[], "-eeeer", "not valid for name").await;
 
+    // Each host of a list is checked against its own name.
+    site.serve(site.issue(params("localhost")));
+    site.expect(&[("Host", "127.0.0.1,localhost")], "-----e", "")
+        .await;
+
     for (params, expected) in [
         (params("127.0.0.1"), "-eeeee"),
         (expired(params("127.0.0.1")), "-rrrrr"),

@@ -17,6 +17,7 @@ mod memory;
 mod outside;
 mod pooler;
 mod records;
+mod registry;
 mod resilience;
 mod shards;
 mod storage;

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 pub enum Failure {
     NotFound,
+    NameTaken,
     Invalid(String),
     OutOfStock(i32),
     Storage(Error),
@@ -28,6 +29,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let (status, error) = match self {
             Self::NotFound => (StatusCode::NOT_FOUND, "not found".into()),
+            Self::NameTaken => (StatusCode::CONFLICT, "that name is taken".into()),
             Self::Invalid(cause) => (StatusCode::UNPROCESSABLE_ENTITY, cause),
             Self::OutOfStock(id) => (
                 StatusCode::CONFLICT,
@@ -42,6 +44,7 @@ impl IntoResponse for Failure {
 fn of_storage(error: &Error) -> (StatusCode, String) {
     let status = match error.kind() {
         ErrorKind::UnknownTenant => return (StatusCode::NOT_FOUND, "no such tenant".into()),
+        ErrorKind::Suspended => return (StatusCode::FORBIDDEN, "it is suspended".into()),
         ErrorKind::InvalidValue => return (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()),
         ErrorKind::Constraint => {
             let refused = format!("this {} cannot be used", error.fields().join(" and "));

@@ -1,4 +1,4 @@
-//! The HTTP interface. A real service would take the tenant from its caller's credentials.
+//! Each tenant's HTTP interface.
 
 use argentsea::{Client, ShardKey};
 use axum::extract::{Path, Query, State};
@@ -11,6 +11,7 @@ use uuid::Uuid;
 use crate::failure::Failure;
 use crate::model::{Customer, Order, Product};
 use crate::orders::{self, Basket, OrderView};
+use crate::tenants::Tenant;
 
 pub fn router(client: Client) -> Router {
     Router::new()
@@ -33,7 +34,8 @@ struct ProductView {
 
 async fn product(
     State(client): State<Client>,
-    Path((tenant, id)): Path<(i16, i32)>,
+    Tenant(tenant): Tenant,
+    Path((_, id)): Path<(String, i32)>,
 ) -> Result<Json<ProductView>, Failure> {
     let storage = client.storage("Tenant")?;
     let product = storage.load::<Product>(ShardKey::new(tenant, id)).await?;
@@ -50,7 +52,8 @@ async fn product(
 
 async fn put_product(
     State(client): State<Client>,
-    Path((tenant, id)): Path<(i16, i32)>,
+    Tenant(tenant): Tenant,
+    Path((_, id)): Path<(String, i32)>,
     Json(given): Json<ProductView>,
 ) -> Result<StatusCode, Failure> {
     let storage = client.storage("Tenant")?;
@@ -70,7 +73,8 @@ struct CustomerView {
 
 async fn put_customer(
     State(client): State<Client>,
-    Path((tenant, id)): Path<(i16, i32)>,
+    Tenant(tenant): Tenant,
+    Path((_, id)): Path<(String, i32)>,
     Json(given): Json<CustomerView>,
 ) -> Result<StatusCode, Failure> {
     let storage = client.storage("Tenant")?;
@@ -96,7 +100,8 @@ struct OrderPage {
 /// A customer's orders, the newest first.
 async fn list_orders(
     State(client): State<Client>,
-    Path((tenant, id)): Path<(i16, i32)>,
+    Tenant(tenant): Tenant,
+    Path((_, id)): Path<(String, i32)>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<OrderPage>, Failure> {
     let newest = Order::by_customer_and_placed().eq(id).descending();
@@ -120,7 +125,8 @@ async fn list_orders(
 
 async fn place_order(
     State(client): State<Client>,
-    Path((tenant, id)): Path<(i16, i32)>,
+    Tenant(tenant): Tenant,
+    Path((_, id)): Path<(String, i32)>,
     headers: HeaderMap,
     Json(basket): Json<Basket>,
 ) -> Result<(StatusCode, Json<OrderView>), Failure> {
@@ -135,7 +141,8 @@ async fn place_order(
 
 async fn order(
     State(client): State<Client>,
-    Path((tenant, id)): Path<(i16, Uuid)>,
+    Tenant(tenant): Tenant,
+    Path((_, id)): Path<(String, Uuid)>,
 ) -> Result<Json<OrderView>, Failure> {
     let storage = client.storage("Tenant")?;
     let order = storage.load::<Order>(ShardKey::new(tenant, id)).await?;

@@ -12,18 +12,39 @@ use ureq::http::Request;
 struct Shop {
     process: Child,
     url: String,
+    config: String,
 }
 
 type Reply = (u16, Value);
 
 impl Shop {
+    /// With the tenants `1` and `2`.
     fn start() -> Self {
+        let shop = Self::instance(&[]);
+        for name in ["1", "2"] {
+            assert_eq!(shop.sign_up(name).0, 201);
+        }
+        shop
+    }
+
+    fn instance(arguments: &[&str]) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_shop"));
-        let mut process = command.arg("0").stdout(Stdio::piped()).spawn().unwrap();
+        command.arg("0").args(arguments).stdout(Stdio::piped());
+        let mut process = command.spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
-        let line = lines.next().expect("it did not start").unwrap();
-        let url = line.rsplit(' ').next().unwrap().to_owned();
-        Self { process, url }
+        let [url, config] = ["at ", "shop 0 "].map(|before| {
+            let line = lines.next().expect("it did not start").unwrap();
+            line.split_once(before).unwrap().1.to_owned()
+        });
+        Self {
+            process,
+            url,
+            config,
+        }
+    }
+
+    fn sign_up(&self, name: &str) -> Reply {
+        self.send("POST", "/tenants", None, &json!({ "name": name }))
     }
 
     fn send(&self, method: &str, path: &str, key: Option<&str>, body: &Value) -> Reply {
@@ -99,6 +120,32 @@ impl Drop for Shop {
         Command::new("kill").args(["-INT", &id]).status().unwrap();
         let status = self.process.wait().unwrap();
         assert!(status.success() || thread::panicking());
+    }
+}
+
+#[test]
+fn a_second_instance_serves_a_tenant_that_has_just_signed_up() {
+    let first = Shop::instance(&[]);
+    let second = Shop::instance(&[&first.config]);
+    let unknown = (404, json!({ "error": "no such tenant" }));
+    assert_eq!(second.get("/77/products/1"), unknown);
+    assert_eq!(first.sign_up("77").0, 201);
+
+    second.supply(77, 1, 5);
+    assert_eq!(second.register(77, 1, "one@example.com").0, 204);
+    let (status, order) = second.order(77, "first", &json!({ "1": 2 }));
+    assert_eq!((status, first.stock(77, 1)), (201, json!(3)));
+    first.await_shipping(77, &order);
+
+    assert_eq!(first.sign_up("Acme"), (201, json!({ "name": "acme" })));
+    assert_eq!(second.get("/ACME/customers/1/orders").0, 200);
+    for (name, status) in [
+        ("acme", 409),
+        ("common", 409),
+        ("postgres", 409),
+        ("a b", 422),
+    ] {
+        assert_eq!(first.sign_up(name).0, status, "{name}");
     }
 }
 

@@ -6,7 +6,7 @@ use argentsea::jobs::{Job, JobOutcome};
 use argentsea::{
     Context, DurableList, DurableQueue, DurableValue, Error, Grain, Journal, Setup, ShardKey,
 };
-use argentsea_coactor::{Grains, Handler, Message};
+use argentsea_silo::{Grains, Handler, Message};
 use serde::{Deserialize, Serialize};
 
 use crate::subscriber::{Charge, Subscriber};
@@ -43,7 +43,7 @@ impl Grain for Cart {
         })
     }
 
-    /// Ships one order. A job can come twice, or for an order that was never written.
+    /// Ships one order, once the earlier ones have gone.
     async fn on_job(&mut self, job: &Job, _: &Context) -> Result<JobOutcome, Error> {
         let number = job.metadata.get("order").and_then(|text| text.parse().ok());
         let number: i64 = number.ok_or_else(|| Error::other("the job names no order"))?;
@@ -96,7 +96,7 @@ impl Handler<CheckOut> for Cart {
         if self.items.is_empty() {
             return Ok(self.orders.len());
         }
-        // The job goes first: a job without an order is harmless, and the reverse is not.
+        // The job and the order commit together, when the turn ends.
         let number = self.last_order.get().unwrap_or(&0) + 1;
         let (due, text) = (cx.clock().now() + SHIPPING_DELAY, number.to_string());
         (cx.jobs()

@@ -1,7 +1,8 @@
 //! A silo, and a client for it. Both read `appsettings.json` in the working directory.
 //!
-//!     silo serve 127.0.0.1:11111    runs until Ctrl-C or SIGTERM; start as many as you like
-//!     silo buy 1 42 tea             has subscriber 42 of tenant 1 pay for an item and order it
+//!     silo try 1 42 tea             starts a silo, has subscriber 42 of tenant 1 buy an item, and stops
+//!     silo serve 127.0.0.1:11111    runs until Ctrl-C or SIGTERM; on Restate, start as many as you like
+//!     silo buy 1 42 tea             on Restate, buys from another process
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -9,7 +10,7 @@ use std::time::Duration;
 
 use argentsea::jobs::JobOptions;
 use argentsea::{Client, Config, ShardKey};
-use argentsea_coactor::{Grains, SiloBuilder};
+use argentsea_silo::{Grains, Silo, SiloBuilder};
 use silo::cart::{Add, Cart, CheckOut};
 use silo::subscriber::{Charge, Pay, Subscribe, Subscriber};
 use tokio::signal::unix::{SignalKind, signal};
@@ -22,8 +23,9 @@ async fn main() -> ExitCode {
     let arguments = Vec::from_iter(std::env::args().skip(1));
     let outcome = match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         ["serve", endpoint] => serve(endpoint).await,
-        ["buy", tenant, subscriber, item] => buy(tenant, subscriber, item).await,
-        _ => Err("usage: silo serve IP:PORT, or silo buy TENANT SUBSCRIBER ITEM".into()),
+        ["try", tenant, subscriber, item] => try_out(tenant, subscriber, item).await,
+        ["buy", tenant, subscriber, item] => buy(tenant, subscriber, item).await.map(drop),
+        _ => Err("usage: silo serve IP:PORT, or silo try|buy TENANT SUBSCRIBER ITEM".into()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -38,8 +40,7 @@ fn client() -> Result<Client, argentsea::Error> {
     Client::new(Config::builder().file("appsettings.json").env().build()?)
 }
 
-async fn serve(endpoint: &str) -> Result<(), Box<dyn Error>> {
-    let mut terminate = signal(SignalKind::terminate())?;
+async fn start(endpoint: &str) -> Result<Silo, Box<dyn Error>> {
     let silo = SiloBuilder::new(client()?)
         .endpoint(endpoint.parse()?)
         .lease(Duration::from_secs(3))
@@ -52,6 +53,29 @@ async fn serve(endpoint: &str) -> Result<(), Box<dyn Error>> {
         .grain::<Cart>(|cart| cart.handles::<Add>().handles::<CheckOut>())
         .start()
         .await?;
+    Ok(silo)
+}
+
+async fn try_out(tenant: &str, subscriber: &str, item: &str) -> Result<(), Box<dyn Error>> {
+    let silo = start("127.0.0.1:11111").await?;
+    let shipped = async {
+        let cart = silo
+            .grains()
+            .get::<Cart>(buy(tenant, subscriber, item).await?);
+        while cart.call(CheckOut).await? > 0 {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        println!("shipped");
+        Ok(())
+    };
+    let outcome = shipped.await;
+    silo.stop().await?;
+    outcome
+}
+
+async fn serve(endpoint: &str) -> Result<(), Box<dyn Error>> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let silo = start(endpoint).await?;
     println!("serving at {}", silo.endpoint());
     tokio::select! {
         _ = terminate.recv() => {}
@@ -60,7 +84,7 @@ async fn serve(endpoint: &str) -> Result<(), Box<dyn Error>> {
     Ok(silo.stop().await?)
 }
 
-async fn buy(tenant: &str, subscriber: &str, item: &str) -> Result<(), Box<dyn Error>> {
+async fn buy(tenant: &str, subscriber: &str, item: &str) -> Result<ShardKey<i32>, Box<dyn Error>> {
     let grains = Grains::connect(&client()?).await?;
     let key = ShardKey::new(tenant.parse()?, subscriber.parse()?);
     let (reference, cents) = (format!("for {item}"), 250);
@@ -70,5 +94,5 @@ async fn buy(tenant: &str, subscriber: &str, item: &str) -> Result<(), Box<dyn E
     cart.call(Add(item.to_owned())).await?;
     cart.call(CheckOut).await?;
     println!("ordered {item}; the balance is {balance} cents until it ships");
-    Ok(())
+    Ok(key)
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use argentsea::reminders::Tick;
 use argentsea::{Context, Error, Grain, GrainState, Model, Persistent, Setup, ShardKey};
-use argentsea_coactor::{Handler, Message};
+use argentsea_silo::{Handler, Message};
 use serde::{Deserialize, Serialize};
 
 const FEE_PERIOD: Duration = Duration::from_secs(1);
@@ -46,10 +46,10 @@ impl Grain for Subscriber {
         Ok(Self(s.persistent("Tenant")?))
     }
 
-    async fn on_reminder(&mut self, tick: &Tick, cx: &Context) -> Result<(), Error> {
+    async fn on_reminder(&mut self, tick: &Tick, _: &Context) -> Result<(), Error> {
         let due = tick.due.duration_since(UNIX_EPOCH).map_err(Error::other)?;
         self.post("fee", due.as_millis().to_string(), -FEE_CENTS)?;
-        self.save(cx).await
+        self.save().await
     }
 }
 
@@ -66,9 +66,8 @@ impl Subscriber {
         Ok(())
     }
 
-    /// After a failed write, a new activation forgets the changes that were not stored.
-    async fn save(&mut self, cx: &Context) -> Result<(), Error> {
-        self.0.write().await.inspect_err(|_| cx.deactivate())?;
+    async fn save(&mut self) -> Result<(), Error> {
+        self.0.write().await?;
         self.0.state_mut().new_lines.clear();
         Ok(())
     }
@@ -88,7 +87,7 @@ impl Message for Subscribe {
 impl Handler<Subscribe> for Subscriber {
     async fn handle(&mut self, message: Subscribe, cx: &Context) -> Result<(), Error> {
         self.0.state_mut().name = message.name;
-        self.save(cx).await?;
+        self.save().await?;
         cx.reminders().ensure("fee", FEE_PERIOD, FEE_PERIOD).await?;
         Ok(())
     }
@@ -107,9 +106,9 @@ impl Message for Pay {
 }
 
 impl Handler<Pay> for Subscriber {
-    async fn handle(&mut self, payment: Pay, cx: &Context) -> Result<i64, Error> {
+    async fn handle(&mut self, payment: Pay, _: &Context) -> Result<i64, Error> {
         self.post("payment", payment.reference, payment.cents.into())?;
-        self.save(cx).await?;
+        self.save().await?;
         Ok(self.0.state().balance)
     }
 }
@@ -127,15 +126,14 @@ impl Message for Charge {
 }
 
 impl Handler<Charge> for Subscriber {
-    async fn handle(&mut self, charge: Charge, cx: &Context) -> Result<(), Error> {
+    async fn handle(&mut self, charge: Charge, _: &Context) -> Result<(), Error> {
         if charge.order <= self.0.state().last_order {
             return Ok(());
         }
         for item in charge.items {
-            let posted = self.post("item", item, -ITEM_CENTS);
-            posted.inspect_err(|_| cx.deactivate())?;
+            self.post("item", item, -ITEM_CENTS)?;
         }
         self.0.state_mut().last_order = charge.order;
-        self.save(cx).await
+        self.save().await
     }
 }

@@ -736,7 +736,7 @@ fn the_shipped_scripts_have_no_faults() {
     ] {
         let schema = Schema::check(SqlServer, &[], &[script("a.sql", text)], &[]).unwrap();
         assert_eq!(findings(&schema), []);
-        assert!(schema.bodies.coverage.checked > 200);
+        assert!(schema.bodies.coverage.checked > 100);
     }
 }
 

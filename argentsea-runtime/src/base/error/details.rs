@@ -319,7 +319,6 @@ impl Error {
     }
 
     /// Puts a wider context before the present one.
-    #[cfg(any(feature = "storage", feature = "migrate"))]
     pub(crate) fn within(mut self, outer: impl fmt::Display) -> Self {
         match self.0.context.take() {
             Some(inner) => self.with_context(format_args!("{outer}: {inner}")),

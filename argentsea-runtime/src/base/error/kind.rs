@@ -28,6 +28,8 @@ pub enum ErrorKind {
     InvalidValue,
     /// 404: the shard set has no such shard, or no longer has it.
     UnknownTenant,
+    /// 403: an operator has suspended the tenant.
+    Suspended,
     /// 409: the record has changed since it was read. Nothing was written.
     Conflict,
     /// An earlier unit of work has committed with this receipt. Nothing was written: answer with

@@ -16,6 +16,7 @@ const KINDS: &[(ErrorKind, &str)] = &[
     (ErrorKind::InvalidKey, "invalid-key"),
     (ErrorKind::InvalidValue, "invalid-value"),
     (ErrorKind::UnknownTenant, "unknown-tenant"),
+    (ErrorKind::Suspended, "suspended"),
     (ErrorKind::Conflict, "conflict"),
     (ErrorKind::Duplicate, "duplicate"),
     (ErrorKind::Constraint, "constraint"),

@@ -3,5 +3,8 @@
 mod provider_type;
 mod providers;
 mod read;
+mod restate;
 
 pub(super) use providers::Orleans;
+#[cfg(feature = "grain")]
+pub use restate::RestateSettings;

@@ -2,6 +2,7 @@
 
 use argentsea_catalog::Dialect;
 
+use super::restate::RestateSettings;
 use crate::config::error::{ConfigError, Location, advice};
 use crate::config::resolved::{
     ClusterSettings, DatabaseSettings, ShardSetSettings, StorageSettings, StorageTarget,
@@ -11,6 +12,7 @@ use crate::config::resolved::{
 pub(in crate::config) struct Orleans {
     pub cluster: ClusterSettings,
     pub storage: Vec<StorageSettings>,
+    pub restate: Option<RestateSettings>,
     pub(super) validate_keys: bool,
     pub(super) references: Vec<Reference>,
     /// A provider that code referred to before there was one.

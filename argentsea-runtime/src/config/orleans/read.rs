@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::provider_type::{self, ProviderType};
 use super::providers::{Orleans, Reference};
+use super::restate::RestateSettings;
 use crate::base::routine_name::routine_name_parts;
 use crate::config::databases::DEFAULT_SHARD_SET;
 use crate::config::error::ConfigError;
@@ -42,6 +43,7 @@ impl Orleans {
                 gateway_refresh_interval: Duration::from_secs(60),
             },
             storage: Vec::new(),
+            restate: None,
             validate_keys: true,
             references: Vec::new(),
             unknown_provider: None,
@@ -59,6 +61,9 @@ impl Orleans {
             }
         }
         orleans.read_services(shared.as_ref(), warnings)?;
+        if let Some(section) = shared.and_then(|all| all.child("Restate")) {
+            orleans.restate = Some(RestateSettings::read(&section)?);
+        }
         Ok(orleans)
     }
 

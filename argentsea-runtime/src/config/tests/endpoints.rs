@@ -174,7 +174,7 @@ fn postgres_addresses() {
         assert_eq!((endpoint.host.as_str(), endpoint.port), (host, port));
     }
     for written in [
-        "a,b",
+        "a,,b",
         "db:",
         "db:70000",
         "postgresql://u:p@db/x",

@@ -5,6 +5,7 @@ mod passwords;
 mod services;
 mod sources;
 mod storage;
+mod strings;
 
 use super::{Config, ConfigBuilder, EndpointSettings};
 

@@ -251,6 +251,11 @@ impl Channel {
                 return Poll::Ready(Err(Failure::closed()));
             }
             let _ = self.poll_send(cx);
+            // The parser lacks `CopyBothResponse`, which has the form of `CopyOutResponse`.
+            #[cfg(feature = "migrate")]
+            if let Some(tag @ b'W') = self.incoming.first_mut() {
+                *tag = b'H';
+            }
             let message = match Message::parse(&mut self.incoming) {
                 Ok(Some(message)) => message,
                 Ok(None) => {

@@ -23,7 +23,7 @@ const NOT_ADMITTED: &str = "28000";
 
 impl Connection {
     pub fn supports(settings: &EndpointSettings) -> Result<(), Error> {
-        tls::attempts(settings).map(drop)
+        (settings.each_host().iter()).try_for_each(|host| tls::attempts(host).map(drop))
     }
 
     pub async fn open(settings: &EndpointSettings) -> Result<Self, Error> {
@@ -72,6 +72,10 @@ impl Connection {
                 ("client_encoding", Some("UTF8")),
                 ("user", Some(&settings.user)),
                 ("database", Some(&settings.database)),
+                (
+                    "replication",
+                    settings.postgres.is_for_replication.then_some("database"),
+                ),
                 ("options", options.as_deref()),
                 ("application_name", settings.application_name.as_deref()),
             ];

@@ -31,6 +31,8 @@ mod session;
 mod socket;
 mod sql;
 mod statement_cache;
+#[cfg(feature = "migrate")]
+mod stream;
 mod text;
 mod tls;
 mod wire;

@@ -15,6 +15,9 @@ use crate::mapping::Plan;
 /// A statement of that name does not exist.
 const NO_SUCH_STATEMENT: &str = "26000";
 
+/// An administrator, a move or a shutdown has ended the session.
+const TERMINATED: &str = "57P01";
+
 /// The errors of a named statement that is gone, whose result has changed its shape, or which has a
 /// parameter of a type that has since been dropped or renamed.
 const STALE_STATEMENT: [&str; 7] = [
@@ -164,7 +167,14 @@ impl Connection {
                 self.named.note_loss();
             }
         }
-        let error = failure::of_request(failure, statement.map_or(sent.plan, |it| it.plan));
+        // The server sends what it has before its last words, so that statement never ended.
+        let is_cut_short = failure.code() == Some(TERMINATED)
+            && statement.is_some()
+            && !statements.iter().any(|it| it.plan.signature.may_commit);
+        let mut error = failure::of_request(failure, statement.map_or(sent.plan, |it| it.plan));
+        if is_cut_short {
+            error = error.with_reach(Reach::Undone);
+        }
         let error = with_step(error, statement);
         Failed { error, is_stale }
     }

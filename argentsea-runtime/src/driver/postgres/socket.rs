@@ -46,20 +46,25 @@ plain_stream!(TcpStream);
 #[cfg(unix)]
 plain_stream!(tokio::net::UnixStream);
 
-/// Connects to `peer` if it is given, and otherwise to the host. A name may stand for several
-/// servers, so the address that was reached comes back too.
+/// The server that a connection has reached, of the several that a list or a name may stand for.
+pub(super) enum Peer {
+    Tcp(SocketAddr),
+    #[cfg(unix)]
+    Unix(String),
+}
+
+/// Connects to `peer` if it is given, and otherwise to the host.
 pub(super) async fn dial(
     settings: &EndpointSettings,
-    peer: Option<SocketAddr>,
-) -> io::Result<(Socket, Option<SocketAddr>)> {
+    peer: Option<&Peer>,
+) -> io::Result<(Socket, Peer)> {
     let (host, port) = (settings.host.as_str(), settings.port);
-    #[cfg(unix)]
-    if host.starts_with('/') {
-        let stream = tokio::net::UnixStream::connect(format!("{host}/.s.PGSQL.{port}")).await?;
-        return Ok((Box::new(stream), None));
-    }
     let stream = match peer {
-        Some(address) => TcpStream::connect(address).await?,
+        Some(Peer::Tcp(address)) => TcpStream::connect(address).await?,
+        #[cfg(unix)]
+        Some(Peer::Unix(path)) => return dial_unix(path.clone()).await,
+        #[cfg(unix)]
+        None if host.starts_with('/') => return dial_unix(format!("{host}/.s.PGSQL.{port}")).await,
         None => TcpStream::connect((host, port)).await?,
     };
     stream.set_nodelay(true)?;
@@ -67,7 +72,13 @@ pub(super) async fn dial(
         SockRef::from(&stream).set_tcp_keepalive(&keep_alive)?;
     }
     let peer = stream.peer_addr()?;
-    Ok((Box::new(stream), Some(peer)))
+    Ok((Box::new(stream), Peer::Tcp(peer)))
+}
+
+#[cfg(unix)]
+async fn dial_unix(path: String) -> io::Result<(Socket, Peer)> {
+    let stream = tokio::net::UnixStream::connect(&path).await?;
+    Ok((Box::new(stream), Peer::Unix(path)))
 }
 
 fn keep_alive(settings: &EndpointSettings) -> Option<TcpKeepalive> {

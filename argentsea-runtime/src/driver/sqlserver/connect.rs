@@ -16,7 +16,6 @@ use crate::base::error::{Error, ErrorKind};
 use crate::config::{EndpointSettings, TlsMode};
 use crate::driver::tls;
 
-const DEFAULT_PORT: u16 = 1433;
 const BROWSER_PORT: u16 = 1434;
 const MAX_REDIRECTS: usize = 3;
 
@@ -52,10 +51,10 @@ impl Connection {
 
     /// Boxed, as otherwise every call's future would hold tens of kilobytes for a login.
     pub fn open(settings: &EndpointSettings) -> impl Future<Output = Result<Self, Error>> {
-        Box::pin(Self::open_either(settings))
+        Box::pin(Self::open_unboxed(settings))
     }
 
-    async fn open_either(settings: &EndpointSettings) -> Result<Self, Error> {
+    async fn open_unboxed(settings: &EndpointSettings) -> Result<Self, Error> {
         let password = settings.fetch_password().await;
         let password = password
             .map_err(|error| Error::new(ErrorKind::Config, format_args!("no password: {error}")))?;
@@ -75,29 +74,12 @@ impl Connection {
             has_token: settings.password.is_access_token(),
             tls: tls.map(Arc::new),
         };
-        let primary = Server {
+        let server = Server {
             host: &settings.host,
             port: settings.port,
             instance: settings.sql_server.instance.as_deref(),
         };
-        let Some(partner) = &settings.sql_server.failover_partner else {
-            return Self::open_at(primary, &login, settings).await;
-        };
-        let partner = Server {
-            host: &partner.host,
-            port: partner.port.unwrap_or(DEFAULT_PORT),
-            instance: partner.instance.as_deref(),
-        };
-        // A primary that does not answer must not use up the time in which its partner could.
-        let share = settings
-            .connect_timeout
-            .map_or(Duration::MAX, |whole| whole / 2);
-        match tokio::time::timeout(share, Self::open_at(primary, &login, settings)).await {
-            Ok(Err(error)) if error.is_unavailable() => {}
-            Ok(opened) => return opened,
-            Err(_) => {}
-        }
-        Self::open_at(partner, &login, settings).await
+        Self::open_at(server, &login, settings).await
     }
 
     async fn open_at(

@@ -86,6 +86,19 @@ impl Calls {
         Some(self.add(cells, key))
     }
 
+    /// One call of any size.
+    #[cfg(feature = "storage")]
+    pub fn of_one(
+        step: crate::driver::Step<'_>,
+        shard: Option<i16>,
+    ) -> Result<Self, crate::base::error::Error> {
+        let mut this = Self::with_room([1, 0, 0]);
+        let (calls, most) = (&mut this, usize::MAX);
+        step.bind(shard, &mut Recorder { calls, most })?;
+        this.add(0, None);
+        Ok(this)
+    }
+
     #[cfg(test)]
     pub fn record_blank(&mut self) -> usize {
         self.add(self.cells.len(), None)

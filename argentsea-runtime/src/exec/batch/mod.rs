@@ -8,9 +8,10 @@ mod outcome;
 mod params;
 mod queue;
 
-pub(super) use calls::Calls;
+pub(crate) use calls::Calls;
 pub(super) use outcome::{BatchRows, CallOutcome, Outcome};
-pub(super) use params::{Columns, Replay};
+pub(super) use params::Columns;
+pub(crate) use params::Replay;
 pub(super) use queue::{Departure, Limits, NewBatch, Queues, Ticket};
 
 use crate::mapping::SetRoutine;

@@ -24,7 +24,8 @@ const FEW: usize = 4;
 /// A routine is busy with this many calls in a period. With fewer, small batches would not repay
 /// what the set-based routine costs a new connection at its first use.
 const BUSY: u32 = 64;
-const PERIOD: Duration = Duration::from_secs(1);
+/// Long enough that a burst after a short lull is batched from its start.
+const PERIOD: Duration = Duration::from_secs(10);
 /// After this many failures in a row the cause is likely to last, and batches only double the work.
 const FAILURES_BEFORE_PAUSE: u32 = 3;
 const PAUSE: Duration = Duration::from_secs(1);

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::base::error::Error;
 use crate::journal::format::{Encoding, Original, assemble, encode, write_frame};
+use crate::journal::storage::Edit;
 use crate::journal::{Format, Operands, Pending, Storable};
 
 /// Names one write of a manager. Later writes have greater ids.
@@ -21,6 +22,8 @@ impl WriteId {
 
 pub(super) struct Batch {
     pub id: WriteId,
+    /// The id of the first write that it has absorbed, or else its own.
+    first_id: WriteId,
     pub format: Encoding,
     pub bytes: Vec<u8>,
     /// Whether it replaces the journal.
@@ -31,6 +34,7 @@ impl Batch {
     pub fn new(id: WriteId, format: Encoding) -> Self {
         Self {
             id,
+            first_id: id,
             format,
             bytes: Vec::new(),
             is_snapshot: false,
@@ -39,9 +43,26 @@ impl Batch {
 
     pub fn absorb(&mut self, later: Self) {
         if later.is_snapshot {
-            *self = later;
+            let first_id = self.first_id;
+            *self = Self { first_id, ..later };
         } else {
+            self.id = later.id;
             self.bytes.extend_from_slice(&later.bytes);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty() && !self.is_snapshot
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = WriteId> {
+        (self.first_id.0..=self.id.0).map(WriteId)
+    }
+
+    pub fn edit(&self) -> Edit<'_> {
+        match self.is_snapshot {
+            true => Edit::Replace(self.format.name(), &self.bytes),
+            false => Edit::Append(self.format.name(), &self.bytes),
         }
     }
 

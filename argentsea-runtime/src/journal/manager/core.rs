@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::sync::OnceLock;
 use std::thread;
 
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
@@ -22,6 +23,8 @@ pub(crate) struct Core {
     pub(super) options: JournalOptions,
     /// Its database, if its storage is the built-in one.
     pub(super) place: Option<Place>,
+    /// The id of the staging whose turns it takes part in, if it is the journal of a grain on a silo.
+    pub(super) staging: OnceLock<usize>,
     /// Every change, capture and callback holds it, so each capture is of one moment. It is never
     /// held across an await, and is taken before any state's own lock.
     locked: ReentrantMutex<Locked>,
@@ -55,6 +58,7 @@ impl Core {
             id,
             options,
             place,
+            staging: OnceLock::new(),
             locked: ReentrantMutex::new(locked),
             wake: Notify::new(),
             failure: SetOnce::new(),
@@ -159,7 +163,10 @@ impl Core {
     fn interrupt(&self, guard: &CoreGuard<'_>) {
         let (is_recovered, is_idle) = {
             let queue = guard.queue();
-            (queue.phase == Phase::Recovered, queue.last().is_none())
+            (
+                queue.phase == Phase::Recovered,
+                queue.last().is_none() && queue.held.is_none(),
+            )
         };
         if is_idle {
             return;

@@ -8,12 +8,15 @@ mod core;
 mod declare;
 mod directory;
 mod durable;
+mod joint_write;
 mod operations;
 mod options;
 mod queue;
 mod shared;
 mod state;
 mod streams;
+#[cfg(feature = "grain")]
+mod turns;
 mod unit;
 mod worker;
 
@@ -22,6 +25,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 
 pub(super) use self::core::Core;
@@ -35,6 +39,7 @@ pub use state::JournalState;
 
 use super::{JournalId, JournalStorage};
 use crate::base::error::Error;
+use crate::unit::Staging;
 
 /// Runs one journal: declares its states, recovers them, and writes their changes.
 ///
@@ -92,6 +97,9 @@ impl Journal {
     ///
     /// They are captured during the call. A failure fences the journal: see
     /// [`failure`](Self::failure).
+    ///
+    /// In a silo's turn, the grain's own journal stores them when the turn ends, and the turn's
+    /// caller gets the error.
     pub fn write(&self) -> impl Future<Output = Result<(), Error>> + Send + use<> {
         outcome_of(self.0.core.write())
     }
@@ -99,8 +107,19 @@ impl Journal {
     /// Deletes the stored journal, then resets every state. The manager can be used again.
     ///
     /// Until then, changes to the states are refused, because the reset would undo them.
+    ///
+    /// In a silo's turn, the grain's own journal is deleted only once this is awaited, and the turn's
+    /// writes so far are committed first.
     pub fn delete(&self) -> impl Future<Output = Result<(), Error>> + Send + use<> {
-        outcome_of(self.0.core.delete())
+        let core = self.0.core.clone();
+        let Some(staging) = Staging::current().filter(|_| core.is_in_turn()) else {
+            return outcome_of(core.delete()).left_future();
+        };
+        let deletion = async move {
+            staging.commit_before_write().await?;
+            outcome_of(core.delete()).await
+        };
+        deletion.boxed().right_future()
     }
 
     /// Waits until the operations called so far have ended, whatever their outcome.

@@ -10,6 +10,7 @@ use super::queue::{Admission, Outcome, Phase, Work};
 use super::worker::Worker;
 use crate::base::error::Error;
 use crate::journal::misuse;
+use crate::unit::Staging;
 
 impl Core {
     /// Fails if the journal is fenced or shut down.
@@ -100,18 +101,54 @@ impl Core {
         Ok(batch)
     }
 
+    /// Whether this task is running a turn of the journal's grain on a silo.
+    pub(super) fn is_in_turn(&self) -> bool {
+        (self.staging.get()).is_some_and(|own| Staging::current_id() == Some(*own))
+    }
+
+    /// Captures the changes for a turn's commit. Gives that commit's outcome, if it has any changes.
+    pub(super) fn hold(&self, guard: &CoreGuard<'_>) -> Admission {
+        let id = {
+            let queue = guard.queue();
+            let held = queue.held.as_ref();
+            held.map_or(queue.last_write.next(), |(batch, _)| batch.id)
+        };
+        let batch = self.capture(guard, id)?;
+        let held = &mut guard.queue().held;
+        match held {
+            Some((held, _)) => held.absorb(batch),
+            None if batch.is_empty() => {}
+            None => *held = Some((batch, Outcome::default())),
+        }
+        Ok(held.as_ref().map(|(_, outcome)| outcome.clone()))
+    }
+
+    /// What a turn has written must be stored first, and only if the turn commits.
+    pub(super) fn refuse_if_held(&self, guard: &CoreGuard<'_>) -> Result<(), Error> {
+        match guard.queue().held {
+            Some(_) => Err(self.with_id(misuse("a turn has written it, and has yet to commit"))),
+            None => Ok(()),
+        }
+    }
+
     pub fn write(&self) -> Admission {
         let guard = self.lock();
+        if self.is_in_turn() {
+            return self.hold(&guard).map(|_| None);
+        }
+        if guard.queue().held.is_some() {
+            return self.hold(&guard);
+        }
         let id = {
             let queue = guard.queue();
             match queue.waiting.back() {
-                Some((Work::Write(batch), _)) => batch.id,
+                Some((Work::Write(batch, _), _)) => batch.id,
                 _ => queue.last_write.next(),
             }
         };
         let batch = self.capture(&guard, id)?;
         let mut queue = guard.queue();
-        if let Some((Work::Write(queued), outcome)) = queue.waiting.back_mut() {
+        if let Some((Work::Write(queued, _), outcome)) = queue.waiting.back_mut() {
             queued.absorb(batch);
             return Ok(Some(outcome.clone()));
         }
@@ -120,13 +157,14 @@ impl Core {
             return Ok(None);
         }
         self.wake.notify_one();
-        Ok(Some(queue.push(Work::Write(batch))))
+        Ok(Some(queue.push(Work::Write(batch, None))))
     }
 
     pub(super) fn delete(&self) -> Admission {
         let guard = self.lock();
         self.admit(&guard)?;
         self.require_recovered(&guard)?;
+        self.refuse_if_held(&guard)?;
         let mut queue = guard.queue();
         if let Some((Work::Delete, outcome)) = queue.waiting.back() {
             return Ok(Some(outcome.clone()));

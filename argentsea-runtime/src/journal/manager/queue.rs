@@ -10,6 +10,7 @@ use super::capture::{Batch, WriteId};
 use crate::base::error::Error;
 use crate::journal::JournalHandle;
 use crate::journal::storage::Handle;
+use crate::unit::Changes;
 
 /// What all the callers of one operation get.
 pub(crate) type Outcome = Arc<SetOnce<Result<(), Error>>>;
@@ -28,8 +29,12 @@ pub(crate) async fn outcome_of(admission: Admission) -> Result<(), Error> {
 
 pub(super) enum Work {
     Recover,
-    Write(Batch),
+    /// With what turns have staged for the same transaction.
+    Write(Batch, Option<Changes>),
     Lend(Loan),
+    /// Asks whether storage still has what was read or written last.
+    #[cfg_attr(not(feature = "grain"), allow(dead_code))]
+    Compare(Option<oneshot::Sender<Result<bool, Error>>>),
     Delete,
 }
 
@@ -45,10 +50,10 @@ pub(super) struct Loan {
 impl Work {
     pub fn is_snapshot(&self) -> bool {
         match self {
-            Self::Write(Batch { is_snapshot, .. }) | Self::Lend(Loan { is_snapshot, .. }) => {
+            Self::Write(Batch { is_snapshot, .. }, _) | Self::Lend(Loan { is_snapshot, .. }) => {
                 *is_snapshot
             }
-            Self::Recover | Self::Delete => false,
+            Self::Recover | Self::Compare(_) | Self::Delete => false,
         }
     }
 }
@@ -65,6 +70,8 @@ pub(super) struct Queue {
     pub is_closed: bool,
     pub waiting: VecDeque<(Work, Outcome)>,
     pub running: Option<Outcome>,
+    /// What a silo's turn has written. It is queued when the turn commits.
+    pub held: Option<(Batch, Outcome)>,
     /// How many deletes are waiting or running.
     pub deletes: usize,
     pub wants_snapshot: bool,
@@ -85,6 +92,7 @@ impl Queue {
             is_closed: false,
             waiting: VecDeque::new(),
             running: None,
+            held: None,
             deletes: 0,
             wants_snapshot: false,
             last_write: WriteId::default(),
@@ -108,7 +116,8 @@ impl Queue {
     }
 
     pub fn fail_waiting(&mut self, error: &Error) {
-        for (_, outcome) in self.waiting.drain(..) {
+        let held = self.held.take().map(|(_, outcome)| outcome);
+        for outcome in self.waiting.drain(..).map(|(_, it)| it).chain(held) {
             let _ = outcome.set(Err(error.clone()));
         }
     }

@@ -17,7 +17,7 @@ use crate::journal::misuse;
 use crate::journal::storage::{Edit, Handle, UnitWrite};
 #[cfg(feature = "testing")]
 use crate::memory::{Service, Tables};
-use crate::unit::{Outcome, Part, Place, Record, UnitOfWork};
+use crate::unit::{Outcome, Part, Place, Record, Staging, UnitOfWork};
 
 impl UnitOfWork<'_> {
     /// Writes the changes that a journal's states have when the unit commits, as
@@ -26,6 +26,9 @@ impl UnitOfWork<'_> {
     ///
     /// The journal must be in [`Client::journals`](crate::Client::journals).
     pub fn append(&mut self, journal: &Journal) {
+        if journal.0.core.is_in_turn() {
+            self.belong_to(Staging::current());
+        }
         self.add_journal(journal, true);
     }
 
@@ -63,24 +66,16 @@ struct Queued {
     written: Written,
 }
 
-impl Queued {
-    fn edit(batch: &Batch) -> Edit<'_> {
-        match batch.is_snapshot {
-            true => Edit::Replace(batch.format.name(), &batch.bytes),
-            false => Edit::Append(batch.format.name(), &batch.bytes),
-        }
-    }
-}
-
 impl JournalPart {
     /// Captures the changes. If there are any, it returns what the storage handle will come by.
     fn queue(&mut self) -> Result<Option<oneshot::Receiver<Handle>>, Error> {
         self.stage = Stage::Idle;
         let core = &self.journal.0.core;
         let guard = core.lock();
+        core.refuse_if_held(&guard)?;
         let id = guard.queue().last_write.next();
         let batch = core.capture(&guard, id)?;
-        if batch.bytes.is_empty() && !batch.is_snapshot {
+        if batch.is_empty() {
             return Ok(None);
         }
         let ((lend, lent), (outcome, returned)) = (oneshot::channel(), oneshot::channel());
@@ -100,7 +95,8 @@ impl JournalPart {
         Ok(Some(lent))
     }
 
-    async fn take_turn(&mut self, place: &Place) -> Result<(), Error> {
+    /// Whether it takes part. One of another database does not, and must have no changes.
+    fn is_in(&mut self, place: &Place) -> Result<bool, Error> {
         let core = self.journal.0.core.clone();
         let foreign = || misuse("it has storage of your own, which cannot join a transaction");
         let own = core.place.as_ref().ok_or_else(foreign);
@@ -109,9 +105,17 @@ impl JournalPart {
             return if is_refused {
                 Err(core.with_id(elsewhere))
             } else {
-                Ok(())
+                Ok(false)
             };
         }
+        Ok(true)
+    }
+
+    async fn take_turn(&mut self, place: &Place) -> Result<(), Error> {
+        if !self.is_in(place)? {
+            return Ok(());
+        }
+        let core = self.journal.0.core.clone();
         let Some(lent) = self.queue()? else {
             // Another call may have captured the changes that the caller made.
             return outcome_of(Ok(core.last_operation())).await;
@@ -143,7 +147,7 @@ impl JournalPart {
 
     fn write(&self) -> Option<(&UnitWrite, Edit<'_>)> {
         match &self.stage {
-            Stage::Queued(queued) => Some((queued.write.as_ref()?, Queued::edit(&queued.batch))),
+            Stage::Queued(queued) => Some((queued.write.as_ref()?, queued.batch.edit())),
             _ => None,
         }
     }
@@ -161,6 +165,19 @@ impl Part for JournalPart {
 
     fn start(&mut self) {
         self.stage = Stage::Started;
+    }
+
+    fn join_turn(&mut self, turn: usize, place: &Place) -> Result<bool, Error> {
+        self.start();
+        let core = self.journal.0.core.clone();
+        if core.staging.get() != Some(&turn) {
+            return Ok(true);
+        }
+        if self.is_in(place)? {
+            self.stage = Stage::Idle;
+            core.hold(&core.lock())?;
+        }
+        Ok(false)
     }
 
     fn prepare<'p>(&'p mut self, place: &'p Place) -> BoxFuture<'p, Result<(), Error>> {
@@ -219,7 +236,7 @@ impl Part for JournalPart {
         };
         let written = queued.written;
         let handle = match (outcome, queued.write) {
-            (Ok(_), Some(write)) => Ok(write.committed(Queued::edit(&queued.batch))),
+            (Ok(_), Some(write)) => Ok(write.committed(queued.batch.edit())),
             (Err(error), _) => Err(error.clone()),
             (Ok(_), None) => Err(misuse("its unit of work committed without it")),
         };

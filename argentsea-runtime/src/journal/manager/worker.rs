@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::core::Core;
+use super::joint_write;
 use super::queue::{Loan, Phase, Work, dropped, fenced_by};
 use super::streams::Streams;
 use crate::base::error::Error;
@@ -38,12 +39,20 @@ impl Worker {
             let storage = &mut *self.storage;
             let result = match &mut work {
                 Work::Recover => recover(&core, storage).await,
-                Work::Write(batch) if batch.is_snapshot => {
+                Work::Write(batch, others @ Some(_)) => {
+                    Box::pin(joint_write::commit(storage, batch, others.take())).await
+                }
+                Work::Write(batch, _) if batch.is_snapshot => {
                     storage.replace(batch.format.name(), &batch.bytes).await
                 }
-                Work::Write(batch) if batch.bytes.is_empty() => Ok(()),
-                Work::Write(batch) => storage.append(batch.format.name(), &batch.bytes).await,
+                Work::Write(batch, _) if batch.bytes.is_empty() => Ok(()),
+                Work::Write(batch, _) => storage.append(batch.format.name(), &batch.bytes).await,
                 Work::Lend(loan) => lend(storage, loan).await,
+                Work::Compare(answer) => {
+                    let is_current = Box::pin(is_current(storage)).await;
+                    answer.take().map(|answer| answer.send(is_current));
+                    Ok(())
+                }
                 Work::Delete => storage.delete().await,
             };
             let wants_snapshot = storage.wants_compaction();
@@ -83,8 +92,11 @@ fn finish(core: &Core, work: Work, result: Result<(), Error>, wants_snapshot: bo
         Work::Recover => {
             core.with_streams(|streams| streams.finish_replay(&core.id, &core.options))?
         }
-        Work::Write(batch) if batch.bytes.is_empty() && !batch.is_snapshot => Ok(()),
-        Work::Write(batch) => core.with_streams(|streams| streams.complete(batch.id)),
+        Work::Compare(_) => Ok(()),
+        Work::Write(batch, _) if batch.is_empty() => Ok(()),
+        Work::Write(batch, _) => {
+            core.with_streams(|streams| batch.ids().for_each(|id| streams.complete(id)))
+        }
         Work::Lend(loan) => core.with_streams(|streams| streams.complete(loan.id)),
         Work::Delete => core.with_streams(Streams::reset),
     });
@@ -120,6 +132,14 @@ async fn lend(storage: &mut dyn JournalHandle, loan: &mut Loan) -> Result<(), Er
         **own = returned;
     }
     Ok(())
+}
+
+/// Storage of the user's own cannot tell.
+async fn is_current(storage: &mut dyn JournalHandle) -> Result<bool, Error> {
+    match (storage as &mut dyn Any).downcast_mut::<Handle>() {
+        Some(own) => own.is_current().await,
+        None => Ok(false),
+    }
 }
 
 async fn recover(core: &Core, storage: &mut dyn JournalHandle) -> Result<(), Error> {

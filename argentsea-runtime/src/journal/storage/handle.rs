@@ -55,6 +55,15 @@ impl Handle {
         self.tables.place()
     }
 
+    pub async fn is_current(&self) -> Result<bool, Error> {
+        let stored = self.tables.head(&self.id).await?.version;
+        Ok(self.head.as_ref().is_some_and(|own| own.version == stored))
+    }
+
+    pub fn id(&self) -> &JournalId {
+        &self.id
+    }
+
     async fn read(&mut self, reader: &mut dyn JournalReader) -> Result<(), Error> {
         let tables = &self.tables;
         let mut head = tables.head(&self.id).await?;

@@ -15,7 +15,7 @@ use crate::base::error::Error;
 use crate::migrate::errors::{may_be_missing, refusal};
 use crate::migrate::examiner::Examiner;
 use crate::migrate::fleet::Target;
-use crate::migrate::session::{self, Session};
+use crate::migrate::session::Session;
 
 /// For a database with no such record yet, what nodes may be calling. Refuses the run if the logins
 /// might need a routine or might not. Call it before any change; `session` is absent if the database is.
@@ -25,7 +25,7 @@ pub(in crate::migrate) async fn in_service(
     deployment: &Deployment,
     is_new: bool,
 ) -> Result<Calls, Error> {
-    let (target, package) = (examiner.target, record::package(deployment));
+    let (target, package) = (examiner.target, &*record::package(deployment));
     let Ok(access) = &deployment.access else {
         return Ok(Calls::default());
     };
@@ -111,7 +111,7 @@ async fn of_another_tenant(examiner: Examiner<'_>, package: &str) -> Calls {
         return Calls::default();
     };
     // One that is missing, down or closed to this login must not stop this tenant.
-    let record = match Session::open(&session::settings(examiner.options, other)).await {
+    let record = match Session::open(&examiner.options.as_admin(other.write)).await {
         Ok(mut session) => Record::read(&mut session).await,
         Err(error) if may_be_missing(&error) => Ok(Record::default()),
         Err(error) => Err(error),

@@ -26,7 +26,7 @@ pub(in crate::migrate) async fn check(
         Some((writer, WRITER)),
         (reader != writer).then_some((reader, READER)),
     ];
-    let (record, package) = (Record::read(session).await?, record::package(deployment));
+    let (record, package) = (Record::read(session).await?, &*record::package(deployment));
     let ignored = Ignored::new([deployment]);
     for row in record.logins() {
         let login = &row.grantee;

@@ -35,7 +35,7 @@ pub(in crate::migrate) async fn update(
     outcome: &mut Outcome,
 ) -> Result<(), Error> {
     let record = Record::read(session).await?;
-    let package = record::package(request.deployment);
+    let package = &*record::package(request.deployment);
     // Another crate may have made the logins that this one is configured with.
     let is_ours = |row: &&Row| row.package == package || request.target.has_login(&row.grantee);
     let mut logins = BTreeSet::from_iter(
@@ -90,7 +90,7 @@ async fn attempt(
 ) -> Result<(bool, Vec<String>), Error> {
     session.execute(session.pick(BEGIN)).await?;
     let catalog = Catalog::read(session).await?;
-    let package = record::package(request.deployment);
+    let package = &*record::package(request.deployment);
     let earlier = &record.calls(package).called | &request.in_service.called;
     let code = Code::new(access, &catalog, Called::NamedAnd(&earlier));
     let recorded = record.rights(&catalog, |_| true);

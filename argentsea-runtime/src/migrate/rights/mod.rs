@@ -9,6 +9,8 @@ mod check;
 mod grant;
 mod postgres;
 mod record;
+#[cfg(feature = "postgres")]
+mod restored;
 mod sqlserver;
 mod uses;
 
@@ -16,3 +18,5 @@ pub(super) use called::in_service;
 pub(super) use check::check;
 pub(super) use grant::{Request, update};
 pub(super) use record::Calls;
+#[cfg(feature = "postgres")]
+pub(crate) use restored::renumber;

@@ -3,7 +3,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use argentsea_catalog::Scope;
 use argentsea_catalog::access::Privilege;
+use argentsea_catalog::bundle::Deployment;
 
 use super::catalog::{Catalog, Right};
 use crate::base::error::Error;
@@ -179,8 +181,13 @@ impl Record {
     }
 }
 
-/// The name under which a run's rows are kept: that of the crate which was bundled.
-pub(super) fn package(deployment: &argentsea_catalog::bundle::Deployment) -> &str {
+/// The name under which a run's rows are kept: that of the crate which was bundled. One database may
+/// be both a shard and the common one, whose runs must not revoke each other's grants.
+pub(super) fn package(deployment: &Deployment) -> String {
     let own = deployment.packages.last();
-    own.and_then(|it| it.name.as_deref()).unwrap_or_default()
+    let name = own.and_then(|it| it.name.as_deref()).unwrap_or_default();
+    match deployment.scope {
+        Scope::Tenant => name.to_owned(),
+        Scope::Common => format!("{name}/common"),
+    }
 }

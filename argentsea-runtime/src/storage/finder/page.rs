@@ -87,7 +87,7 @@ impl Storage {
         query: Query,
         read_key: KeyReader<S>,
     ) -> Result<Page<S>, Error> {
-        let (dialect, mut shards) = self.databases::<S>(tenants)?;
+        let (dialect, mut shards) = self.databases::<S>(tenants).await?;
         let (search, seen) = (
             &Search::new(&query, read_key, tenants, dialect)?,
             SeenAt::now(),

@@ -69,7 +69,8 @@ impl Remembered {
 
 /// The parameters of a write.
 pub(in crate::storage) struct Outgoing<'a, S> {
-    state: StateParams<'a, S>,
+    /// Absent once the snapshot stands for it.
+    state: Option<StateParams<'a, S>>,
     /// What is to be stored, if the handle remembers it or its children have keys.
     snapshot: Option<Snapshot>,
     /// `snapshot` with each child's `other` variant in place of the stored value, if that differs.
@@ -97,7 +98,7 @@ impl<'a, S: GrainState> Outgoing<'a, S> {
         checked: Option<&'static Checked>,
     ) -> Result<Self, Error> {
         let mut outgoing = Self {
-            state: StateParams(state, Purpose::Store),
+            state: Some(StateParams(state, Purpose::Store)),
             snapshot: None,
             with_fallbacks: None,
             sends_fallbacks: false,
@@ -115,14 +116,30 @@ impl<'a, S: GrainState> Outgoing<'a, S> {
             outgoing.snapshot = Some(snapshot);
         }
         if S::SHAPE.has_lists {
-            outgoing.compare_lists(routines, remembered, checked)?;
+            outgoing.compare_lists(routines, state, remembered, checked)?;
         }
         Ok(outgoing)
+    }
+
+    /// Copies the values, so that the state can change before they are sent.
+    pub fn into_owned(self, routines: &Routines<'_, S>) -> Result<Outgoing<'static, S>, Error> {
+        let snapshot = match (self.snapshot, self.state) {
+            (None, Some(state)) => Some(routines.record(state.0, Purpose::Store)?.snapshot),
+            (snapshot, _) => snapshot,
+        };
+        Ok(Outgoing {
+            state: None,
+            snapshot,
+            with_fallbacks: self.with_fallbacks,
+            sends_fallbacks: self.sends_fallbacks,
+            patched: self.patched,
+        })
     }
 
     fn compare_lists(
         &mut self,
         routines: &Routines<'_, S>,
+        state: &S,
         remembered: &Remembered,
         checked: Option<&'static Checked>,
     ) -> Result<(), Error> {
@@ -132,7 +149,7 @@ impl<'a, S: GrainState> Outgoing<'a, S> {
         }
         let snapshot = match &self.snapshot {
             Some(merged) => merged,
-            None => (self.snapshot).insert(routines.record(self.state.0, Purpose::Store)?.snapshot),
+            None => (self.snapshot).insert(routines.record(state, Purpose::Store)?.snapshot),
         };
         let Some(checked) = checked else {
             return with_key_twice(lists, snapshot).map_or(Ok(()), |it| Err(key_twice::<S>(it)));
@@ -196,10 +213,11 @@ impl<'a, S: GrainState> Outgoing<'a, S> {
         let Ok(stored) = routines.snapshot(rows) else {
             return false;
         };
-        match &self.snapshot {
-            Some(sent) => routines.are_equal(sent, &stored),
-            None => (routines.record(self.state.0, Purpose::Store))
+        match (&self.snapshot, &self.state) {
+            (Some(sent), _) => routines.are_equal(sent, &stored),
+            (None, Some(state)) => (routines.record(state.0, Purpose::Store))
                 .is_ok_and(|sent| routines.are_equal(&sent.snapshot, &stored)),
+            (None, None) => false,
         }
     }
 
@@ -233,11 +251,11 @@ impl<S: GrainState> Bind for Outgoing<'_, S> {
         let changed = patched.map(|it| &it.patch.snapshot);
         match changed.or(older).or(self.snapshot.as_ref()) {
             Some(snapshot) => snapshot.send(binder),
-            None => self.state.bind(binder),
+            None => self.state.iter().for_each(|state| state.bind(binder)),
         }
     }
 
     fn subject(&self) -> Subject {
-        self.state.subject()
+        Subject::State(S::info().name)
     }
 }

@@ -2,14 +2,15 @@ use argentsea::jobs::JobStatus;
 use argentsea::migrate::{Migrator, scripts};
 use argentsea::testing::Postgres;
 use argentsea::{Client, Config, GrainState, Persistent, ShardKey};
+use argentsea_silo::SiloBuilder;
 use release_0_1_upgraded::model::{Purchase, User};
 use release_0_1_upgraded::story;
 
 const ROLES: &str = "CREATE ROLE orleans_reader; CREATE ROLE orleans_writer;
     CREATE ROLE orleans_client; CREATE ROLE orleans_reporter";
 
-/// The databases that 0.1 left, after a migration.
-async fn upgraded() -> (Postgres, Config) {
+/// The databases that 0.1 left.
+fn stored() -> (Postgres, Config) {
     let server = Postgres::start().unwrap();
     server.execute("postgres", ROLES).unwrap();
     for database in ["common", "tenant"] {
@@ -17,6 +18,12 @@ async fn upgraded() -> (Postgres, Config) {
         (server.execute_file(database, format!("../0.1/databases/{database}.sql"))).unwrap();
     }
     let config = story::config(&server).unwrap();
+    (server, config)
+}
+
+/// The same, after a migration.
+async fn upgraded() -> (Postgres, Config) {
+    let (server, config) = stored();
     let migrator = Migrator::new(&config, scripts!());
     migrator.run().await.unwrap().into_result().unwrap();
     migrator.verify().await.unwrap().into_result().unwrap();
@@ -113,4 +120,37 @@ async fn nodes_of_0_1_can_no_longer_write() {
         let refusal = server.execute(database, call).unwrap_err().to_string();
         assert!(refusal.contains("does not exist"), "{refusal}");
     }
+}
+
+#[tokio::test]
+async fn silos_of_0_1_and_newer_ones_never_serve_together() {
+    let (server, config) = stored();
+    let value = |sql: &str| server.query("common", sql).map(|rows| rows[0][0].clone());
+    let acquire =
+        "SELECT wtr.orleans_engine_lease_acquire_v1('any', 'e', 's', 1, 'cart', 9, 3600000)";
+    let renew = |ms| format!("SELECT wtr.orleans_engine_lease_renew_v1('any', 'e', 's', 0, {ms})");
+    let start = || SiloBuilder::new(Client::new(config.clone()).unwrap()).start();
+    let migrator = Migrator::new(&config, scripts!());
+
+    assert_eq!(value(acquire).unwrap().unwrap(), "t");
+    let refusal = migrator.run().await.unwrap().into_result().unwrap_err();
+    assert!(
+        refusal.to_string().contains("still hold leases"),
+        "{refusal}"
+    );
+    let refusal = start().await.unwrap_err();
+    assert!(
+        refusal.to_string().contains("argentsea migrate"),
+        "{refusal}"
+    );
+
+    // The old silo has served on. Now its lease lapses.
+    assert_eq!(value(&renew(0)).unwrap().unwrap(), "t");
+    migrator.run().await.unwrap().into_result().unwrap();
+    migrator.verify().await.unwrap().into_result().unwrap();
+    let left = "SELECT (SELECT count(*) FROM pg_class WHERE relname LIKE 'engine%')
+                     + (SELECT count(*) FROM pg_proc WHERE proname LIKE 'orleans_engine%')";
+    assert_eq!(value(left).unwrap().unwrap(), "0");
+    assert!(value(acquire).is_err());
+    start().await.unwrap().stop().await.unwrap();
 }

@@ -282,5 +282,24 @@ async fn the_failover_partner_takes_over_from_an_unavailable_server() {
             is_taken_over
         );
     }
-    assert_eq!(partner.requests().len(), 2);
+    assert_eq!(served(&partner), 2);
+}
+
+#[tokio::test]
+async fn the_failover_partner_takes_over_from_a_server_that_became_a_replica() {
+    let replica = Server::start(|_| {
+        let row = [Data::from("READ_ONLY")];
+        Reply::ok().rows(&[("", NVARCHAR)], &[&row])
+    });
+    let partner = accepting();
+    let address = format!("127.0.0.1,{}", partner.port());
+    let config = config(&replica).set(global("FailoverPartner"), address);
+    writer(config).execute(&ADD_NOTE).await.unwrap();
+    assert_eq!([served(&replica), served(&partner)], [0, 1]);
+}
+
+/// The requests, less those that ask whether the database takes writes.
+fn served(server: &Server) -> usize {
+    let requests = server.requests().into_iter();
+    requests.filter(|it| !it.sql.contains("Updateab")).count()
 }

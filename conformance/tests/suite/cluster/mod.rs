@@ -5,6 +5,7 @@ mod elsewhere;
 mod gateways;
 mod history;
 mod membership_table;
+mod registered;
 mod reloads;
 mod reminder_table;
 mod rig;

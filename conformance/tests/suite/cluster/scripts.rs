@@ -206,8 +206,7 @@ async fn try_everything(backend: &Backend, db: Db, role: Option<&str>, credentia
         Some("orleans_reporter") => &["TABLE "],
         Some("orleans_client") => &[
             "SELECT rdr.orleans_cluster_gateway_list_v1(",
-            "SELECT rdr.orleans_engine_lease_read_v1(",
-            "SELECT rdr.orleans_engine_owner_read_v1(",
+            "SELECT rdr.orleans_tenant_read_v1(",
             "SELECT orleans.note_leave_v1(",
         ],
         Some("orleans_reader") => &["SELECT rdr.", "CALL rdr."],

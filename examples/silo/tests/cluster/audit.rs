@@ -12,7 +12,7 @@ use crate::{Result, TENANTS};
 ///
 /// `called` holds the tenant's calls, and `expected` the names of its grains. Subscriber 0 is the
 /// one that the example's own client used.
-const CHECKS: [(&str, &str, &str); 7] = [
+const CHECKS: [(&str, &str, &str); 8] = [
     (
         "acknowledged writes that are missing",
         "SELECT count(*) FROM called WHERE fate = 'Acknowledged' AND NOT EXISTS (
@@ -23,6 +23,11 @@ const CHECKS: [(&str, &str, &str); 7] = [
         "writes that were applied twice",
         "SELECT count(*) - count(DISTINCT reference) FROM ws.statement_line WHERE kind <> 'fee'",
         "INSERT INTO ws.statement_line SELECT * FROM ws.statement_line WHERE kind = 'item' LIMIT 1",
+    ),
+    (
+        "fees that were charged twice",
+        "SELECT count(*) - count(DISTINCT (subscriber_id, reference)) FROM ws.statement_line WHERE kind = 'fee'",
+        "INSERT INTO ws.statement_line SELECT * FROM ws.statement_line WHERE kind = 'fee' LIMIT 1",
     ),
     (
         "refused writes that were applied",
@@ -71,14 +76,10 @@ pub fn check(site: &Site, calls: &[Call], subscribers: i32) -> Result {
     );
     for tenant in TENANTS {
         let script = records(tenant, calls, subscribers)?;
-        site.server.execute(site.cluster.tenant(tenant), &script)?;
+        site.execute(tenant, &script)?;
     }
     let total = |sql: &str| -> Result<u64> {
-        let of = |tenant| {
-            Ok(site
-                .value(site.cluster.tenant(tenant), sql)?
-                .parse::<u64>()?)
-        };
+        let of = |tenant| Ok(site.value(tenant, sql)?.parse::<u64>()?);
         TENANTS.into_iter().map(of).sum()
     };
     let fees = total("SELECT count(*) FROM ws.statement_line WHERE kind = 'fee'")?;
@@ -91,7 +92,7 @@ pub fn check(site: &Site, calls: &[Call], subscribers: i32) -> Result {
         faults += found;
         // The session ends without a commit.
         let damaged = format!("BEGIN; {damage}; {query}");
-        if site.value(site.cluster.tenant(TENANTS[0]), &damaged)? == "0" {
+        if site.value(TENANTS[0], &damaged)? == "0" {
             return Err(format!("the check for {fault} missed deliberate damage").into());
         }
     }

@@ -1,21 +1,30 @@
-//! The client: one caller for each grain, which notes what became of every call and repeats none.
+//! The client: one caller for each grain, which notes what became of every request.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use argentsea::{Client, Error, ShardKey};
-use argentsea_coactor::Grains;
+use argentsea::{Error, ShardKey};
+use argentsea_silo::{GrainCall, Grains};
 use parking_lot::Mutex;
 use silo::cart::{Add, Cart, CheckOut};
 use silo::subscriber::{Pay, Subscribe, Subscriber};
-use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
 
-use crate::{Result, TENANTS, wait_for};
+use crate::http::RUNTIME;
+use crate::{PATIENCE, Result, TENANTS, wait_for};
 
 const CHECKOUT_INTERVAL: Duration = Duration::from_millis(500);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(50);
+/// Shorter than a failover, so that retries meet their first tries. Each retry waits longer.
+const IMPATIENCE: Duration = Duration::from_secs(1);
+
+/// Which callers give each request an idempotency key, and try it until it is acknowledged.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Retries {
+    Never,
+    ByHalf,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -40,10 +49,15 @@ type History = Arc<Mutex<Vec<Call>>>;
 pub struct Load {
     histories: Vec<History>,
     callers: Vec<JoinHandle<()>>,
-    is_stopping: Arc<AtomicBool>,
+    shared: Arc<Shared>,
     keys: Vec<ShardKey<i32>>,
     grains: Grains,
-    runtime: Runtime,
+}
+
+#[derive(Default)]
+struct Shared {
+    is_stopping: AtomicBool,
+    retries: AtomicUsize,
 }
 
 pub fn name_of(key: ShardKey<i32>) -> String {
@@ -51,27 +65,30 @@ pub fn name_of(key: ShardKey<i32>) -> String {
 }
 
 impl Load {
-    pub fn start(client: Client, subscribers: i32) -> Result<Self> {
-        let runtime = Runtime::new()?;
+    pub fn start(grains: Grains, subscribers: i32, retries: Retries) -> Result<Self> {
         let keys = TENANTS.map(|tenant| (1..=subscribers).map(move |id| ShardKey::new(tenant, id)));
         let mut load = Self {
             histories: Vec::new(),
             callers: Vec::new(),
-            is_stopping: Arc::default(),
+            shared: Arc::default(),
             keys: keys.into_iter().flatten().collect(),
-            grains: runtime.block_on(Grains::connect(&client))?,
-            runtime,
+            grains,
         };
         for &key in &load.keys {
             let (subscriber, name) = (load.grains.get::<Subscriber>(key), name_of(key));
-            load.runtime.block_on(subscriber.call(Subscribe { name }))?;
+            RUNTIME.block_on(async { subscriber.call(Subscribe { name }).await })?;
         }
         for &key in &load.keys {
             for kind in ["payment", "item"] {
-                let (history, is_stopping) = (History::default(), load.is_stopping.clone());
-                let caller =
-                    keep_calling(load.grains.clone(), key, kind, history.clone(), is_stopping);
-                load.callers.push(load.runtime.spawn(caller));
+                let history = History::default();
+                let caller = Caller {
+                    grains: load.grains.clone(),
+                    key,
+                    kind,
+                    does_retry: retries == Retries::ByHalf && key.id() % 2 == 0,
+                    shared: load.shared.clone(),
+                };
+                (load.callers).push(RUNTIME.spawn(caller.keep_calling(history.clone())));
                 load.histories.push(history);
             }
         }
@@ -100,10 +117,12 @@ impl Load {
         })
     }
 
-    pub fn doubts(&self) -> usize {
+    /// How many retries there have been, and how many requests were left in doubt.
+    pub fn troubles(&self) -> [usize; 2] {
         let in_doubt = |call: &&Call| call.fate == Fate::InDoubt;
         let count = |history: &History| history.lock().iter().filter(in_doubt).count();
-        self.histories.iter().map(count).sum()
+        let retries = self.shared.retries.load(Ordering::Relaxed);
+        [retries, self.histories.iter().map(count).sum()]
     }
 
     pub fn measure(&self, time: Duration) -> String {
@@ -139,14 +158,14 @@ impl Load {
 
     /// Ends the calls, orders what is left in the carts, and waits until jobs have shipped it all.
     pub fn finish(self) -> Result<Vec<Call>> {
-        self.is_stopping.store(true, Ordering::Relaxed);
+        self.shared.is_stopping.store(true, Ordering::Relaxed);
         for caller in self.callers {
-            self.runtime.block_on(caller)?;
+            RUNTIME.block_on(caller)?;
         }
         for key in self.keys {
             let cart = self.grains.get::<Cart>(key);
             wait_for("every order to be shipped", || {
-                Ok((self.runtime.block_on(cart.call(CheckOut))? == 0).then_some(()))
+                Ok((RUNTIME.block_on(async { cart.call(CheckOut).await })? == 0).then_some(()))
             })?;
         }
         let calls = self
@@ -157,45 +176,89 @@ impl Load {
     }
 }
 
-async fn keep_calling(
+struct Caller {
     grains: Grains,
     key: ShardKey<i32>,
     kind: &'static str,
-    history: History,
-    is_stopping: Arc<AtomicBool>,
-) {
-    let (subscriber, cart) = (grains.get::<Subscriber>(key), grains.get::<Cart>(key));
-    let mut checked_out = Instant::now();
-    for number in (0_u64..).take_while(|_| !is_stopping.load(Ordering::Relaxed)) {
-        let reference = format!("{}/{}/{kind}/{number}", key.shard(), key.id());
-        let began = Instant::now();
-        let outcome = if kind == "payment" {
-            let (reference, cents) = (reference.clone(), 100);
-            subscriber.call(Pay { reference, cents }).await.map(drop)
+    does_retry: bool,
+    shared: Arc<Shared>,
+}
+
+impl Caller {
+    async fn keep_calling(self, history: History) {
+        let (key, kind) = (self.key, self.kind);
+        let mut checked_out = Instant::now();
+        for number in (0_u64..).take_while(|_| !self.shared.is_stopping.load(Ordering::Relaxed)) {
+            let reference = format!("{}/{}/{kind}/{number}", key.shard(), key.id());
+            let began = Instant::now();
+            let outcome = match self.does_retry {
+                true => Ok(self.insist(&reference, number % 10 == 0).await),
+                false => self.call(&reference, None).await,
+            };
+            history.lock().push(Call {
+                key,
+                kind,
+                reference,
+                fate: fate_of(&outcome),
+                began,
+                ended: Instant::now(),
+            });
+            if outcome.is_err() {
+                tokio::time::sleep(PAUSE_AFTER_ERROR).await;
+            } else if kind == "item" && checked_out.elapsed() > CHECKOUT_INTERVAL {
+                // If it fails, the items wait for the next.
+                let _ = self.grains.get::<Cart>(key).call(CheckOut).await;
+                checked_out = Instant::now();
+            }
+        }
+    }
+
+    /// Tries until the request is acknowledged, or twice, with the same reply.
+    async fn insist(&self, reference: &str, is_repeated: bool) -> i64 {
+        let (began, mut first) = (Instant::now(), None);
+        loop {
+            match (self.call(reference, Some(IMPATIENCE + began.elapsed()))).await {
+                Ok(reply) if is_repeated && first.is_none() => first = Some(reply),
+                Ok(reply) => {
+                    assert_eq!(reply, first.unwrap_or(reply), "the replies to {reference}");
+                    return reply;
+                }
+                Err(error) => {
+                    assert!(began.elapsed() < PATIENCE, "{reference}: {error}");
+                    self.shared.retries.fetch_add(1, Ordering::Relaxed);
+                    tokio::time::sleep(PAUSE_AFTER_ERROR).await;
+                }
+            }
+        }
+    }
+
+    /// With a time-out of its own, it gives an idempotency key.
+    async fn call(
+        &self,
+        reference: &str,
+        timeout: Option<Duration>,
+    ) -> std::result::Result<i64, Error> {
+        let grains = timeout.map_or(self.grains.clone(), |it| self.grains.with_timeout(it));
+        let (id, reference, cents) = (timeout.map(|_| reference), reference.to_owned(), 100);
+        if self.kind == "payment" {
+            let subscriber = grains.get::<Subscriber>(self.key);
+            keyed(subscriber.call(Pay { reference, cents }), id).await
         } else {
-            cart.call(Add(reference.clone())).await.map(drop)
-        };
-        history.lock().push(Call {
-            key,
-            kind,
-            reference,
-            fate: fate_of(&outcome),
-            began,
-            ended: Instant::now(),
-        });
-        if outcome.is_err() {
-            tokio::time::sleep(PAUSE_AFTER_ERROR).await;
-        } else if kind == "item" && checked_out.elapsed() > CHECKOUT_INTERVAL {
-            // If it fails, the items wait for the next.
-            let _ = cart.call(CheckOut).await;
-            checked_out = Instant::now();
+            Ok(keyed(grains.get::<Cart>(self.key).call(Add(reference)), id).await? as i64)
         }
     }
 }
 
-fn fate_of(outcome: &std::result::Result<(), Error>) -> Fate {
+fn keyed<R>(call: GrainCall<R>, id: Option<&str>) -> GrainCall<R> {
+    match id {
+        Some(id) => call.idempotency_key(id),
+        None => call,
+    }
+}
+
+fn fate_of(outcome: &std::result::Result<i64, Error>) -> Fate {
     match outcome {
-        Ok(()) => Fate::Acknowledged,
+        Ok(_) => Fate::Acknowledged,
         Err(error) if error.may_have_committed() => Fate::InDoubt,
         Err(_) => Fate::Refused,
     }

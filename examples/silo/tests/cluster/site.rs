@@ -1,109 +1,190 @@
-//! The database server and the silos' processes.
+//! The database servers, Restate's nodes and the silos' processes.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::net::SocketAddr;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
 
+use argentsea::migrate::scripts;
+use argentsea::tenants::MoveTo;
 use argentsea::testing::{Cluster, Postgres};
 use argentsea::{Client, Config};
-use tempfile::TempDir;
+use argentsea_silo::Grains;
 
-use crate::{Result, TENANTS, wait_for};
+use crate::balancer::Balancer;
+use crate::http::RUNTIME;
+use crate::process::Process;
+use crate::restate::Restate;
+use crate::{CRATE_DIR, Result, TENANTS, new_address, wait_for};
 
-const CRATE_DIR: &str = env!("CARGO_MANIFEST_DIR");
-const SILOS: usize = 3;
+const COUNT: usize = 3;
+const MOVER: i16 = TENANTS[2];
+
+#[derive(Clone, Copy, Debug)]
+pub enum Part {
+    Silo,
+    Node,
+}
 
 pub struct Site {
-    silos: Vec<Process>,
-    logs: TempDir,
-    pub server: Postgres,
-    pub cluster: Cluster,
-}
-
-struct Process {
-    endpoint: String,
-    child: Option<Child>,
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        if let Some(child) = &mut self.child {
-            let _ = child.kill().and_then(|()| child.wait());
-        }
-    }
+    silos: Vec<(SocketAddr, Process)>,
+    pub balancer: Arc<Balancer>,
+    pub restate: Restate,
+    /// All databases begin on the first.
+    pub servers: [Postgres; 2],
+    has_moved: bool,
+    cluster: Cluster,
 }
 
 impl Site {
     pub fn start() -> Result<Self> {
-        let server = Postgres::start()?;
-        let cluster = server.cluster(CRATE_DIR, &TENANTS)?;
-        let password = server.password();
+        let restate = Restate::start(COUNT)?;
+        let start = || Postgres::builder().setting("wal_level", "logical").start();
+        let servers = [start()?, start()?];
+        let cluster = servers[0].cluster(CRATE_DIR, &TENANTS)?;
+        servers[1].execute(
+            "postgres",
+            "CREATE ROLE orleans_writer; CREATE ROLE orleans_client",
+        )?;
+        let password = servers[0].password();
         let logins = format!(
             "CREATE ROLE shop LOGIN PASSWORD '{password}' IN ROLE orleans_writer;
-             CREATE ROLE visitor LOGIN PASSWORD '{password}' IN ROLE orleans_client;"
+             CREATE ROLE visitor LOGIN PASSWORD '{password}' IN ROLE orleans_client;
+             CREATE ROLE keeper LOGIN PASSWORD '{password}' SUPERUSER;"
         );
-        server.execute(cluster.common(), &logins)?;
-        let unstarted = |_| Process {
-            endpoint: "127.0.0.1:0".to_owned(),
-            child: None,
-        };
+        for server in &servers {
+            server.execute("postgres", &logins)?;
+        }
         let mut site = Self {
-            silos: (0..SILOS).map(unstarted).collect(),
-            logs: TempDir::with_prefix("argentsea-cluster-")?,
-            server,
+            silos: Vec::from([(); COUNT].map(|()| (new_address(), Process::default()))),
+            balancer: Arc::default(),
+            restate,
+            servers,
+            has_moved: false,
             cluster,
         };
-        let launched = (0..SILOS).try_for_each(|silo| site.launch(silo));
-        launched.inspect_err(|_| site.keep_logs())?;
+        site.open().inspect_err(|_| site.restate.keep_folder())?;
         Ok(site)
     }
 
+    fn open(&mut self) -> Result {
+        let (balancer, address) = Balancer::start(&self.client()?)?;
+        self.balancer = balancer;
+        (0..COUNT).try_for_each(|silo| self.launch(Part::Silo, silo))?;
+        self.await_whole()?;
+        self.restate.register(address, false)
+    }
+
     /// It knows only the common database, and has only the client's role there.
-    pub fn client(&self) -> Result<Client> {
+    fn client(&self) -> Result<Client> {
+        let _runtime = RUNTIME.enter();
         let builder = Config::builder().set("PgDbConnections:0:DatabaseKey", "Common");
-        let settings = self.login("visitor").into_iter();
+        let settings = self.settings("visitor").into_iter();
         let builder = settings.fold(builder, |builder, (key, value)| builder.set(key, value));
         Ok(Client::new(builder.build()?)?)
     }
 
-    fn login(&self, user: &str) -> Vec<(String, String)> {
-        let settings = [
-            ("PgGlobalSettings:Host", self.server.host()),
-            ("PgGlobalSettings:Port", &self.server.port().to_string()),
-            ("PgGlobalSettings:UserName", user),
-            ("PgGlobalSettings:Password", self.server.password()),
-            ("PgDbConnections:0:Database", self.cluster.common()),
-        ];
-        Vec::from(settings.map(|(key, value)| (key.to_owned(), value.to_owned())))
+    pub fn grains(&self) -> Result<Grains> {
+        Ok(RUNTIME.block_on(Grains::connect(&self.client()?))?)
     }
 
-    fn command(&self, user: &str) -> Command {
+    fn settings(&self, user: &str) -> Vec<(String, String)> {
+        let first = &self.servers[0];
+        let login = [
+            ("PgGlobalSettings:Host", first.host()),
+            ("PgGlobalSettings:Port", &first.port().to_string()),
+            ("PgGlobalSettings:UserName", user),
+            ("PgGlobalSettings:Password", first.password()),
+            ("PgDbConnections:0:Database", self.cluster.common()),
+        ];
+        let login = login.map(|(key, value)| (key.to_owned(), value.to_owned()));
+        [Vec::from(login), self.restate.settings()].concat()
+    }
+
+    /// What goes over the example's `appsettings.json`.
+    fn overrides(&self, user: &str) -> Vec<(String, String)> {
         let tenants = TENANTS.iter().enumerate().map(|(index, &tenant)| {
             let key = format!("PgShardSets:0:Shards:{index}:Database");
             (key, self.cluster.tenant(tenant).to_owned())
         });
-        let settings = self.login(user).into_iter().chain(tenants);
+        let servers = self.servers.iter().enumerate().flat_map(|(index, server)| {
+            let key = |name| format!("PgShardSets:0:Servers:{index}:{name}");
+            let port = server.port().to_string();
+            [(key("ServerKey"), format!("s{index}")), (key("Port"), port)]
+        });
+        Vec::from_iter(tenants.chain(servers).chain(self.settings(user)))
+    }
+
+    /// Moves a tenant to the second server, and tells no silo.
+    pub fn move_tenant(&mut self) -> Result {
+        let builder = Config::builder().file(format!("{CRATE_DIR}/appsettings.json"));
+        let settings = self.overrides("keeper").into_iter();
+        let builder = settings.fold(builder, |builder, (key, value)| builder.set(key, value));
+        RUNTIME.block_on(async {
+            let client = Client::new(builder.build()?)?;
+            let manager = client.tenants("Default")?.manager(scripts!());
+            manager.register(MOVER, "orbit").await?;
+            match manager.move_to(MOVER, "s1").await {
+                // A busy machine cannot keep up with the writes.
+                Err(error) if error.is_overloaded() => {
+                    println!("The move has to pause writes for the whole copy.");
+                    (manager.move_to(MOVER, MoveTo::server("s1").paused(true))).await?
+                }
+                moved => moved?,
+            };
+            self.has_moved = true;
+            Ok(())
+        })
+    }
+
+    fn server_of(&self, tenant: i16) -> &Postgres {
+        &self.servers[usize::from(self.has_moved && tenant == MOVER)]
+    }
+
+    fn command(&self, user: &str) -> Command {
+        let settings = self.overrides(user).into_iter();
         let mut command = Command::new(env!("CARGO_BIN_EXE_silo"));
         command.envs(settings.map(|(key, value)| (key.replace(':', "__"), value)));
         command.current_dir(CRATE_DIR);
         command
     }
 
-    /// Starts a silo, at the endpoint that it had before, and waits until it serves.
-    pub fn launch(&mut self, silo: usize) -> Result {
-        let log = self.logs.path().join(format!("silo-{silo}.log"));
+    pub fn process(&mut self, part: Part, index: usize) -> &mut Process {
+        match part {
+            Part::Silo => &mut self.silos[index].1,
+            Part::Node => &mut self.restate.nodes[index].process,
+        }
+    }
+
+    /// Starts it at the addresses that it had before. A silo is waited for until it serves.
+    pub fn launch(&mut self, part: Part, index: usize) -> Result {
+        if let Part::Node = part {
+            return self.restate.launch(index);
+        }
+        let log = self.restate.folder().join(format!("silo-{index}.log"));
         let log = File::options().create(true).append(true).open(log)?;
         let mut command = self.command("shop");
-        let process = &mut self.silos[silo];
-        command.args(["serve", &process.endpoint]);
-        let child = process
-            .child
-            .insert(command.stdout(Stdio::piped()).stderr(log).spawn()?);
+        let (endpoint, process) = &mut self.silos[index];
+        command.args(["serve", &endpoint.to_string()]);
+        let child = (process.0).insert(command.stdout(Stdio::piped()).stderr(log).spawn()?);
         let mut line = String::new();
         BufReader::new(child.stdout.take().ok_or("no pipe")?).read_line(&mut line)?;
-        let endpoint = line.trim().strip_prefix("serving at ");
-        process.endpoint = endpoint.ok_or("a silo did not start")?.to_owned();
-        Ok(())
+        match line.starts_with("serving") {
+            true => Ok(()),
+            false => Err("a silo did not start".into()),
+        }
+    }
+
+    pub fn stop(&mut self, part: Part, index: usize) -> Result {
+        match (self.process(part, index).end("TERM")?, part) {
+            (false, Part::Silo) => Err("a silo did not stop cleanly".into()),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn stop_silos(&mut self) -> Result {
+        (0..COUNT).try_for_each(|silo| self.stop(Part::Silo, silo))
     }
 
     /// Runs the example's own client, for a subscriber that the load leaves alone.
@@ -116,75 +197,29 @@ impl Site {
         }
     }
 
-    pub fn signal(&self, silo: usize, signal: &str) -> Result {
-        let child = self.silos[silo].child.as_ref().ok_or("it is not running")?;
-        let script = format!("kill -s {signal} {}", child.id());
-        match Command::new("sh").args(["-c", &script]).status()?.success() {
-            true => Ok(()),
-            false => Err(format!("`{script}` failed").into()),
-        }
-    }
-
-    pub fn kill(&mut self, silo: usize) -> Result {
-        self.end(silo, "KILL").map(drop)
-    }
-
-    pub fn stop(&mut self, silo: usize) -> Result {
-        match self.end(silo, "TERM")? {
-            true => Ok(()),
-            false => Err("a silo did not stop cleanly".into()),
-        }
-    }
-
-    fn end(&mut self, silo: usize, signal: &str) -> Result<bool> {
-        self.signal(silo, signal)?;
-        let mut child = self.silos[silo].child.take().ok_or("it is not running")?;
-        Ok(child.wait()?.success())
-    }
-
-    pub fn stop_silos(&mut self) -> Result {
-        (0..SILOS).try_for_each(|silo| self.stop(silo))
-    }
-
-    /// The silo that holds the most grains, and how many.
-    pub fn busiest(&self) -> Result<(usize, u64)> {
-        let sql = "SELECT endpoint, count(*) FROM orleans.engine_owner
-                   JOIN orleans.engine_lease USING (cluster_id, endpoint, session_id)
-                   GROUP BY endpoint ORDER BY count(*) DESC LIMIT 1";
-        let rows = self.rows(self.cluster.common(), sql)?;
-        let row = rows.first().ok_or("no silo holds a grain")?;
-        let silo = self.silos.iter().position(|silo| silo.endpoint == row[0]);
-        Ok((silo.ok_or("a stranger holds grains")?, row[1].parse()?))
-    }
-
-    /// Waits until every silo is an active member, and holds a lease.
+    /// Waits until every node is up, and every silo is on the gateway list.
     pub fn await_whole(&self) -> Result {
-        let sql = "SELECT count(*) FROM orleans.cluster_silo AS s
-                   JOIN orleans.engine_lease AS l ON l.endpoint = s.ip || ':' || s.port
-                   WHERE s.status = 3 AND l.expires_at > now()";
+        self.restate.await_whole()?;
         wait_for("every silo to be back", || {
-            Ok((self.value(self.cluster.common(), sql)? == SILOS.to_string()).then_some(()))
+            Ok((self.balancer.silos().len() == COUNT).then_some(()))
         })
     }
 
-    pub fn rows(&self, database: &str, sql: &str) -> Result<Vec<Vec<String>>> {
-        let text =
-            |row: Vec<Option<String>>| row.into_iter().map(Option::unwrap_or_default).collect();
+    pub fn execute(&self, tenant: i16, script: &str) -> Result {
         Ok(self
-            .server
-            .query(database, sql)?
-            .into_iter()
-            .map(text)
-            .collect())
+            .server_of(tenant)
+            .execute(self.cluster.tenant(tenant), script)?)
     }
 
-    pub fn value(&self, database: &str, sql: &str) -> Result<String> {
-        let value = self.rows(database, sql)?.into_iter().flatten().next();
-        Ok(value.ok_or("the query gave no row")?)
+    pub fn row(&self, tenant: i16, sql: &str) -> Result<Vec<String>> {
+        let rows = self
+            .server_of(tenant)
+            .query(self.cluster.tenant(tenant), sql)?;
+        let row = rows.into_iter().next().ok_or("the query gave no row")?;
+        Ok(row.into_iter().map(Option::unwrap_or_default).collect())
     }
 
-    pub fn keep_logs(&mut self) {
-        self.logs.disable_cleanup(true);
-        eprintln!("The silos' logs are in {}", self.logs.path().display());
+    pub fn value(&self, tenant: i16, sql: &str) -> Result<String> {
+        Ok(self.row(tenant, sql)?.swap_remove(0))
     }
 }

@@ -1,3 +1,0 @@
-fn main() {
-    argentsea_schema::build();
-}

@@ -1,0 +1,4 @@
+fn main() {
+    argentsea_schema::build();
+    argentsea_schema::bundle_scripts();
+}
