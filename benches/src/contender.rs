@@ -11,6 +11,8 @@ pub enum Who {
     Pipelined,
     NoRoutines,
     Blob,
+    Ideal,
+    IdealNoRoutines,
 }
 
 impl Who {
@@ -20,6 +22,10 @@ impl Who {
             self,
             Self::Deadpool | Self::Sqlx | Self::Diesel | Self::Pgbouncer
         )
+    }
+
+    pub fn is_ideal(self) -> bool {
+        matches!(self, Self::Ideal | Self::IdealNoRoutines)
     }
 
     pub fn name(self) -> &'static str {
@@ -32,6 +38,8 @@ impl Who {
             Self::Pipelined => "baseline: pipelined, no pool",
             Self::NoRoutines => "baseline: no routines",
             Self::Blob => "baseline: JSON blob",
+            Self::Ideal => "limit: ideal batches",
+            Self::IdealNoRoutines => "limit: those, no routines",
         }
     }
 }

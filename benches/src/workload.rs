@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use crate::crowd;
+use crate::model::Key;
 
 #[derive(Clone, Copy)]
 pub struct Workload {
@@ -74,6 +75,20 @@ const fn work(call: Call, callers: usize, tenants: usize) -> Work {
 }
 
 impl Work {
+    /// Each caller's own record.
+    pub fn keys(self) -> impl Iterator<Item = Key> {
+        (0..self.callers).map(move |caller| Key {
+            tenant: caller % self.tenants,
+            id: (caller / self.tenants) as i32,
+            has_children: self.has_children,
+        })
+    }
+
+    /// Whether the ideal baselines can do it.
+    pub fn has_plain_batches(self) -> bool {
+        self.callers > self.tenants && self.call != Call::Unit && !self.has_children
+    }
+
     const fn children(mut self) -> Self {
         self.has_children = true;
         self

@@ -169,7 +169,9 @@ impl Crowd<'_> {
             Who::Pipelined => round.run(Shared::new(&urls(APP), idle)?).await?,
             Who::NoRoutines => round.run(pools(DIRECT, Sql::Tables)?).await?,
             Who::Blob => round.run(pools(DIRECT, Sql::Blob)?).await?,
-            Who::Sqlx | Who::Diesel => return Err("it takes no part in the crowd".into()),
+            Who::Sqlx | Who::Diesel | Who::Ideal | Who::IdealNoRoutines => {
+                return Err("it takes no part in the crowd".into());
+            }
         };
         server.await_no_sessions().await?;
         Ok(figures)

@@ -121,6 +121,7 @@ impl Round<'_> {
             p50_ms: quantile(&mut all, 0.5),
             p99_ms: quantile(&mut all, 0.99),
             cpu_us: after.0.duration_since(before.0).as_secs_f64() * 1e6 / served,
+            server_cpu_us: f64::NAN,
             allocations: f64::NAN,
             cold_p50_ms: quantile(&mut cold, 0.5),
             cold_worst_ms: quantile(&mut cold, 1.0),

@@ -19,8 +19,9 @@ pub fn svg(tables: &[Table]) -> Result<String, Error> {
             body,
             r#"<text x="10" y="{y}" font-weight="bold">{title} (calls a second)</text>"#
         )?;
-        let most = table.rows.iter().map(Row::speed).fold(1.0, f64::max);
-        for row in &table.rows {
+        let clients = table.rows.iter().filter(|row| !row.who.is_ideal());
+        let most = clients.clone().map(Row::speed).fold(1.0, f64::max);
+        for row in clients {
             y += LINE;
             let (speed, name, top) = (row.speed(), row.who.name(), y - 12);
             let width = 400.0 * speed / most;

@@ -72,8 +72,11 @@ const STEADY: &[Column] = &[
     ("CPU µs", |row| {
         format!("{:.1}", row.median(|it| it.cpu_us))
     }),
+    ("Server µs", |row| {
+        format!("{:.1}", row.median(|it| it.server_cpu_us))
+    }),
     ("Allocations", |row| {
-        format!("{:.1}", row.median(|it| it.allocations))
+        format!("{:.1}", row.median(|it| it.allocations)).replace("NaN", "")
     }),
 ];
 
@@ -102,9 +105,9 @@ const CROWD: &[Column] = &[
 ];
 
 impl Table {
-    /// Our calls a second over those of the fastest peer.
-    fn ratio(&self) -> Option<f64> {
-        let ours = self.rows.iter().find(|row| row.who == Who::Ours)?;
+    /// A contender's calls a second over those of the fastest peer.
+    fn ratio(&self, who: Who) -> Option<f64> {
+        let ours = self.rows.iter().find(|row| row.who == who)?;
         let peers = self.rows.iter().filter(|row| row.who.is_peer());
         Some(ours.speed() / peers.map(Row::speed).reduce(f64::max)?)
     }
@@ -142,15 +145,24 @@ impl Table {
 
 /// A table of all the ratios, and a last line with those of the quick workloads.
 pub fn print_ratios(tables: &[Table]) {
-    let ratios = Vec::from_iter(tables.iter().filter_map(|it| Some((it, it.ratio()?))));
+    let ratios = Vec::from_iter(
+        tables
+            .iter()
+            .filter_map(|it| Some((it, it.ratio(Who::Ours)?))),
+    );
     if ratios.is_empty() {
         return;
     }
     println!("\n### ArgentSea over the fastest peer, in calls a second\n");
-    println!("| Workload | | Ratio |\n|---|---|--:|");
+    println!("| Workload | | Ratio | Ideal batches | without routines |\n|---|---|--:|--:|--:|");
     let mut line = Vec::new();
-    for (Table { name, shape, .. }, ratio) in ratios {
-        println!("| `{name}` | {shape} | {ratio:.2} |");
+    for (table @ Table { name, shape, .. }, ratio) in ratios {
+        let [ideal, bare] = [Who::Ideal, Who::IdealNoRoutines].map(|who| {
+            table
+                .ratio(who)
+                .map_or(String::new(), |it| format!("{it:.2}"))
+        });
+        println!("| `{name}` | {shape} | {ratio:.2} | {ideal} | {bare} |");
         if workload::ALL[..workload::QUICK]
             .iter()
             .any(|it| it.name == *name)

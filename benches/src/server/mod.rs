@@ -4,6 +4,7 @@ pub mod delay;
 mod memory;
 pub mod pgbouncer;
 
+use std::collections::HashMap;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -205,6 +206,16 @@ impl Server {
     /// How many sessions there have been.
     pub async fn logins(&self) -> Result<i64> {
         (self.value("SELECT sum(sessions)::bigint FROM pg_stat_database")).await
+    }
+
+    /// The nanoseconds for which each of its processes has run, where Linux tells.
+    pub async fn run_times(&self) -> Result<HashMap<i32, f64>> {
+        let pids: Vec<i32> = (self.value("SELECT array_agg(pid) FROM pg_stat_activity")).await?;
+        let run_time = |pid| {
+            let figures = std::fs::read_to_string(format!("/proc/{pid}/schedstat")).ok()?;
+            Some((pid, figures.split(' ').next()?.parse().ok()?))
+        };
+        Ok(pids.into_iter().filter_map(run_time).collect())
     }
 
     /// Counts the jobs of the first so many tenants, and removes them.

@@ -1,5 +1,6 @@
 //! The workloads in which the server has room for every connection, so that logins are not timed.
 
+mod ideal;
 mod round;
 
 use std::sync::Arc;
@@ -21,13 +22,14 @@ use crate::stores::pipelined::Pipelined;
 use crate::stores::sqlx::Sqlx;
 use crate::stores::statements::Sql;
 use crate::workload::{Call, Shape, Work};
+use ideal::Ideal;
 use round::{Contender, RECORDS};
 
 const ROUND: Duration = Duration::from_millis(300);
 const WARM_UP: Duration = Duration::from_millis(80);
 const TRIAL: Duration = Duration::from_millis(200);
 
-const CONTENDERS: [Who; 7] = [
+const CONTENDERS: [Who; 9] = [
     Who::Ours,
     Who::Deadpool,
     Who::Sqlx,
@@ -35,6 +37,8 @@ const CONTENDERS: [Who; 7] = [
     Who::Pipelined,
     Who::NoRoutines,
     Who::Blob,
+    Who::Ideal,
+    Who::IdealNoRoutines,
 ];
 
 pub fn run(
@@ -89,6 +93,7 @@ impl Comparison<'_> {
         for who in CONTENDERS
             .into_iter()
             .filter(|who| self.options.includes(*who))
+            .filter(|who| !who.is_ideal() || self.work.has_plain_batches())
         {
             let (contender, setting) = self.best(who)?;
             contenders.push(contender);
@@ -108,7 +113,13 @@ impl Comparison<'_> {
     }
 
     fn round(&self, contender: &dyn Contender, length: Duration) -> Result<Figures> {
+        let before = self.runtime.block_on(self.server.run_times())?;
         let (mut figures, calls) = contender.run(self.runtime, self.work, length)?;
+        let after = self.runtime.block_on(self.server.run_times())?;
+        let spent = after
+            .iter()
+            .map(|(pid, time)| time - before.get(pid).unwrap_or(&0.0));
+        figures.server_cpu_us = spent.sum::<f64>() / 1e3 / calls as f64;
         if self.work.call == Call::Unit
             && self
                 .runtime
@@ -154,6 +165,8 @@ impl Comparison<'_> {
         let (work, is_pipelined) = (self.work, who == Who::Pipelined);
         match work.callers.div_ceil(work.tenants) {
             1 => &[1],
+            ..=4 if who.is_ideal() => &[1],
+            _ if who.is_ideal() => &[1, 2, 4],
             // With a connection for each caller, none waits out another's round trip.
             ..=4 if work.is_distant && !is_pipelined => &[4],
             ..=4 => &[1, 2, 4],
@@ -168,6 +181,13 @@ impl Comparison<'_> {
     fn connect(&self, who: Who, size: usize) -> Result<Box<dyn Contender>> {
         let urls = |login| self.server.urls(login, self.port, self.work.tenants);
         let deadpool = |login, sql| Deadpool::new(&urls(login), size, sql).map(Arc::new);
+        let ideal = |login, sql| {
+            let urls = urls(login);
+            (self
+                .runtime
+                .block_on(Ideal::new(&urls, self.work, size, sql)))
+            .map(Box::new)
+        };
         Ok(match who {
             Who::Ours => {
                 let config = self.options.adjust(self.server.config(self.port));
@@ -182,6 +202,8 @@ impl Comparison<'_> {
             }
             Who::NoRoutines => Box::new(deadpool(DIRECT, Sql::Tables)?),
             Who::Blob => Box::new(deadpool(DIRECT, Sql::Blob)?),
+            Who::Ideal => ideal(APP, Sql::Routines)?,
+            Who::IdealNoRoutines => ideal(DIRECT, Sql::Tables)?,
             Who::Pgbouncer => return Err("PgBouncer only takes part in the crowd".into()),
         })
     }

@@ -9,7 +9,7 @@ use tokio::runtime::Runtime;
 
 use crate::Result;
 use crate::model::Key;
-use crate::report::figures::{Figures, milliseconds, quantile};
+use crate::report::figures::{Figures, milliseconds};
 use crate::stores::{Handle, Store};
 use crate::workload::{Call, Work};
 
@@ -23,11 +23,7 @@ pub trait Contender {
 
 impl<S: Store> Contender for Arc<S> {
     fn run(&self, runtime: &Runtime, work: Work, length: Duration) -> Result<(Figures, u64)> {
-        let keys = Vec::from_iter((0..work.callers).map(|caller| Key {
-            tenant: caller % work.tenants,
-            id: (caller / work.tenants) as i32,
-            has_children: work.has_children,
-        }));
+        let keys = Vec::from_iter(work.keys());
         let load_all = || {
             let loads = keys.iter().map(|key| own_records(&**self, *key, work.call));
             runtime.block_on(try_join_all(loads))
@@ -55,14 +51,9 @@ impl<S: Store> Contender for Arc<S> {
             }
             latencies.extend(times);
         }
-        let count = latencies.len() as f64;
         let figures = Figures {
-            per_second: count / elapsed.as_secs_f64(),
-            p50_ms: quantile(&mut latencies, 0.5),
-            p99_ms: quantile(&mut latencies, 0.99),
-            cpu_us: cpu.as_secs_f64() * 1e6 / count,
-            allocations: allocated.count_total as f64 / count,
-            ..Figures::default()
+            allocations: allocated.count_total as f64 / latencies.len() as f64,
+            ..Figures::of_calls(&mut latencies, elapsed, cpu)
         };
         Ok((figures, latencies.len() as u64))
     }
