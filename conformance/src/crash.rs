@@ -8,15 +8,15 @@ use crate::eventually;
 
 /// Sends SIGKILL to the postmaster and to each of its processes.
 pub async fn kill_and_restart(server: &Postgres) {
-    let processes = "SELECT split_part(pg_read_file('postmaster.pid'), E'\\n', 1) UNION ALL \
-                     SELECT pid::text FROM pg_stat_activity WHERE pid <> pg_backend_pid()";
-    let ids = server.query("postgres", processes).unwrap();
+    let postmaster = "SELECT split_part(pg_read_file('postmaster.pid'), E'\\n', 1)";
+    let id = server.query("postgres", postmaster).unwrap();
+    // `pg_stat_activity` lacks the sessions that are still starting, and one that survived would
+    // block the restart. A stopped postmaster starts no more.
+    let script = r#"kill -STOP "$1"; pkill -9 -P "$1"; found=$?; kill -9 "$1"; exit $found"#;
     let mut kill = Command::new("sh");
-    kill.args(["-c", r#"kill -9 "$@""#, "sh"])
-        .stderr(Stdio::null());
-    kill.args(ids.into_iter().flatten().flatten())
-        .status()
-        .unwrap();
+    kill.args(["-c", script, "sh"]).stdin(Stdio::null());
+    kill.args(id.into_iter().flatten().flatten());
+    assert!(kill.status().unwrap().success());
     // The old processes hold the data folder until the system has cleared them away.
     eventually("a restart", async || server.restart().is_ok()).await;
 }
