@@ -17,6 +17,10 @@ pub fn key(name: &str) -> Key {
     ShardKey::new(1, name.to_owned())
 }
 
+pub fn forget_turns() {
+    TURNS.lock().clear();
+}
+
 pub fn turns(name: &str) -> usize {
     TURNS.lock().get(name).copied().unwrap_or(0)
 }

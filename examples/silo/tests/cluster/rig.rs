@@ -9,7 +9,7 @@ use silo::subscriber::{Pay, Subscriber};
 
 use crate::balancer::Balancer;
 use crate::http::RUNTIME;
-use crate::probe::{Do, Probe, Step, key};
+use crate::probe::{Do, Probe, Step, forget_turns, key};
 use crate::restate::{KEY, NEXT_KEY, Restate};
 use crate::{CRATE_DIR, LEASE, Result, new_address, wait_for};
 
@@ -25,6 +25,7 @@ impl Rig {
     /// Its silos are in the middle of a rotation: they seal with the next key, and open both.
     pub fn start() -> Result<Self> {
         let _runtime = RUNTIME.enter();
+        forget_turns();
         let restate = Restate::start(1)?;
         let cluster = Postgres::shared()?.cluster(CRATE_DIR, &[1])?;
         let client = client(&cluster, &restate, &[])?;
