@@ -8,6 +8,7 @@ use metrics::{Counter, Gauge, Histogram, Label, Unit, counter, gauge, histogram}
 use tokio::time::Instant;
 use tracing::Span;
 use tracing::field::Empty;
+use tracing::level_filters::LevelFilter;
 
 use super::Destination;
 use crate::base::error::{Error, ErrorKind};
@@ -144,6 +145,31 @@ fn system(dialect: Dialect) -> &'static str {
     }
 }
 
+fn span(destination: &Destination, settings: &EndpointSettings, activity: Activity<'_>) -> Span {
+    tracing::info_span!(
+        target: "argentsea",
+        "db.query",
+        otel.name = activity.routine.or(activity.command),
+        otel.kind = "client",
+        otel.status_code = Empty,
+        db.system.name = system(settings.dialect),
+        db.namespace = settings.database.as_str(),
+        db.operation.name = activity.command.unwrap_or(activity.verb.name()),
+        db.stored_procedure.name = activity.routine,
+        db.collection.name = activity.table,
+        db.operation.batch.size = Empty,
+        db.response.status_code = Empty,
+        server.address = settings.host.as_str(),
+        server.port = settings.port,
+        "error.type" = Empty,
+        argentsea.database = destination.name(),
+        argentsea.shard = destination.shard(),
+        argentsea.state = activity.state,
+        argentsea.attempt = Empty,
+        argentsea.outcome = Empty,
+    )
+}
+
 /// One call's span and measurements.
 pub(super) struct Observation<'t> {
     pub span: Span,
@@ -162,28 +188,11 @@ impl<'t> Observation<'t> {
         activity: Activity<'_>,
         start: Instant,
     ) -> Self {
-        let span = tracing::info_span!(
-            target: "argentsea",
-            "db.query",
-            otel.name = activity.routine.or(activity.command),
-            otel.kind = "client",
-            otel.status_code = Empty,
-            db.system.name = system(settings.dialect),
-            db.namespace = settings.database.as_str(),
-            db.operation.name = activity.command.unwrap_or(activity.verb.name()),
-            db.stored_procedure.name = activity.routine,
-            db.collection.name = activity.table,
-            db.operation.batch.size = Empty,
-            db.response.status_code = Empty,
-            server.address = settings.host.as_str(),
-            server.port = settings.port,
-            "error.type" = Empty,
-            argentsea.database = destination.name(),
-            argentsea.shard = destination.shard(),
-            argentsea.state = activity.state,
-            argentsea.attempt = Empty,
-            argentsea.outcome = Empty,
-        );
+        // With tracing's feature `log`, even a span that nobody wants gathers all of its fields.
+        let span = match LevelFilter::current() >= LevelFilter::INFO {
+            true => span(destination, settings, activity),
+            false => Span::none(),
+        };
         Self {
             span,
             attempts: 0,

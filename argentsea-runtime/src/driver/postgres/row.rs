@@ -5,7 +5,7 @@ use std::ops::Range;
 use argentsea_catalog::Base;
 use fallible_iterator::FallibleIterator;
 use postgres_protocol::message::backend::DataRowBody;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::decode;
 use super::description::Expected;
@@ -32,14 +32,17 @@ impl Row {
         money_scale: u8,
     ) -> Result<Self, Failure> {
         let (mut ranges, mut end) = (body.ranges(), 0);
-        let mut ends = SmallVec::with_capacity(ranges.size_hint().0);
-        while let Some(range) = ranges.next().map_err(Failure::malformed)? {
+        let mut ends = smallvec![0; ranges.size_hint().0];
+        let mut places = ends.iter_mut();
+        while let Some(range) = ranges.next().map_err(Failure::malformed)?
+            && let Some(place) = places.next()
+        {
             let (next, mark) = match range {
                 Some(Range { end, .. }) => (end as u32, 0),
                 None => (end + LENGTH_BYTES, NULL),
             };
             end = next;
-            ends.push(end | mark);
+            *place = end | mark;
         }
         Ok(Self {
             body,
