@@ -24,6 +24,11 @@ impl Who {
         )
     }
 
+    /// Whether it is something that a team would run.
+    pub fn is_client(self) -> bool {
+        self == Self::Ours || self.is_peer()
+    }
+
     pub fn is_ideal(self) -> bool {
         matches!(self, Self::Ideal | Self::IdealNoRoutines)
     }
@@ -38,8 +43,8 @@ impl Who {
             Self::Pipelined => "baseline: pipelined, no pool",
             Self::NoRoutines => "baseline: no routines",
             Self::Blob => "baseline: JSON blob",
-            Self::Ideal => "limit: ideal batches",
-            Self::IdealNoRoutines => "limit: those, no routines",
+            Self::Ideal => "limit: ideal",
+            Self::IdealNoRoutines => "limit: ideal, no routines",
         }
     }
 }

@@ -47,7 +47,7 @@ fn main() -> Result<()> {
     for workload in options.workloads() {
         match workload.shape {
             Shape::Steady(work) => steady.push((workload.name, work)),
-            Shape::Crowd => crowds.push(workload.name),
+            Shape::Crowd { .. } => crowds.push(workload.name),
         }
     }
     let mut tables = steady::run(&runtime, &options, &steady)?;

@@ -17,8 +17,10 @@ pub struct Workload {
 #[derive(Clone, Copy)]
 pub enum Shape {
     Steady(Work),
-    /// More tenants than connections.
-    Crowd,
+    /// More tenants than connections, called at so many calls a second or else as fast as possible.
+    Crowd {
+        pace: Option<f64>,
+    },
 }
 
 /// Each caller stays with one tenant, and the server has room for every connection.
@@ -51,7 +53,7 @@ pub const ALL: &[Workload] = &[
     work(Call::Load, 1, 1).named("lone"),
     Workload {
         name: "crowd",
-        shape: Shape::Crowd,
+        shape: Shape::Crowd { pace: None },
     },
     work(Call::Unit, 64, 20).distant().named("unit"),
     work(Call::Unit, 1, 1).distant().named("lone-unit"),
@@ -107,12 +109,18 @@ impl Work {
 
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Steady(work) = self else {
-            use crowd::{CALLERS, CONNECTIONS, TENANTS};
-            return write!(
-                f,
-                "A load and a write, {CALLERS} callers, {TENANTS} tenants, {CONNECTIONS} connections"
-            );
+        use crowd::{CALLERS, CONNECTIONS, TENANTS};
+        let work = match self {
+            Self::Steady(work) => work,
+            Self::Crowd { pace: Some(pace) } => {
+                return write!(f, "The same at {pace} calls a second");
+            }
+            Self::Crowd { pace: None } => {
+                return write!(
+                    f,
+                    "A load and a write, {CALLERS} callers, {TENANTS} tenants, {CONNECTIONS} connections"
+                );
+            }
         };
         f.write_str(match work.call {
             Call::Load => "Loads",

@@ -24,13 +24,13 @@ use crate::stores::statements::{Session, Sql};
 const LOGINS_AT_ONCE: usize = 12;
 
 #[derive(Clone)]
-struct Cap {
+pub struct Cap {
     slots: Arc<Semaphore>,
     logins: Arc<Semaphore>,
 }
 
 impl Cap {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let [slots, logins] = [CAP, LOGINS_AT_ONCE].map(|it| Arc::new(Semaphore::new(it)));
         Self { slots, logins }
     }

@@ -2,6 +2,7 @@
 
 mod bounced;
 mod capped;
+mod ideal;
 mod round;
 
 use std::sync::Arc;
@@ -12,13 +13,14 @@ use crate::contender::{Who, turns};
 use crate::options::Options;
 use crate::report::figures::Figures;
 use crate::report::{Row, Table, progress};
-use crate::server::{APP, DIRECT, Plan, Server};
+use crate::server::{APP, DIRECT, Plan, Server, TRUSTED};
 use crate::stores::argentsea::ArgentSea;
 use crate::stores::statements::Sql;
 use crate::workload::Shape;
 use bounced::Bounced;
 use capped::{Pools, Shared};
-use round::Callers;
+use ideal::Ideal;
+use round::{Callers, Load};
 
 pub const TENANTS: usize = 1000;
 pub const CALLERS: usize = 256;
@@ -34,13 +36,18 @@ const CALLS_AT_ONCE: [u64; 3] = [CALLERS as u64, 32, 8];
 const ROUND: Duration = Duration::from_secs(5);
 const QUICK_ROUND: Duration = Duration::from_millis(2500);
 
-const CONTENDERS: [Who; 6] = [
+/// The share of the slowest client's calls a second at which the waits are compared.
+const PACE: f64 = 0.8;
+
+const CONTENDERS: [Who; 8] = [
     Who::Ours,
     Who::Deadpool,
     Who::Pgbouncer,
     Who::Pipelined,
     Who::NoRoutines,
     Who::Blob,
+    Who::Ideal,
+    Who::IdealNoRoutines,
 ];
 
 pub async fn run(options: &Options, name: &'static str) -> Result<Table> {
@@ -67,32 +74,19 @@ pub async fn run(options: &Options, name: &'static str) -> Result<Table> {
         }
     };
 
-    let contenders = CONTENDERS.into_iter().filter(|who| options.includes(*who));
-    let mut rows = Vec::from_iter(contenders.map(|who| Row::new(who, describe(who, setting(who)))));
-    let rounds = options.rounds.unwrap_or(3);
-    let length = (options.seconds).unwrap_or(if options.quick { QUICK_ROUND } else { ROUND });
-    for round in 0..rounds {
-        for place in turns(rows.len(), round) {
-            let who = rows[place].who;
-            // No ratio rests on the baselines, so `--quick` saves their third round.
-            if options.quick && round >= 2 && who != Who::Ours && !who.is_peer() {
-                continue;
-            }
-            progress(format_args!(
-                "{name}: round {} of {rounds}, {}",
-                round + 1,
-                who.name()
-            ));
-            let figures = crowd.round(who, setting(who), round + 1, length).await?;
-            rows[place].rounds.push(figures);
-        }
-    }
-    let table = Table {
-        name,
-        shape: Shape::Crowd,
-        rows,
+    let rows = |takes_part: fn(Who) -> bool| {
+        let all = CONTENDERS.into_iter().filter(|who| takes_part(*who));
+        let row = |who| (Row::new(who, describe(who, setting(who))), setting(who));
+        Vec::from_iter(all.filter(|who| options.includes(*who)).map(row))
     };
-    table.print();
+    let table = crowd.compare(name, rows(|_| true), None).await?;
+
+    // At their limits the clients carry different loads, so their waits are also compared under one.
+    let clients = table.rows.iter().filter(|row| row.who.is_client());
+    if let Some(slowest) = clients.map(Row::speed).reduce(f64::min) {
+        let pace = Some((PACE * slowest).round().max(1.0));
+        crowd.compare(name, rows(Who::is_client), pace).await?;
+    }
     Ok(table)
 }
 
@@ -100,6 +94,7 @@ fn describe(who: Who, setting: u64) -> String {
     match who {
         Who::Ours => "default".into(),
         Who::Pgbouncer => format!("{setting} calls at once"),
+        Who::Ideal | Who::IdealNoRoutines => "no password".into(),
         _ => format!("idle {setting} ms"),
     }
 }
@@ -114,11 +109,46 @@ struct Crowd<'a> {
 }
 
 impl Crowd<'_> {
+    /// Each row comes with its contender's setting.
+    async fn compare(
+        &mut self,
+        name: &'static str,
+        mut rows: Vec<(Row, u64)>,
+        pace: Option<f64>,
+    ) -> Result<Table> {
+        let quick = self.options.quick;
+        let rounds = (self.options.rounds).unwrap_or(if quick && pace.is_some() { 2 } else { 3 });
+        let length = (self.options.seconds).unwrap_or(if quick { QUICK_ROUND } else { ROUND });
+        for seed in 1..=rounds {
+            for place in turns(rows.len(), seed - 1) {
+                let (row, setting) = &mut rows[place];
+                // No ratio rests on the baselines and limits, so `--quick` gives them one round.
+                if quick && seed > 1 && !row.who.is_client() {
+                    continue;
+                }
+                let who = row.who.name();
+                progress(format_args!("{name}: round {seed} of {rounds}, {who}"));
+                let load = Load { seed, length, pace };
+                row.rounds.push(self.round(row.who, *setting, load).await?);
+            }
+        }
+        let rows = Vec::from_iter(rows.into_iter().map(|(row, _)| row));
+        let shape = Shape::Crowd { pace };
+        let table = Table { name, shape, rows };
+        table.print();
+        Ok(table)
+    }
+
     async fn best(&mut self, who: Who, settings: &[u64; 3]) -> Result<u64> {
         let mut best = (0.0, settings[0]);
         if self.options.includes(who) {
             for &setting in &settings[..if self.options.quick { 2 } else { 3 }] {
-                let speed = self.round(who, setting, 0, QUICK_ROUND).await?.per_second;
+                let load = Load {
+                    seed: 0,
+                    length: QUICK_ROUND,
+                    pace: None,
+                };
+                let speed = self.round(who, setting, load).await?.per_second;
                 let (name, tried) = (who.name(), describe(who, setting));
                 progress(format_args!(
                     "trial of {name}, {tried}: {speed:.0} calls a second"
@@ -131,14 +161,8 @@ impl Crowd<'_> {
         Ok(best.1)
     }
 
-    /// It starts and ends with no connection to the server. Rounds with one `seed` call the same tenants.
-    async fn round(
-        &mut self,
-        who: Who,
-        setting: u64,
-        seed: u16,
-        length: Duration,
-    ) -> Result<Figures> {
+    /// It starts and ends with no connection to the server.
+    async fn round(&mut self, who: Who, setting: u64, load: Load) -> Result<Figures> {
         let (server, idle) = (&self.server, Duration::from_millis(setting));
         let urls = |login| server.urls(login, server.port(), TENANTS);
         let pools = |login, sql| Pools::new(&urls(login), idle, sql);
@@ -147,7 +171,7 @@ impl Crowd<'_> {
         } else {
             &mut self.states
         };
-        let round = callers.round(server, seed, length);
+        let round = callers.round(server, load);
         let figures = match who {
             Who::Ours => {
                 let config = (server.config(server.port()))
@@ -169,7 +193,17 @@ impl Crowd<'_> {
             Who::Pipelined => round.run(Shared::new(&urls(APP), idle)?).await?,
             Who::NoRoutines => round.run(pools(DIRECT, Sql::Tables)?).await?,
             Who::Blob => round.run(pools(DIRECT, Sql::Blob)?).await?,
-            Who::Sqlx | Who::Diesel | Who::Ideal | Who::IdealNoRoutines => {
+            Who::Ideal => {
+                round
+                    .run(Ideal::new(&urls(TRUSTED), Sql::Routines).await?)
+                    .await?
+            }
+            Who::IdealNoRoutines => {
+                round
+                    .run(Ideal::new(&urls(TRUSTED), Sql::Tables).await?)
+                    .await?
+            }
+            Who::Sqlx | Who::Diesel => {
                 return Err("it takes no part in the crowd".into());
             }
         };

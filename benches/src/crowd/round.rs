@@ -53,21 +53,28 @@ impl Callers {
         Self(vec![Visits::new(); CALLERS])
     }
 
-    pub fn round<'a>(&'a mut self, server: &'a Server, seed: u16, length: Duration) -> Round<'a> {
+    pub fn round<'a>(&'a mut self, server: &'a Server, load: Load) -> Round<'a> {
         Round {
             callers: self,
             server,
-            seed,
-            length,
+            load,
         }
     }
+}
+
+#[derive(Clone, Copy)]
+pub struct Load {
+    /// Rounds with one seed call the same tenants.
+    pub seed: u16,
+    pub length: Duration,
+    /// Calls a second, which start at random times. Without it, each caller calls again at once.
+    pub pace: Option<f64>,
 }
 
 pub struct Round<'a> {
     callers: &'a mut Callers,
     server: &'a Server,
-    seed: u16,
-    length: Duration,
+    load: Load,
 }
 
 struct Call {
@@ -79,11 +86,12 @@ struct Call {
 
 impl Round<'_> {
     pub async fn run(self, visitor: Arc<impl Visitor>) -> Result<Figures> {
-        let start = Instant::now() + self.length.mul_f64(WARM_UP);
-        let end = start + self.length;
+        let Load { seed, length, pace } = self.load;
+        let start = Instant::now() + length.mul_f64(WARM_UP);
+        let end = start + length;
         let tasks = Vec::from_iter(self.callers.0.drain(..).enumerate().map(|(id, visits)| {
-            let random = fastrand::Rng::with_seed((usize::from(self.seed) * CALLERS + id) as u64);
-            tokio::spawn(call(visitor.clone(), id as i32, visits, random, end))
+            let random = fastrand::Rng::with_seed((usize::from(seed) * CALLERS + id) as u64);
+            tokio::spawn(call(visitor.clone(), id as i32, visits, random, pace, end))
         }));
         let sample = async |time: Instant| -> Result<_> {
             sleep_until(time.into()).await;
@@ -117,7 +125,7 @@ impl Round<'_> {
         };
         let (mut all, mut cold) = (latencies(0), latencies(TENANTS / 2));
         Ok(Figures {
-            per_second: served / self.length.as_secs_f64(),
+            per_second: served / length.as_secs_f64(),
             p50_ms: quantile(&mut all, 0.5),
             p99_ms: quantile(&mut all, 0.99),
             cpu_us: after.0.duration_since(before.0).as_secs_f64() * 1e6 / served,
@@ -136,11 +144,23 @@ async fn call(
     id: i32,
     mut visits: Visits,
     mut random: fastrand::Rng,
+    pace: Option<f64>,
     until: Instant,
 ) -> Result<(Visits, Vec<Call>)> {
-    let mut calls = Vec::new();
-    while Instant::now() < until {
-        let (tenant, start) = (zipf(&mut random), Instant::now());
+    let (mut calls, mut start) = (Vec::new(), Instant::now());
+    loop {
+        // A paced call's wait counts from when it was due, even if the last one was still running.
+        start = pace.map_or_else(Instant::now, |pace| {
+            let gap = -(1.0 - random.f64()).ln() * CALLERS as f64 / pace;
+            start + Duration::from_secs_f64(gap)
+        });
+        if start >= until {
+            break;
+        }
+        if pace.is_some() {
+            sleep_until(start.into()).await;
+        }
+        let tenant = zipf(&mut random);
         let outcome = visitor
             .visit(Key {
                 tenant,

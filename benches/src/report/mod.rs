@@ -48,7 +48,7 @@ impl Row {
         self.quantile(0.5, figure)
     }
 
-    fn speed(&self) -> f64 {
+    pub fn speed(&self) -> f64 {
         self.median(|it| it.per_second)
     }
 }
@@ -115,7 +115,7 @@ impl Table {
     pub fn print(&self) {
         let rest = match self.shape {
             Shape::Steady(_) => STEADY,
-            Shape::Crowd => CROWD,
+            Shape::Crowd { .. } => CROWD,
         };
         let mut lines = vec![String::from("|"); self.rows.len() + 2];
         for (place, (heading, cell)) in SPEED.iter().chain(rest).enumerate() {
@@ -154,7 +154,7 @@ pub fn print_ratios(tables: &[Table]) {
         return;
     }
     println!("\n### ArgentSea over the fastest peer, in calls a second\n");
-    println!("| Workload | | Ratio | Ideal batches | without routines |\n|---|---|--:|--:|--:|");
+    println!("| Workload | | Ratio | Ideal client | without routines |\n|---|---|--:|--:|--:|");
     let mut line = Vec::new();
     for (table @ Table { name, shape, .. }, ratio) in ratios {
         let [ideal, bare] = [Who::Ideal, Who::IdealNoRoutines].map(|who| {

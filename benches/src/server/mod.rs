@@ -25,6 +25,8 @@ use memory::Folder;
 pub const APP: &str = "app";
 /// The login of the baselines that use the tables.
 pub const DIRECT: &str = "direct";
+/// The login of the crowd's ideal clients, which has the rights of both and needs no password.
+pub const TRUSTED: &str = "trusted";
 
 pub struct Plan {
     pub tenants: usize,
@@ -72,6 +74,7 @@ impl Server {
             tablespace: None,
         };
         server.fill_template(&plan).await?;
+        server.trust().await?;
         server.make_tablespace().await?;
         server.copy_template().await?;
 
@@ -107,6 +110,7 @@ impl Server {
         let script = format!(
             "CREATE ROLE {APP} LOGIN PASSWORD '{password}' IN ROLE orleans_writer;
             CREATE ROLE {DIRECT} LOGIN PASSWORD '{password}';
+            CREATE ROLE {TRUSTED} LOGIN IN ROLE {APP}, {DIRECT};
             GRANT USAGE ON SCHEMA ws, orleans TO {DIRECT};
             GRANT SELECT, UPDATE ON ALL TABLES IN SCHEMA ws TO {DIRECT};
             GRANT INSERT ON orleans.job TO {DIRECT};
@@ -115,6 +119,14 @@ impl Server {
         );
         self.postgres.execute(self.cluster.tenant(0), &script)?;
         self.await_no_sessions().await
+    }
+
+    /// It takes effect when the configuration is read again.
+    async fn trust(&self) -> Result<()> {
+        let path: String = self.value("SHOW hba_file").await?;
+        let others = std::fs::read_to_string(&path)?;
+        let own = format!("host all {TRUSTED} samehost trust");
+        Ok(std::fs::write(path, format!("{own}\n{others}"))?)
     }
 
     /// Writing gigabytes of copies to a disk takes minutes. The log stays there, and a commit waits

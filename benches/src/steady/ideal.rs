@@ -1,4 +1,4 @@
-//! The most that batching could give: full batches one after another, with no callers to gather.
+//! The most that batching could give: full batches one after another, with no callers to wait for.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use cpu_time::ProcessTime;
 use futures_util::future::try_join_all;
 use tokio::runtime::Runtime;
+use tokio::sync::mpsc;
 use tokio_postgres::types::ToSql;
 use tokio_postgres::{Client, Statement};
 use uuid::Uuid;
@@ -103,23 +104,34 @@ impl Lane {
         end: Instant,
     ) -> Result<(Vec<Record>, Vec<f64>)> {
         let (mut random, mut keys) = (fastrand::Rng::new(), self.keys.clone());
-        let (mut latencies, mut start) = (Vec::with_capacity(1 << 16), Instant::now());
-        while start < end || latencies.is_empty() {
+        let (replies, callers): (Vec<_>, Vec<_>) = (keys.iter())
+            .map(|_| {
+                let (reply, replies) = mpsc::unbounded_channel();
+                (reply, tokio::spawn(caller(replies)))
+            })
+            .unzip();
+        loop {
             if call == Call::Load {
                 // One from each part of the table, so that they differ and ascend.
                 let part = RECORDS / keys.len() as i32;
                 for (key, place) in keys.iter_mut().zip(0..) {
                     key.id = place * part + random.i32(0..part);
                 }
-                self.load(&keys).await?;
+                for (reply, record) in replies.iter().zip(self.load(&keys).await?) {
+                    reply.send(Some(record)).map_err(|_| "a caller has gone")?;
+                }
             } else {
                 self.write(&mut own).await?;
+                for reply in &replies {
+                    reply.send(None).map_err(|_| "a caller has gone")?;
+                }
             }
-            let now = Instant::now();
-            latencies.extend(keys.iter().map(|_| milliseconds(now - start)));
-            start = now;
+            if Instant::now() >= end {
+                break;
+            }
         }
-        Ok((own, latencies))
+        drop(replies);
+        Ok((own, try_join_all(callers).await?.concat()))
     }
 
     async fn load(&self, keys: &[Key]) -> Result<Vec<Record>> {
@@ -177,6 +189,17 @@ impl Lane {
             false => Err("a conflict".into()),
         }
     }
+}
+
+/// A task that is woken with each reply, as any client's caller is. Returns each call's milliseconds.
+async fn caller(mut replies: mpsc::UnboundedReceiver<Option<Record>>) -> Vec<f64> {
+    let (mut latencies, mut start) = (Vec::with_capacity(1024), Instant::now());
+    while replies.recv().await.is_some() {
+        let now = Instant::now();
+        latencies.push(milliseconds(now - start));
+        start = now;
+    }
+    latencies
 }
 
 fn texts(keys: &[Key], is_needed: bool) -> Vec<String> {
