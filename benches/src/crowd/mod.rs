@@ -30,7 +30,7 @@ pub const CONNECTIONS: usize = 100;
 const CAP: usize = CONNECTIONS - 4;
 
 /// The settings that a trial chooses from. `--quick` tries the first two.
-const IDLE_MS: [u64; 3] = [600, 300, 1000];
+const IDLE_MS: [u64; 3] = [450, 300, 600];
 const CALLS_AT_ONCE: [u64; 3] = [CALLERS as u64, 32, 8];
 
 const ROUND: Duration = Duration::from_secs(5);
@@ -66,12 +66,12 @@ pub async fn run(options: &Options, name: &'static str) -> Result<Table> {
     };
     let idle_ms = crowd.best(Who::Deadpool, &IDLE_MS).await?;
     let at_once = crowd.best(Who::Pgbouncer, &CALLS_AT_ONCE).await?;
-    let setting = |who| {
-        if who == Who::Pgbouncer {
-            at_once
-        } else {
-            idle_ms
-        }
+    // Without routines a login is quicker, and so another time-out may suit.
+    let bare_idle_ms = crowd.best(Who::Blob, &IDLE_MS).await?;
+    let setting = |who| match who {
+        Who::Pgbouncer => at_once,
+        Who::NoRoutines | Who::Blob => bare_idle_ms,
+        _ => idle_ms,
     };
 
     let rows = |takes_part: fn(Who) -> bool| {
