@@ -59,6 +59,9 @@ const UNSUPPORTED: [&str; 9] = [
 
 /// The keywords in their order, so that the last of two holds. No error quotes the text.
 pub(super) fn parse(text: &str, dialect: Dialect) -> Result<Vec<Keyword>, String> {
+    if text.split('=').next().is_some_and(|it| it.contains("://")) {
+        return Err("must be keyword=value pairs; give a postgres:// address as Url".into());
+    }
     let (mut keywords, mut rest, mut may_be_secret) = (Vec::new(), text, false);
     loop {
         rest = rest.trim_start_matches(|c: char| c == ';' || c.is_whitespace());
@@ -73,7 +76,12 @@ pub(super) fn parse(text: &str, dialect: Dialect) -> Result<Vec<Keyword>, String
             .ok_or("must be keyword=value pairs with ; between them, and quotes around a value that holds ;")?;
         let (value, later) = read_value(after)?;
         let key = key_of(written, dialect);
-        let is_open_password = key == "Password" && !after.starts_with(['"', '\'']);
+        let is_open = !after.starts_with(['"', '\'']);
+        let is_open_password = is_open && key == "Password";
+        // Messages quote the names of logins, databases and hosts.
+        if is_open && !is_open_password && holds_password(&value) {
+            return Err("lacks the ; before its password".into());
+        }
         if let Some(value) = respell(&key, value)? {
             keywords.push(Keyword {
                 written: written.to_owned(),
@@ -107,6 +115,13 @@ fn read_value(text: &str) -> Result<(String, &str), &'static str> {
         }
         value.push(quote);
     }
+}
+
+fn holds_password(value: &str) -> bool {
+    let value = value.to_lowercase().replace(char::is_whitespace, "");
+    ["password=", "psw=", "pwd="]
+        .iter()
+        .any(|it| value.contains(it))
 }
 
 fn key_of(written: &str, dialect: Dialect) -> String {

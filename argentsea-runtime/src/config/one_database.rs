@@ -6,13 +6,22 @@ use std::path::Path;
 use argentsea_catalog::Dialect;
 
 use super::section_names::dialect_sections;
-use super::url::Url;
+use super::url::{OTHER_SCHEME, Url};
 
 const SHARD: &str = "1";
 
 /// `text` is a PostgreSQL URL, or else a connection string for SQL Server.
 pub(super) fn keys(text: &str) -> Result<Vec<(String, String)>, String> {
     let is_url = text.split_once('=').is_none_or(|it| it.0.contains(':'));
+    let is_for_postgres = |pair: &str| {
+        let (keyword, value) = pair.split_once('=').unwrap_or_default();
+        keyword.trim().eq_ignore_ascii_case("host")
+            || value.contains("postgres://")
+            || value.contains("postgresql://")
+    };
+    if !is_url && text.split(';').any(is_for_postgres) {
+        return Err(OTHER_SCHEME.into());
+    }
     let (dialect, string_key, provider) = match is_url {
         true => (Dialect::Postgres, "Url", "ArgentSeaPg"),
         false => (Dialect::SqlServer, "ConnectionString", "ArgentSeaSql"),

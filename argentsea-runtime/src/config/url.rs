@@ -7,7 +7,9 @@ use super::address::Hosts;
 use super::error::{advice, closest};
 use super::parse::Keyword;
 
-const SCHEMES: [&str; 2] = ["postgres://", "postgresql://"];
+const SCHEMES: [&str; 2] = ["postgres", "postgresql"];
+pub(super) const OTHER_SCHEME: &str = "must start with postgres:// or postgresql://; SQL Server \
+    takes a connection string, such as Server=host;Database=name";
 
 /// libpq's parameters, with the key that each stands for.
 const KEYS: [(&str, &str); 16] = [
@@ -82,9 +84,12 @@ pub(super) struct Url {
 impl Url {
     pub fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        let rest = SCHEMES.iter().find_map(|scheme| text.strip_prefix(scheme));
-        let mut given =
-            Parameters::of(rest.ok_or("must start with postgres:// or postgresql://")?)?;
+        // Some readers of .env files leave the quotes in a value.
+        let unquoted = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+        let text = ['"', '\''].into_iter().find_map(unquoted).unwrap_or(text);
+        let is_ours = |scheme: &str| SCHEMES.iter().any(|it| it.eq_ignore_ascii_case(scheme));
+        let parts = text.split_once("://").filter(|it| is_ours(it.0));
+        let mut given = Parameters::of(parts.ok_or(OTHER_SCHEME)?.1)?;
         given.0.retain(|(_, value)| !value.is_empty());
         given.refuse_unsupported()?;
 

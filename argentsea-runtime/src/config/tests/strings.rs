@@ -49,6 +49,7 @@ fn what_hosts_hand_out_is_read() {
             "postgres://u1:p1@ec2-1.compute-1.amazonaws.com:5432/d1\n",
             "u1 p1 ec2-1.compute-1.amazonaws.com:5432 d1 Prefer",
         ),
+        ("\"POSTGRESQL://u:p@h/d\"", "u p h:5432 d Prefer"),
         (
             "postgres://app@/shop?host=/cloudsql/p:r:i&port=7",
             "app - [/cloudsql/p:r:i]:7 shop Prefer",
@@ -164,6 +165,12 @@ fn a_mistake_is_named_and_no_part_of_a_password_is_shown() {
         ("postgres://u@h/d?password=a&SECRET=b", "%26"),
         ("mysql://u:SECRET@h/d?a=b", "must start with postgres://"),
         ("", "must start with postgres://"),
+        ("sqlserver://h;password=SECRET", "Server=host"),
+        ("Host=h;Password=SECRET", "must start with postgres://"),
+        ("host=h password=SECRET", "must start with postgres://"),
+        ("DATABASE_URL=postgres://u:SECRET@h", "must start with"),
+        ("Server=h;User ID=app Password=SECRET", "lacks the ;"),
+        ("Server=h;Database=d,\nPWD = SECRET;UID=a", "lacks the ;"),
         (
             "Server=h;Password=SECRET;Databse=d;",
             "Databse: unknown key",
@@ -194,6 +201,7 @@ fn a_mistake_is_named_and_no_part_of_a_password_is_shown() {
         assert!(message.contains(expected), "{given}: {message}");
         assert!(!message.contains("SECRET"), "{message}");
     }
+    assert!(refusal(npgsql("postgres://h/d?a=b")).contains("as Url"));
     let misplaced = base().set("SqlGlobalSettings:Url", "postgres://h");
     assert!(refusal(misplaced).contains("use ConnectionString"));
     for given in [

@@ -159,6 +159,13 @@ async fn dial(server: Server<'_>, all_addresses_at_once: bool) -> tiberius::Resu
             tiberius::error::Error::Conversion(message) => std::io::Error::other(message).into(),
             error => error,
         })
+        .map_err(|error| match error {
+            tiberius::error::Error::Io { kind, message } => {
+                let message = format!("cannot reach {}: {message}", address.get_addr());
+                tiberius::error::Error::Io { kind, message }
+            }
+            error => error,
+        })
 }
 
 fn config(settings: &EndpointSettings, password: &str) -> Config {
