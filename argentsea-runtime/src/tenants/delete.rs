@@ -21,7 +21,7 @@ const RETRIES: u32 = 6;
 
 impl Manager {
     /// Drops a tenant's database, the copies that moves have left, and its own logins. `name` must
-    /// be its name. Its shard id is never given out again.
+    /// be its name. Its shard id is never given out again. The default shard is refused.
     pub async fn delete(&self, shard: i16, name: &str) -> Result<(), Error> {
         let hosts = self.hosts()?;
         let mut turn = self.turn(&hosts, shard).await?;
@@ -31,6 +31,17 @@ impl Manager {
         if !turn.record.name.eq_ignore_ascii_case(name) {
             let message = format_args!("shard {shard} has another name, so it was not deleted");
             return Err(Error::new(ErrorKind::InvalidValue, message));
+        }
+        if turn.record.exists()
+            && hosts
+                .set()
+                .is_some_and(|it| it.default_shard == Some(shard))
+        {
+            let message = format_args!(
+                "shard {shard} is the default shard, which also holds the data of grains without a \
+                 shard key; to delete it with that data, first name another as DefaultShardId"
+            );
+            return Err(Error::new(ErrorKind::Usage, message));
         }
         if let Some(hosts) = hosts.sql() {
             for place in databases(&turn).iter().chain(&turn.work.logins) {

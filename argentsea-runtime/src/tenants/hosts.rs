@@ -128,7 +128,9 @@ impl SqlHosts {
             .configured()
             .any(|it| it.database.eq_ignore_ascii_case(database))
         {
-            return taken(format!("database `{database}` in the configuration"));
+            return taken(format!(
+                "database `{database}` in the configuration; if that is a deleted tenant's entry, remove it"
+            ));
         }
         let endpoint = server.of_tenant(tenant.shard, database).write;
         let (admin, logins) = (
