@@ -30,6 +30,14 @@ pub async fn before_call() -> Result<(), Error> {
     staging.check_gate().await
 }
 
+/// The shard that a grain's id names, and an id that is the same in every copy of that tenant.
+pub fn without_shard(grain: &GrainId) -> (Option<i16>, String) {
+    match grain.without_shard() {
+        Some((shard, id)) => (Some(shard), id),
+        None => (None, grain.as_str().to_owned()),
+    }
+}
+
 /// How often a handler has asked for the job again.
 pub fn round_of(job: &Job) -> u32 {
     job.round.0

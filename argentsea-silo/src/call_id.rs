@@ -1,10 +1,11 @@
 //! What tells a repeat of a call from a new one.
 //!
-//! Receipts are stored under these ids, so all releases must derive the same.
+//! Receipts are stored under these ids, so all releases must derive the same. An id is a hash,
+//! after the grain's shard and a slash where it has one. A copy of a tenant changes only the shard.
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use argentsea::__engine::{ReceiptTerms, bad_value, round_of};
+use argentsea::__engine::{ReceiptTerms, bad_value, round_of, without_shard};
 use argentsea::jobs::Job;
 use argentsea::reminders::Tick;
 use argentsea::{Error, GrainId};
@@ -42,39 +43,38 @@ impl CallId {
         if key.trim().is_empty() {
             return Err(bad_value("an idempotency key must not be blank"));
         }
-        let parts = ["key", grain.as_str(), message, key];
+        let (shard, grain) = without_shard(grain);
+        let parts = ["key", &grain, message, key];
         Ok(Self {
             is_of_key: true,
-            ..Self::from_parts(&parts.map(str::as_bytes), WEEK)
+            ..Self::from_parts(&parts.map(str::as_bytes), WEEK).in_shard(shard)
         })
     }
 
-    /// That of a key, from its [text](Self::as_str).
-    pub fn of_stored_key(text: &str) -> Self {
-        Self {
-            text: text.to_owned(),
-            lifetime: WEEK,
-            is_at_least_once: false,
-            is_nested: false,
-            is_of_key: false,
-        }
+    /// That of a key, from its [hash](Self::hash).
+    pub fn of_stored_key(grain: &GrainId, hash: &str) -> Self {
+        Self::of_hash(hash.to_owned(), WEEK).in_shard(without_shard(grain).0)
     }
 
     /// The id of this call's `ordinal`th call with this message to this grain.
     pub fn nested(&self, grain: &GrainId, message: &str, ordinal: u32) -> Self {
-        let [own, grain, message] = [&self.text, grain.as_str(), message].map(str::as_bytes);
+        let (shard, grain) = without_shard(grain);
+        let within_shard = shard.and_then(|it| self.text.strip_prefix(&format!("{it}/")));
+        let own = within_shard.unwrap_or(&self.text);
+        let [own, grain, message] = [own, &grain, message].map(str::as_bytes);
         let parts = [b"nested", own, grain, message, &ordinal.to_be_bytes()];
         Self {
             is_nested: true,
-            ..Self::from_parts(&parts, self.lifetime)
+            ..Self::from_parts(&parts, self.lifetime).in_shard(shard)
         }
     }
 
     pub fn of_tick(tick: &Tick) -> Self {
         let due = tick.due.duration_since(UNIX_EPOCH).unwrap_or_default();
-        let [grain, name] = [tick.grain.as_str(), &tick.name].map(str::as_bytes);
+        let (shard, grain) = without_shard(&tick.grain);
+        let [grain, name] = [&grain, &tick.name].map(String::as_bytes);
         let parts = [b"tick", grain, name, &due.as_nanos().to_be_bytes()];
-        Self::from_parts(&parts, SHORTEST_LIFETIME).at_least_once()
+        (Self::from_parts(&parts, SHORTEST_LIFETIME).in_shard(shard)).at_least_once()
     }
 
     /// It leaves out the tenant, so a copy of the tenant knows which of its jobs have run.
@@ -100,13 +100,24 @@ impl CallId {
             hash.update(part);
         }
         let number = (hash.finalize().iter().take(16)).fold(0, |n, &it| n << 8 | u128::from(it));
+        Self::of_hash(format!("{number:032x}"), lifetime)
+    }
+
+    fn of_hash(text: String, lifetime: Duration) -> Self {
         Self {
-            text: format!("{number:032x}"),
+            text,
             lifetime,
             is_at_least_once: false,
             is_nested: false,
             is_of_key: false,
         }
+    }
+
+    fn in_shard(mut self, shard: Option<i16>) -> Self {
+        if let Some(shard) = shard {
+            self.text = format!("{shard}/{}", self.text);
+        }
+        self
     }
 
     /// For a nested call, what follows its reply and so is stored with it: a hash of its arguments.
@@ -115,8 +126,9 @@ impl CallId {
         hash.first_chunk().copied()
     }
 
-    pub fn as_str(&self) -> &str {
-        &self.text
+    /// Its text without the shard.
+    pub fn hash(&self) -> &str {
+        self.text.rsplit('/').next().unwrap_or_default()
     }
 
     pub fn terms(&self) -> ReceiptTerms<'_> {
@@ -126,5 +138,23 @@ impl CallId {
             is_at_least_once: self.is_at_least_once,
             sent_at: None,
         }
+    }
+}
+
+#[test]
+fn ids_differ_between_tenants_and_in_a_copy_only_by_their_shard() {
+    let grain = |shard, id| GrainId::of("a", &argentsea::ShardKey::new(shard, id)).unwrap();
+    let [one, two] = [1, -2].map(|shard| CallId::of_key(&grain(shard, 5), "m", "k").unwrap());
+    assert_eq!(one.text, format!("1/{}", two.hash()));
+    assert_eq!(
+        CallId::of_stored_key(&grain(-2, 5), one.hash()).text,
+        two.text
+    );
+
+    let nested = |id: &CallId, shard| id.nested(&grain(shard, 6), "m", 1).text;
+    assert_eq!(nested(&one, 1).replace("1/", "-2/"), nested(&two, -2));
+    // Two tenants' callers may choose one key, and both turns may call one grain.
+    for shard in [1, -2, 3] {
+        assert_ne!(nested(&one, shard), nested(&two, shard));
     }
 }

@@ -34,7 +34,7 @@ impl Letter {
         check_tenant_exists(client, &self.to).await?;
         let payload = BASE64_STANDARD_NO_PAD.encode(&self.payload);
         let mut metadata = vec![("message", &*self.message), ("payload", &*payload)];
-        metadata.extend(self.id.as_ref().map(|id| ("id", id.as_str())));
+        metadata.extend(self.id.as_ref().map(|id| ("id", id.hash())));
 
         // The row must be in the sender's database. Where it can, it names the receiver as its
         // grain, which a copy of the tenant rewrites.
@@ -50,11 +50,13 @@ impl Letter {
     pub fn in_job(job: &Job) -> Option<Result<Self, Error>> {
         let read = || {
             let field = |name: &str| job.metadata.get(name);
+            let to = field("to").map_or(Some(job.grain.clone()), |to| to.parse().ok())?;
+            let id = field("id").map(|hash| CallId::of_stored_key(&to, hash));
             Some(Self {
-                to: field("to").map_or(Some(job.grain.clone()), |to| to.parse().ok())?,
+                to,
                 message: field("message")?.clone(),
                 payload: BASE64_STANDARD_NO_PAD.decode(field("payload")?).ok()?,
-                id: Some(field("id").map_or(CallId::of_job(job), |id| CallId::of_stored_key(id))),
+                id: Some(id.unwrap_or_else(|| CallId::of_job(job))),
             })
         };
         let malformed = || Error::corrupt("the job of a sent message is malformed");

@@ -85,6 +85,17 @@ impl GrainId {
         self.hash
     }
 
+    /// The shard that its text names, and the text that it would have in shard 0.
+    #[cfg(feature = "grain")]
+    pub(crate) fn without_shard(&self) -> Option<(i16, String)> {
+        let mut shard = 0;
+        let key = super::StoredForm::Text.reshard(self.key(), |own| {
+            shard = own;
+            Some(0)
+        })?;
+        Some((shard, format!("{}/{key}", self.grain_type())))
+    }
+
     /// Whether its key is no shard key, but would be taken for one when it is read from text.
     #[cfg(feature = "cluster")]
     pub(crate) fn mimics_shard_key(&self) -> bool {

@@ -9,7 +9,7 @@ mod grain_key;
 mod lists;
 mod macros;
 mod part;
-#[cfg(feature = "migrate")]
+#[cfg(any(feature = "grain", feature = "migrate"))]
 mod reshard;
 mod segment;
 #[cfg(feature = "serde")]
@@ -27,8 +27,10 @@ pub use grain_key::GrainKey;
 pub use macros::{KeyEnumRepr, unknown_key_variant};
 pub(crate) use part::refuse_unpinned;
 pub use part::{KeyPart, KeyParts};
+#[cfg(any(feature = "grain", feature = "migrate"))]
+pub(crate) use reshard::StoredForm;
 #[cfg(feature = "migrate")]
-pub(crate) use reshard::{StoredForm, reshard_bytes};
+pub(crate) use reshard::reshard_bytes;
 pub use segment::KeySegment;
 pub use shard_key::ShardKey;
 pub use spelling::KeySpelling;

@@ -7,6 +7,7 @@ use super::{binary, text};
 #[derive(Clone, Copy)]
 pub(crate) enum StoredForm {
     Text,
+    #[cfg(feature = "migrate")]
     External,
 }
 
@@ -17,13 +18,15 @@ impl StoredForm {
         let mut buffer = [0; MAX_BYTES];
         let bytes = match self {
             Self::Text => text::read_text(key, &mut buffer),
+            #[cfg(feature = "migrate")]
             Self::External => text::read_external(key, &mut buffer),
         };
-        let mut bytes = reshard_bytes(bytes.ok()?, to)?;
+        let bytes = &mut reshard_bytes(bytes.ok()?, to)?;
         let mut out = vec![0; key.len()];
         let written = match self {
-            Self::Text => text::write_text(&bytes, &mut out),
-            Self::External => text::write_external(&mut bytes, &mut out),
+            Self::Text => text::write_text(bytes, &mut out),
+            #[cfg(feature = "migrate")]
+            Self::External => text::write_external(bytes, &mut out),
         };
         written.ok().map(Into::into)
     }

@@ -10,6 +10,7 @@ mod hex;
 mod jobs;
 mod journals;
 mod keys;
+mod receipts;
 mod tables;
 mod tally;
 mod values;
@@ -64,6 +65,9 @@ pub(super) async fn run(
         tables::reminders(session, change, &mut tally).await?;
         jobs::run(session, change, &mut tally).await?;
         journals::run(session, change, options, &mut tally).await?;
+        if let Some(from) = from {
+            receipts::run(session, from, to).await?;
+        }
         notes.extend(tally.notes(to));
     }
     if let Some(from) = from {

@@ -2334,8 +2334,8 @@ CREATE TABLE ws.voyage_legs_decks (
 --
 
 COPY argentsea_meta.ledger (entry_no, format_version, scope, script, sha256, outcome, shipped_in, recorded_at, recorded_by, package, moved_entry, overrides) FROM stdin;
-1	2	tenant	argentsea-sql/tenant.psql	71f2993b14e13a870e90c38f11d9f881d0895958949ecae8c3b22a9a2b9e15e5	applied	0.2.0	2026-12-31 14:31:36.362245+00	postgres	\N	\N	0
-2	2	tenant	sql/postgres/tenant/001_create_voyage.sql	8bb87bbe8ae672e7e615206b2f42c261e0b86b0e6e3b6d998fd5c8e308a1b111	applied	\N	2026-12-31 14:31:36.409485+00	postgres	release-0-2	\N	0
+1	2	tenant	argentsea-sql/tenant.psql	71f2993b14e13a870e90c38f11d9f881d0895958949ecae8c3b22a9a2b9e15e5	applied	0.2.0	2026-12-31 18:27:02.756673+00	postgres	\N	\N	0
+2	2	tenant	sql/postgres/tenant/001_create_voyage.sql	8bb87bbe8ae672e7e615206b2f42c261e0b86b0e6e3b6d998fd5c8e308a1b111	applied	\N	2026-12-31 18:27:02.784888+00	postgres	release-0-2	\N	0
 \.
 
 
@@ -2362,8 +2362,8 @@ release-0-2	app_acme	orleans_writer
 --
 
 COPY orleans.grain_etag (state_name, grain_key, etag, cleared_at) FROM stdin;
-ws.voyage	1C720200000	74a6e4a6-2931-4023-8f45-feb65768ca14	2026-12-31 14:31:37.312178+00
-ws.voyage	1C720100000	b2d47ec8-42c5-8b1b-8e1f-b755c7bdd7b1	2026-12-31 14:31:37.320626+00
+ws.voyage	1C720200000	e63571d3-00ff-468e-b8aa-47e959c13e6b	2026-12-31 18:27:03.295986+00
+ws.voyage	1C720100000	4cf153cd-b899-80d9-9b7b-2e0dc85cf4f3	2026-12-31 18:27:03.300467+00
 \.
 
 
@@ -2372,8 +2372,9 @@ ws.voyage	1C720100000	b2d47ec8-42c5-8b1b-8e1f-b755c7bdd7b1	2026-12-31 14:31:37.3
 --
 
 COPY orleans.job (job_id, service_id, status, next_at, shard, job) FROM stdin;
-11882e96-df19-4061-ad5e-2af2fbc37e8c	default	waiting	3153600000000000000	\N	{"grain":"purse/1C720100000","name":"audit","due":[3153600000,0],"metadata":{"year":"2069"},"failures":0}
-0fb1cf7c-7166-4912-aa82-e6459da2e304	default	waiting	1798727497401462967	\N	{"grain":"purse/1C720200000","name":"argentsea.message.1","due":[1798727497,401462967],"metadata":{"message":"add","payload":"gaZhbW91bnRG"},"failures":0}
+efb19704-aa44-4fa0-82ce-fd3884115934	default	waiting	3153600000000000000	\N	{"grain":"purse/1C720100000","name":"audit","due":[3153600000,0],"metadata":{"year":"2069"},"failures":0}
+e883a68d-de7e-4cc1-a7b1-207a8138c96b	default	waiting	1798741623336494478	\N	{"grain":"purse/1C720200000","name":"argentsea.message.1","due":[1798741623,336494478],"metadata":{"message":"add","payload":"gaZhbW91bnRG"},"failures":0}
+c518a695-b82c-4d91-9d4e-dfd553fd1bc9	default	waiting	1798741623339409156	\N	{"grain":"purse/1C720100000","name":"argentsea.message.1","due":[1798741623,339409156],"metadata":{"id":"b988fa12fffafa88abe6b561d0de20a4","message":"add","payload":"gaZhbW91bnTNAfQ"},"failures":0}
 \.
 
 
@@ -2382,7 +2383,7 @@ COPY orleans.job (job_id, service_id, status, next_at, shard, job) FROM stdin;
 --
 
 COPY orleans.journal (journal_id, version, segment, content_length, snapshot_length, appends, format, etag, properties, deleted_at) FROM stdin;
-grains/purse/1C720100000	07085015-5142-4772-9772-38e73876d59b	07085015-5142-4772-9772-38e73876d59b	38	0	1	json-lines	07085015-5142-4772-9772-38e73876d59b	\N	\N
+grains/purse/1C720100000	f1425b38-5a7b-4445-aee2-e434d2235be7	f1425b38-5a7b-4445-aee2-e434d2235be7	38	0	1	json-lines	f1425b38-5a7b-4445-aee2-e434d2235be7	\N	\N
 \.
 
 
@@ -2391,7 +2392,7 @@ grains/purse/1C720100000	07085015-5142-4772-9772-38e73876d59b	07085015-5142-4772
 --
 
 COPY orleans.journal_chunk (journal_id, segment, start_at, bytes) FROM stdin;
-grains/purse/1C720100000	07085015-5142-4772-9772-38e73876d59b	0	\\x5b302c5b22736574222c22636f696e73222c385d5d0a5b382c5b22736574222c3530305d5d0a
+grains/purse/1C720100000	f1425b38-5a7b-4445-aee2-e434d2235be7	0	\\x5b302c5b22736574222c22636f696e73222c385d5d0a5b382c5b22736574222c3530305d5d0a
 \.
 
 
@@ -2408,9 +2409,10 @@ COPY orleans.purge_progress (table_name, next_key, due_at) FROM stdin;
 --
 
 COPY orleans.receipt (unit_id, receipt_id, reply, expires_at) FROM stdin;
-cbed0d45-8f48-474a-90fe-4c92b84bc12f	request-81	["booked","twice"]	2036-12-28 14:31:37.320626+00
-df9cc942-08b0-4c6d-a69b-c28099d0f40b	call/ea7bb11cbe05ecb8bd1d4737063db8d5	"1:zQH0"	2027-01-07 14:31:37.373595+00
-476dfac8-0605-4c25-a3d2-fc52281a043e	\N	\N	2026-12-31 14:31:37.402851+00
+ee608e21-ffaf-465b-b06b-ba34935c4321	request-81	["booked","twice"]	2036-12-28 18:27:03.300467+00
+1bcb5a63-8330-4f19-90fd-4a9d1215c982	call/7/b988fa12fffafa88abe6b561d0de20a4	"1:zQH0"	2027-01-07 18:27:03.323383+00
+17c95345-0304-4166-89ee-73685c4c78e0	\N	\N	2026-12-31 18:27:03.337514+00
+2f327cb6-c741-485c-bb89-796e38e2b6bc	\N	\N	2026-12-31 18:27:03.339586+00
 \.
 
 
@@ -2419,7 +2421,7 @@ df9cc942-08b0-4c6d-a69b-c28099d0f40b	call/ea7bb11cbe05ecb8bd1d4737063db8d5	"1:zQ
 --
 
 COPY orleans.reminder (service_id, grain_id, name, grain_hash, start_at, period_ms, late_tick, ticked_at, etag, cron, time_zone, noticed_at) FROM stdin;
-default	purse/1C720100000	leap	2909564857	2028-02-29 08:00:00+00	9223372036854775807	f	\N	5eac6e3d-6707-4a23-949b-8fd483c6ae3a	0 9 29 2 *	Europe/Oslo	2026-12-31 14:31:37.364859+00
+default	purse/1C720100000	leap	2909564857	2028-02-29 08:00:00+00	9223372036854775807	f	\N	6c06b767-1fc0-4309-a9c5-4724fe4b862b	0 9 29 2 *	Europe/Oslo	2026-12-31 18:27:03.320491+00
 \.
 
 
@@ -2436,7 +2438,7 @@ COPY orleans.rewrite_mark (unused) FROM stdin;
 --
 
 COPY ws.voyage (voyage_id, code, departs, berths, serial, phase, delayed_hours, etag) FROM stdin;
-1	Nord-1	2027-01-15 08:00:00.123456+00	12	18446744073709551615	Delayed	3	b2d47ec8-42c5-4b1b-8e1f-b755c7bdd7b1
+1	Nord-1	2027-01-15 08:00:00.123456+00	12	18446744073709551615	Delayed	3	4cf153cd-b899-40d9-9b7b-2e0dc85cf4f3
 \.
 
 

@@ -876,7 +876,7 @@ CREATE TABLE orleans.tenant (
 --
 
 COPY argentsea_meta.ledger (entry_no, format_version, scope, script, sha256, outcome, shipped_in, recorded_at, recorded_by, package, moved_entry, overrides) FROM stdin;
-1	2	common	argentsea-sql/common.psql	3c6acc6b59fd73fcfd76c2cc82a76a9cdcdc8a4269993b42d3cc76ac80533984	applied	0.2.0	2026-12-31 14:31:35.888726+00	postgres	\N	\N	0
+1	2	common	argentsea-sql/common.psql	3c6acc6b59fd73fcfd76c2cc82a76a9cdcdc8a4269993b42d3cc76ac80533984	applied	0.2.0	2026-12-31 18:27:02.537965+00	postgres	\N	\N	0
 \.
 
 
@@ -903,7 +903,7 @@ release-0-2/common	app	orleans_writer
 --
 
 COPY orleans.cluster_silo (cluster_id, ip, port, generation, status, gateway_port, silo_name, host_name, role_name, zone_name, started_at, heartbeat_at, etag) FROM stdin;
-default	127.0.0.1	11111	1798727497345	6	0	127.0.0.1:11111	127.0.0.1	\N	\N	2026-12-31 14:31:37.345+00	2026-12-31 14:31:37.398+00	50f7ec08-4f6d-4e8b-bbe2-d9d6a70e5849
+default	127.0.0.1	11111	1798741623310	6	0	127.0.0.1:11111	127.0.0.1	\N	\N	2026-12-31 18:27:03.31+00	2026-12-31 18:27:03.335+00	023c75ae-1a6a-4d5d-b264-6169cf0780a1
 \.
 
 
@@ -912,7 +912,7 @@ default	127.0.0.1	11111	1798727497345	6	0	127.0.0.1:11111	127.0.0.1	\N	\N	2026-1
 --
 
 COPY orleans.cluster_version (cluster_id, version, etag) FROM stdin;
-default	6	50f7ec08-4f6d-4e8b-bbe2-d9d6a70e5849
+default	6	023c75ae-1a6a-4d5d-b264-6169cf0780a1
 \.
 
 
@@ -937,8 +937,8 @@ COPY orleans.grain_etag (state_name, grain_key, etag, cleared_at) FROM stdin;
 --
 
 COPY orleans.note (service_id, topic, shard_id, due_ms, open_until) FROM stdin;
-default	reminders	7	1835424000000	2026-12-31 14:31:40.332785+00
-default	jobs	7	1798727497401	2026-12-31 14:31:40.40337+00
+default	reminders	7	1835424000000	2026-12-31 18:27:06.307828+00
+default	jobs	7	1798741623336	2026-12-31 18:27:06.338206+00
 \.
 
 
@@ -971,8 +971,8 @@ COPY orleans.rewrite_mark (unused) FROM stdin;
 --
 
 COPY orleans.tenant (shard_set, shard_id, name, server_key, database_name, status, is_held, is_paused, version, work) FROM stdin;
-Default	8	#8			deleted	f	f	1798727497281300	{}
-Default	7	acme	eu	acme	suspended	f	f	1798727497628534	{}
+Default	8	#8			deleted	f	f	1798741623268353	{}
+Default	7	acme	eu	acme	suspended	f	f	1798741623469773	{}
 \.
 
 

@@ -108,6 +108,7 @@ pub async fn tell(server: &Postgres) -> Outcome<Vec<u8>> {
     silo.stop().await?;
     // With no silo, it stays stored.
     second.add(70).send().await?;
+    first.add(500).idempotency_key("deposit-1").send().await?;
 
     let mut archive = Vec::new();
     manager.export(SHARD, &mut archive).await?;
@@ -136,6 +137,8 @@ pub async fn check(server: &Postgres, archive: &[u8]) -> Outcome {
         check_records(&client, shard).await?;
         let [first, second] = [1, 2].map(|id| silo.grains().get::<Purse>(ShardKey::new(shard, id)));
         assert_eq!(first.pay(ShardKey::new(shard, 2), 30).await?, 470);
+        assert_eq!(first.add(500).idempotency_key("deposit-1").await?, 500);
+        assert_eq!(first.coins().await?, 470);
         let arrived = async {
             while second.coins().await? != 100 {
                 tokio::time::sleep(Duration::from_millis(20)).await;
@@ -144,9 +147,6 @@ pub async fn check(server: &Postgres, archive: &[u8]) -> Outcome {
         };
         tokio::time::timeout(Duration::from_secs(60), arrived).await??;
     }
-    let first = silo.grains().get::<Purse>(ShardKey::new(SHARD, 1));
-    assert_eq!(first.add(500).idempotency_key("deposit-1").await?, 500);
-    assert_eq!(first.coins().await?, 470);
     let reply: Option<Vec<String>> = client.receipt(SHARD, "request-81").await?;
     assert_eq!(reply.ok_or("no receipt")?, ["booked", "twice"]);
     Ok(silo.stop().await?)
