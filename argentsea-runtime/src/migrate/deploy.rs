@@ -278,7 +278,16 @@ impl Run<'_> {
             return Ok((recorded.0.is_empty().then_some(configured), None));
         };
         // A shard may come to hold the common scripts too, or the common database a shard's.
-        if !recorded.0.iter().all(|part| configured.0.contains(part)) {
+        if recorded.0.iter().all(|part| configured.0.contains(part)) {
+            separate::refuse_second(session, self.target).await?;
+        } else {
+            // It has none of the data of its new kind, and would get empty tables.
+            let is_of_kind = |part: &Option<i16>| part.is_some() == self.target.shard().is_some();
+            if !recorded.0.iter().any(is_of_kind) {
+                return Err(refusal(format_args!(
+                    "{objection}. Correct the configuration"
+                )));
+            }
             if !self.options.reassign {
                 return Err(refusal(format_args!(
                     "{objection}. Correct the configuration or, if this is a copy made for \

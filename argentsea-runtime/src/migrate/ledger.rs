@@ -21,7 +21,7 @@ const REPEATABLE: &str = "repeatable";
 pub(super) const UNREADABLE: &str =
     "cannot read the ledger, which takes the login that migrates (--user)";
 
-const EXISTS: PerDialect = [
+pub(super) const EXISTS: PerDialect = [
     "SELECT 'true' FROM pg_catalog.pg_tables WHERE schemaname = 'argentsea_meta' AND tablename = 'ledger'",
     "SELECT N'true' WHERE OBJECT_ID(N'argentsea_meta.ledger', N'U') IS NOT NULL",
 ];

@@ -319,7 +319,10 @@ impl Migrator {
         );
 
         let limits = targets.iter().map(|it| it.write.max_server_connections);
-        let parallel = limits.flatten().fold(self.parallel, usize::min).max(1);
+        // In a separation, the common database and a shard each read what the other drops.
+        let may_separate = self.options.reassign && targets.iter().any(|it| it.shard().is_none());
+        let most = if may_separate { 1 } else { self.parallel };
+        let parallel = limits.flatten().fold(most, usize::min).max(1);
         let mut finished: Vec<(usize, Outcome)> = Vec::new();
         let progress = |finished: &[(usize, Outcome)]| {
             (self.on_progress)(Progress {

@@ -33,12 +33,16 @@ fn started_from_a_url() -> Pair {
     let pair = Pair::empty(Servers::shared(), None);
     pair.script("1.sql", NOTES);
     pair.folder.write("sql/postgres/common/1.sql", PLANS);
-    let mut migrate = Command::new(env!("CARGO_BIN_EXE_argentsea"));
-    let url = pair.servers[EU].url(&pair.common()) + "?connect_timeout=60";
-    migrate.current_dir(&pair.folder.0).env("DATABASE_URL", url);
-    Printed::of(migrate.args(["migrate", "--url"]).output().unwrap(), 0);
+    migrate_by_url(&pair, &pair.common(), 0);
     pair.sql_in(EU, &pair.common(), ROWS);
     pair
+}
+
+fn migrate_by_url(pair: &Pair, database: &str, code: i32) -> Printed {
+    let mut migrate = Command::new(env!("CARGO_BIN_EXE_argentsea"));
+    let url = pair.servers[EU].url(database) + "?connect_timeout=60";
+    migrate.current_dir(&pair.folder.0).env("DATABASE_URL", url);
+    Printed::of(migrate.args(["migrate", "--url"]).output().unwrap(), code)
 }
 
 fn list_shard(pair: &Pair, id: i16, host: &str, database: &str) {
@@ -75,7 +79,7 @@ fn the_first_tenant_is_separated_without_loss_and_can_then_move() {
     pair.on_server(EU, "CREATE DATABASE NAME");
     pair.succeeds("migrate --shard 1");
     pair.sql(EU, "UPDATE note SET body = 'of a new database'");
-    pair.fails(SEPARATE).says("has other rows in public.note");
+    (pair.fails(SEPARATE)).says("has other rows in public.note. It was not made as a copy");
 
     copy(&pair);
     pair.fails(REGISTER).says("still has the other's tables");
@@ -83,16 +87,32 @@ fn the_first_tenant_is_separated_without_loss_and_can_then_move() {
     assert_eq!(contents(), [&*whole; 2]);
 
     // The application had not been stopped.
-    pair.sql_in(EU, &common, "UPDATE note SET body = 'late'");
-    pair.fails(SEPARATE).says("has other rows in public.note");
-    assert_eq!(contents()[0], whole);
-    pair.fails(REGISTER).says("still has the other's tables");
+    for (table, change) in [
+        ("billing.plan", "t = now()"),
+        ("public.note", "body = 'late'"),
+    ] {
+        pair.sql_in(EU, &common, &format!("UPDATE {table} SET {change}"));
+        let message = format!("has other rows in {table}. Neither has dropped anything");
+        for command in [
+            SEPARATE,
+            &format!("{SEPARATE} --dry-run"),
+            "migrate --reassign --shard 1",
+        ] {
+            pair.fails(command).says(&message);
+        }
+        assert_eq!(contents(), [&*whole; 2]);
+        pair.fails(REGISTER).says("still has the other's tables");
+        copy(&pair);
+    }
 
-    copy(&pair);
     pair.sql(EU, "CREATE TABLE by_hand (tier billing.tier)");
     pair.fails(SEPARATE).says("cannot drop type billing.tier");
     assert_eq!(contents()[1], whole);
     pair.sql(EU, "DROP TABLE by_hand");
+    pair.sql_in(EU, &common, "INSERT INTO billing.quote DEFAULT VALUES");
+    pair.sql(EU, "INSERT INTO billing.quote (plans) VALUES (5)");
+    pair.fails(SEPARATE).says("keep both and do not copy again");
+    pair.sql(EU, "TRUNCATE billing.quote");
     pair.succeeds(SEPARATE)
         .says("dropped the tables of the common database");
     assert_eq!(
@@ -103,6 +123,11 @@ fn the_first_tenant_is_separated_without_loss_and_can_then_move() {
         ]
     );
     pair.succeeds(SEPARATE).says("2 up to date");
+    let separated = contents();
+    for database in [&common, &pair.name] {
+        migrate_by_url(&pair, database, 1).says("has a database of its own");
+    }
+    assert_eq!(contents(), separated);
     pair.on_server(EU, "ALTER DATABASE common_of_NAME RESET TimeZone");
     pair.succeeds("verify");
 
@@ -127,4 +152,19 @@ fn a_copy_that_becomes_another_shard_loses_the_common_tables() {
     let contents = pair.sql(EU, CONTENTS);
     assert_eq!(contents, "note orleans.reminder   table:public.note");
     pair.succeeds("verify --shard 2");
+}
+
+#[test]
+fn a_common_database_alone_never_becomes_a_shard_that_is_elsewhere() {
+    let pair = Pair::new(NOTES);
+    migrate_by_url(&pair, &pair.common(), 1).says("has a database of its own");
+
+    list_shard(
+        &pair,
+        2,
+        pair.servers[EU].host(),
+        &format!("{}_2", pair.name),
+    );
+    pair.on_server(EU, "CREATE DATABASE NAME_2 TEMPLATE common_of_NAME");
+    (pair.fails("migrate --reassign --shard 2")).says("records that it is the common database");
 }

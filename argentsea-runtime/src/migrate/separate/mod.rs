@@ -1,8 +1,9 @@
 //! Separates a shard from the common database, once the database that was both has been copied.
 //!
 //! Each of the two drops what only the other's scripts made. That is one transaction, in which it
-//! first finds each of those tables' rows in the other.
+//! first finds each of those tables' rows in the other. The first also checks that the second could.
 
+mod record;
 mod removal;
 mod twin;
 
@@ -10,7 +11,7 @@ use std::collections::BTreeSet;
 
 use argentsea_catalog::Scope;
 
-use super::apply::{BEGIN, COMMIT};
+use super::apply::{self, BEGIN, COMMIT};
 use super::errors::refusal;
 use super::examiner::Examiner;
 use super::history::History;
@@ -19,15 +20,12 @@ use super::logins;
 use super::objects::{self, Name};
 use super::reference::Reference;
 use super::report::Outcome;
-use super::session::{PerDialect, Session};
+use super::session::Session;
 use crate::base::error::Error;
 use crate::driver::Identity;
 use crate::driver::occupancy::Survey;
 
-const FORGET_SCRIPTS: PerDialect = [
-    "DELETE FROM argentsea_meta.ledger WHERE scope = $1",
-    "DELETE FROM argentsea_meta.ledger WHERE scope = @P1",
-];
+pub(super) use record::refuse_second;
 
 /// It does nothing unless the database records a part that the configuration has only elsewhere.
 pub(super) async fn run(
@@ -55,33 +53,37 @@ pub(super) async fn run(
     let whose = lost.map_or("the common database".to_owned(), |id| format!("shard {id}"));
     let within = |error: Error| error.within(format_args!("cannot separate it from {whose}"));
 
-    let mut names = made_by(examiner, session, scope).await.map_err(within)?;
+    let other = made_by(examiner, session, scope).await.map_err(within)?;
     let own = made_by(examiner, session, examiner.target.scope()).await;
     let own = own.map_err(within)?;
-    names.retain(|name| !own.contains(name));
+    let names = BTreeSet::from_iter(other.difference(&own));
     let before = objects::read(session).await?;
-    let present = Vec::from_iter(names.iter().filter(|it| before.objects.contains_key(it)));
+    let is_present = |name: &&Name| before.objects.contains_key(name);
+    let present = Vec::from_iter(names.iter().copied().filter(is_present));
     let tables = Vec::from_iter(present.iter().copied().filter(|it| it.kind == "table"));
-    let listed = Vec::from_iter(tables.iter().map(|it| format!("{}.{}", it.schema, it.name)));
-    let listed = listed.join(", ");
-    if examiner.options.dry_run {
-        outcome.is_reassigned = true;
-        (outcome.notes).push(format!("would drop the tables of {whose}: {listed}"));
-        return Ok(());
-    }
+    let own_tables = own.difference(&other).filter(|it| it.kind == "table");
+    let listed = twin::listed(&tables);
 
     session.execute(session.pick(BEGIN)).await?;
     let request = twin::Request {
         options: examiner.options,
         tables: &tables,
+        kept: &Vec::from_iter(own_tables.filter(is_present)),
+        part: kept,
         copied_shard: kept.filter(|_| kept != examiner.target.shard()),
     };
     request.check(session, &twins).await.map_err(within)?;
+    if examiner.options.dry_run {
+        apply::roll_back(session).await;
+        outcome.is_reassigned = true;
+        (outcome.notes).push(format!("would drop the tables of {whose}: {listed}"));
+        return Ok(());
+    }
     removal::run(session, &present).await.map_err(within)?;
     write_identity(session, &Identity(vec![kept])).await?;
 
-    let last = Ledger::read(session, scope).await?.last;
-    session.query(FORGET_SCRIPTS, &[scope.keyword()]).await?;
+    let ledger = Ledger::read(session, scope).await?;
+    record::add(session, &ledger, lost).await?;
     if let Some(mut reference) = Reference::read(session).await? {
         // A copy is open to every login, even if its original was not.
         if reference.expected.is_closed() {
@@ -94,8 +96,8 @@ pub(super) async fn run(
         };
         (reference.expected.objects).retain(|name, _| !is_gone(name));
         // One that was behind the ledger stays so.
-        reference.entry = match reference.entry == last {
-            true => Ledger::read(session, scope).await?.last,
+        reference.entry = match reference.entry == ledger.last {
+            true => ledger.last + 1,
             false => 0,
         };
         reference.write(session).await?;

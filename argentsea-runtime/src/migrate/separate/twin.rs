@@ -1,7 +1,8 @@
-//! Makes sure that another database has the rows that this one is about to drop.
+//! Makes sure that another database has the rows that this one is about to drop, and the reverse.
 
 use argentsea_catalog::Dialect;
 
+use super::record::has_lost;
 use super::removal::quoted;
 use crate::base::error::Error;
 use crate::driver::occupancy::Survey;
@@ -30,12 +31,17 @@ const SETTINGS: &str = "SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL r
 pub(super) struct Request<'a> {
     pub options: &'a Options,
     pub tables: &'a [&'a Name],
+    /// The tables that the other will drop.
+    pub kept: &'a [&'a Name],
+    /// What this database remains.
+    pub part: Option<i16>,
     /// The shard that this database is a copy of, if it is becoming another.
     pub copied_shard: Option<i16>,
 }
 
 impl Request<'_> {
     /// Locks the tables for the session's transaction, and fails unless one of `twins` has their rows.
+    /// A dry run locks none.
     pub async fn check(&self, session: &mut Session, twins: &[&Target<'_>]) -> Result<(), Error> {
         let key = fastrand::i64(0..).to_string();
         session.query(TRY_LOCK, &[&key]).await?;
@@ -49,13 +55,15 @@ impl Request<'_> {
                     format!("SELECT TOP (1) 1 FROM {name} WITH (TABLOCKX, HOLDLOCK)")
                 }
             };
-            session.execute(&lock).await?;
+            if !self.options.dry_run {
+                session.execute(&lock).await?;
+            }
             let summary = summary(session, table).await?;
             filled.extend((summary[0] != "0").then_some((table, summary)));
         }
         let mut outcome = Err(refusal("the configuration has no other database"));
         for twin in twins {
-            outcome = self.compare(twin, &key, &filled).await;
+            outcome = self.compare(session, twin, &key, &filled).await;
             if outcome.is_ok() {
                 break;
             }
@@ -65,6 +73,7 @@ impl Request<'_> {
 
     async fn compare(
         &self,
+        session: &mut Session,
         twin: &Target<'_>,
         key: &str,
         filled: &[(&Name, [String; 2])],
@@ -93,19 +102,42 @@ impl Request<'_> {
         let mut differing = Vec::new();
         for (table, expected) in filled {
             if summary(&mut other, table).await? != *expected {
-                differing.push(format!("{}.{}", table.schema, table.name));
+                differing.push(*table);
             }
         }
-        other.connection.close().await;
-        match differing.is_empty() {
-            true => Ok(()),
-            false => Err(refusal(format_args!(
-                "`{name}` has other rows in {}, so nothing was dropped. Stop the application and copy \
-                 again or, if the rows in `{name}` are the ones to keep, empty those tables here",
-                differing.join(", ")
-            ))),
+        // If the other were refused after this one had dropped its part, neither could be copied again.
+        let is_whole = parts.len() > 1;
+        for &table in self.kept.iter().filter(|_| is_whole) {
+            let theirs = summary(&mut other, table).await?;
+            if theirs[0] != "0" && theirs != summary(session, table).await? {
+                differing.push(table);
+            }
         }
+        let is_separated = has_lost(&mut other, self.part).await?;
+        other.connection.close().await;
+        if differing.is_empty() {
+            return Ok(());
+        }
+        let advice = match (is_whole, is_separated) {
+            (true, _) => {
+                "Neither has dropped anything. Stop the application, and copy again from the \
+                 database that it has used"
+            }
+            (false, true) => {
+                "That one has dropped this one's tables already, so keep both and do not copy \
+                 again. Put the rows that you want there, and then empty those tables here"
+            }
+            (false, false) => "It was not made as a copy of this database",
+        };
+        Err(refusal(format_args!(
+            "`{name}` has other rows in {}. {advice}",
+            listed(&differing)
+        )))
     }
+}
+
+pub(super) fn listed(tables: &[&Name]) -> String {
+    Vec::from_iter(tables.iter().map(|it| format!("{}.{}", it.schema, it.name))).join(", ")
 }
 
 async fn fix_settings(session: &mut Session) -> Result<(), Error> {
