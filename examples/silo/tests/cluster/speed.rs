@@ -31,7 +31,7 @@ fn of_both_hosts() -> Result {
     let config = cluster.config_builder().set(minimum, "00:00:01").build()?;
     let config = config.with_shard_storage("Tenant", "Default");
     let silo = RUNTIME.block_on(embedded(&config))?;
-    let write = median(async |_| pay(silo.grains()).await)?;
+    let [write] = medians([&|_| RUNTIME.block_on(pay(silo.grains()))])?;
     let load = Load::start(silo.grains().clone(), SUBSCRIBERS, Retries::Never)?;
     load.answered_since(Instant::now())?;
     println!("\nEmbedded: {}", load.measure(CALM));
@@ -53,7 +53,7 @@ fn of_both_hosts() -> Result {
     let service = site.restate.service()?;
     RUNTIME.block_on(pay(&grains))?;
     // A silo refuses these at once, and Restate journals as much for them as for a turn.
-    let empty = median(async |number| {
+    let empty = async |number: usize| {
         let request = hyper::Request::post(format!("/restate/call/{service}/{number}/turn"))
             .header("content-type", "application/octet-stream")
             .header("idempotency-key", number)
@@ -62,9 +62,11 @@ fn of_both_hosts() -> Result {
         let response = http::send(node.ingress, request).await?;
         assert_eq!(response.status(), StatusCode::FORBIDDEN);
         Ok(())
-    })?;
+    };
     let callers = Result::<Vec<_>>::from_iter((0..SUBSCRIBERS).map(|_| site.grains()))?;
-    let turn = median(async |number| pay_as(&callers[number % callers.len()], number).await)?;
+    let [empty, turn] = medians([&|number| RUNTIME.block_on(empty(number)), &|number| {
+        RUNTIME.block_on(pay_as(&callers[number % callers.len()], number))
+    }])?;
     let ratio = turn.as_secs_f64() / (empty + write).as_secs_f64();
     println!(
         "One caller: a turn on Restate {turn:.2?}, an empty handler {empty:.2?}, the write {write:.2?}: {ratio:.2}x"
@@ -131,15 +133,15 @@ async fn pay_as(grains: &Grains, number: usize) -> Result {
     Ok(())
 }
 
-fn median(call: impl AsyncFn(usize) -> Result) -> Result<Duration> {
-    RUNTIME.block_on(async {
-        let mut times = Vec::new();
-        for number in 0..SAMPLES {
+/// The calls take turns, since the machine's speed drifts.
+fn medians<const N: usize>(calls: [&dyn Fn(usize) -> Result; N]) -> Result<[Duration; N]> {
+    let mut times = calls.map(|_| Vec::new());
+    for number in 0..SAMPLES {
+        for (call, times) in calls.iter().zip(&mut times) {
             let start = Instant::now();
-            call(number).await?;
+            call(number)?;
             times.push(start.elapsed());
         }
-        times.sort_unstable();
-        Ok(times[SAMPLES / 2])
-    })
+    }
+    Ok(times.map(|mut times| *times.select_nth_unstable(SAMPLES / 2).1))
 }
